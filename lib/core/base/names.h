@@ -1,0 +1,27 @@
+/* A hash table from byte strings to numbers. It keeps pointers to its keys, not copies. */
+#ifndef SCALEPLAN_BASE_NAMES_H
+#define SCALEPLAN_BASE_NAMES_H
+
+#include "base/arena.h"
+
+#define SP_NONE SIZE_MAX
+
+typedef struct sp_name_slot sp_name_slot;
+
+/* Starts zeroed. */
+typedef struct sp_names {
+    sp_name_slot *slots;
+    size_t count, capacity;
+} sp_names;
+
+uint64_t sp_hash(uint64_t seed, const void *bytes, size_t size);
+
+/* The key's number, or SP_NONE. */
+size_t sp_names_find_bytes(const sp_names *names, const void *key, size_t size);
+size_t sp_names_find(const sp_names *names, const char *key);
+/* The key's number, which is `number` if the key is new. SP_NONE without memory. */
+size_t sp_names_put_bytes(sp_arena *arena, sp_names *names, const void *key, size_t size,
+                          size_t number);
+size_t sp_names_put(sp_arena *arena, sp_names *names, const char *key, size_t number);
+
+#endif

@@ -1,0 +1,20 @@
+core_sources = []
+subdir('base')
+subdir('problem')
+
+core_private_headers = include_directories('.')
+core_symbols = meson.current_source_dir() / 'libscaleplan.map'
+
+core = both_libraries(
+  'scaleplan', core_sources,
+  c_args: '-DSCALEPLAN_VERSION="@0@"'.format(meson.project_version()),
+  include_directories: [public_headers, core_private_headers],
+  dependencies: libm,
+  link_args: '-Wl,--version-script=' + core_symbols,
+  link_depends: core_symbols,
+  version: meson.project_version(),
+  install: true,
+)
+core_dep = declare_dependency(link_with: core, include_directories: public_headers)
+meson.override_dependency('scaleplan', core_dep)
+pkgconfig.generate(core, description: 'Scaling plans for GPU clusters')

@@ -1,0 +1,22 @@
+project(
+  'scaleplan', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release', 'b_ndebug=if-release'],
+)
+
+cc = meson.get_compiler('c')
+# Fused multiply-adds would make plans differ between machines.
+add_project_arguments('-ffp-contract=off', language: 'c')
+add_project_arguments(
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
+  language: 'c',
+)
+
+pkgconfig = import('pkgconfig')
+public_headers = include_directories('include')
+libm = cc.find_library('m', required: false)
+install_subdir('include/scaleplan', install_dir: get_option('includedir'))
+
+subdir('lib/core')
