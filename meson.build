@@ -20,3 +20,6 @@ libm = cc.find_library('m', required: false)
 install_subdir('include/scaleplan', install_dir: get_option('includedir'))
 
 subdir('lib/core')
+
+# Last, since tests use all of the above.
+subdir('tests')

@@ -1,0 +1,7 @@
+criterion = dependency('criterion', required: get_option('tests'))
+check = dependency('check', required: get_option('tests'))
+if not criterion.found() or not check.found()
+  subdir_done()
+endif
+
+# A folder that tests the adapters or the command line starts by checking that they are built.
