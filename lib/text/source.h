@@ -1,0 +1,44 @@
+/* Files and bytes to valid UTF-8, and text to files. */
+#ifndef SCALEPLAN_TEXT_SOURCE_H
+#define SCALEPLAN_TEXT_SOURCE_H
+
+#include "text/buffer.h"
+
+#define TXT_MAX_BYTES ((uint64_t)1 << 32)
+
+/* Why some text could not be read. The caller knows its name, and makes the error. */
+typedef struct txt_fault {
+    scaleplan_status status;
+    int line; /* 0 if there is none */
+    char message[320];
+} txt_fault;
+
+/* Both return false. */
+bool txt_fail(txt_fault *fault, scaleplan_status status, int line, const char *format, ...)
+    TXT_PRINTF(4, 5);
+bool txt_fail_memory(txt_fault *fault);
+/* Makes the error "NAME:LINE: message". */
+scaleplan_status txt_fault_error(const txt_fault *fault, const char *name, scaleplan_error **error);
+
+/* UTF-8 with no byte order mark and no NUL, not even at its end. Line ends are as they were. */
+typedef struct txt_source {
+    const char *text;
+    size_t size;
+    txt_buffer owned;
+} txt_source;
+
+/* Borrows `bytes`, unless they are UTF-16. Free the source after a failure too. */
+bool txt_source_from_bytes(txt_source *source, const char *bytes, size_t size, txt_fault *fault);
+/* "-" is standard input. */
+bool txt_source_from_file(txt_source *source, const char *path, txt_fault *fault);
+void txt_source_free(txt_source *source);
+/* What messages call the file at `path`. */
+const char *txt_file_name(const char *path);
+
+/* Writes beside the file, then renames over it. */
+bool txt_replace_file(const char *path, const char *bytes, size_t size, txt_fault *fault);
+
+/* The bytes in the UTF-8 character at `text`, of `size` bytes or fewer; 0 if it is not valid. */
+size_t txt_decode(const char *text, size_t size, uint32_t *code);
+
+#endif
