@@ -7,7 +7,7 @@
 #ifndef SCALEPLAN_SIM_H
 #define SCALEPLAN_SIM_H
 
-#include <scaleplan/scaleplan.h>
+#include <scaleplan/io.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -98,11 +98,10 @@ typedef enum scaleplan_sim_format {
 } scaleplan_sim_format;
 
 /* Writes the summary of a run, or compares several by their "name" settings. *text is NULL on
- * failure; otherwise release it with scaleplan_sim_text_free. */
+ * failure; otherwise release it with scaleplan_text_free. */
 scaleplan_status scaleplan_sim_write(scaleplan_sim *const *sims, size_t count,
                                      scaleplan_sim_format format, char **text,
                                      scaleplan_error **error);
-void scaleplan_sim_text_free(char *text);
 
 #ifdef __cplusplus
 }
