@@ -1,0 +1,17 @@
+/* What devices and accelerators are called in Kubernetes, and in Ray. */
+#ifndef SCALEPLAN_K8S_ACCELERATORS_H
+#define SCALEPLAN_K8S_ACCELERATORS_H
+
+#include <stdbool.h>
+
+/* Ray's accelerator_type, such as "A10G", that a well-known node label stands for; else NULL. */
+const char *k8s_accelerator_of_label(const char *key, const char *value);
+/* The accelerator that `name` spells, letter case and a vendor's prefix aside; else NULL. */
+const char *k8s_accelerator_named(const char *name);
+
+/* Whether KubeRay counts the extended resource as a GPU: NVIDIA's MIG slices too. */
+bool k8s_is_gpu(const char *resource);
+/* "GPU", "TPU" or "neuron_cores" for an extended resource that is one; else NULL. */
+const char *k8s_device_of(const char *resource);
+
+#endif
