@@ -145,11 +145,11 @@ typedef enum scaleplan_form {
     SCALEPLAN_FORM_NUMBER = 2,
     SCALEPLAN_FORM_INTEGER = 3,
     SCALEPLAN_FORM_FLAG = 4,
-    SCALEPLAN_FORM_CHOICE = 5, /* one of the enums below */
-    SCALEPLAN_FORM_TEXTS = 6, /* a list of text */
+    SCALEPLAN_FORM_CHOICE = 5,  /* one of the enums below */
+    SCALEPLAN_FORM_TEXTS = 6,   /* a list of text */
     SCALEPLAN_FORM_AMOUNTS = 7, /* a map of resource names to quantities */
-    SCALEPLAN_FORM_COUNTS = 8, /* a map of names to whole numbers */
-    SCALEPLAN_FORM_LABELS = 9, /* a map of text to text */
+    SCALEPLAN_FORM_COUNTS = 8,  /* a map of names to whole numbers */
+    SCALEPLAN_FORM_LABELS = 9,  /* a map of text to text */
     SCALEPLAN_FORM_RECORD = 10, /* one record */
     SCALEPLAN_FORM_RECORDS = 11 /* a list of records */
 } scaleplan_form;

@@ -121,7 +121,8 @@ void scaleplan_record_set_tag(scaleplan_record *record, uint64_t tag);
 /* The error that sticks to the record's tree. `error`, here and below, may be NULL. */
 scaleplan_status scaleplan_record_status(const scaleplan_record *record, scaleplan_error **error);
 
-/* ---- Reading records. A NULL record, a wrong field or an index past the end reads as unset. ---- */
+/* ---- Reading records. A NULL record, a wrong field or an index past the end reads as unset. ----
+ */
 
 scaleplan_kind scaleplan_record_kind(const scaleplan_record *record);
 uint64_t scaleplan_record_tag(const scaleplan_record *record);
@@ -215,7 +216,8 @@ scaleplan_fit scaleplan_demand_fit(const scaleplan_record *demand, const scalepl
 scaleplan_options *scaleplan_options_new(void);
 void scaleplan_options_free(scaleplan_options *options);
 /* `stop` is polled on the solving thread. Once it returns true the search ends, and the best valid
- * plan so far is returned with SCALEPLAN_FIELD_STOPPED set. Such a plan need not repeat or settle. */
+ * plan so far is returned with SCALEPLAN_FIELD_STOPPED set. Such a plan need not repeat or settle.
+ */
 void scaleplan_options_set_stop(scaleplan_options *options, bool (*stop)(void *context),
                                 void *context);
 /* `progress` is told the launch cost of the best plan so far, and the bound. */

@@ -15,7 +15,8 @@ typedef struct sp_phrase {
     bool failed;
 } sp_phrase;
 
-__attribute__((format(printf, 2, 3))) void sp_phrase_add(sp_phrase *phrase, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void sp_phrase_add(sp_phrase *phrase, const char *format,
+                                                         ...);
 __attribute__((format(printf, 2, 0))) void sp_phrase_add_list(sp_phrase *phrase, const char *format,
                                                               va_list arguments);
 

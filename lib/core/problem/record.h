@@ -30,6 +30,7 @@ typedef struct sp_list {
 typedef struct sp_value {
     struct sp_value *next;
     scaleplan_field field;
+    scaleplan_form form;
     union {
         double number;
         const char *text;
