@@ -135,7 +135,8 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_TIME_S = 95,
     SCALEPLAN_FIELD_IDLE_SINCE_S = 96,
     SCALEPLAN_FIELD_PENDING_SINCE_S = 97,
-    SCALEPLAN_FIELD_HELD_UNTIL_S = 98
+    SCALEPLAN_FIELD_HELD_UNTIL_S = 98,
+    SCALEPLAN_FIELD_STALE_AFTER_S = 99
 } scaleplan_field;
 
 /* What a field holds. */

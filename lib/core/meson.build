@@ -1,6 +1,8 @@
 core_sources = []
 subdir('base')
 subdir('problem')
+subdir('track')
+subdir('verify')
 
 core_private_headers = include_directories('.')
 core_symbols = meson.current_source_dir() / 'libscaleplan.map'

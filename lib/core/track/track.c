@@ -1,0 +1,212 @@
+/* Edits a problem from what earlier rounds saw. In doubt a timer starts again, which keeps nodes.
+ */
+#include "base/phrase.h"
+#include "problem/error.h"
+#include "problem/record.h"
+
+#include <math.h>
+
+enum {
+    LEAST_STALE_S = 600,
+    LONGEST_HOLD = 10 /* times backoff_s */
+};
+
+typedef struct observation {
+    sp_arena *arena;
+    const scaleplan_record *before, *policy;
+    scaleplan_record *problem, *after;
+    double now_s, gap_s; /* the gap is NaN in the first round */
+    sp_names types, tracked_nodes, tracked_types, failures;
+} observation;
+
+static sp_names index_by(sp_arena *arena, const scaleplan_record *owner, scaleplan_field list,
+                         scaleplan_field key) {
+    sp_names index = {0};
+    sp_list records = sp_record_list(owner, list);
+    for (size_t i = 0; i < records.count; i++) {
+        const char *name = scaleplan_record_text(records.at[i].record, key);
+        if (name)
+            sp_names_put(arena, &index, name, i);
+    }
+    return index;
+}
+
+static const scaleplan_record *find(const scaleplan_record *owner, scaleplan_field list,
+                                    const sp_names *index, const char *name) {
+    return scaleplan_record_at(owner, list, sp_names_find(index, name));
+}
+
+/* Whether the last round is too far back to say that nothing happened in between. */
+static bool is_stale(const observation *round, double timeout_s) {
+    double longest = scaleplan_record_number(round->policy, SCALEPLAN_FIELD_STALE_AFTER_S);
+    if (isnan(longest))
+        longest = fmax(LEAST_STALE_S, isfinite(timeout_s) ? 2 * timeout_s : 0);
+    return !(round->gap_s >= 0 && round->gap_s <= longest);
+}
+
+/* Carries a node's timer into the next round, and returns how long it has run. */
+static double keep_time(observation *round, const char *id, scaleplan_field timer,
+                        double timeout_s) {
+    double since = scaleplan_record_number(
+        find(round->before, SCALEPLAN_FIELD_NODES, &round->tracked_nodes, id), timer);
+    if (is_stale(round, timeout_s) || !(since <= round->now_s))
+        since = round->now_s;
+    scaleplan_record *tracked = scaleplan_record_add(round->after, SCALEPLAN_FIELD_NODES);
+    scaleplan_record_set_text(tracked, SCALEPLAN_FIELD_ID, id);
+    scaleplan_record_set_number(tracked, timer, since);
+    /* To the millisecond, since the difference of two large times is not exact. */
+    return fmin(floor((round->now_s - since) * 1000 + 0.5) / 1000,
+                scaleplan_field_maximum(SCALEPLAN_KIND_NODE, SCALEPLAN_FIELD_IDLE_S));
+}
+
+static bool is_reported_empty(const scaleplan_record *node) {
+    sp_list used = sp_record_list(node, SCALEPLAN_FIELD_USED);
+    for (size_t i = 0; i < used.count; i++)
+        if (used.at[i].amount > 0)
+            return false;
+    sp_list workloads = sp_record_list(node, SCALEPLAN_FIELD_WORKLOADS);
+    for (size_t i = 0; i < workloads.count; i++)
+        if (!scaleplan_record_flag(workloads.at[i].record, SCALEPLAN_FIELD_DAEMON) &&
+            sp_record_integer(workloads.at[i].record, SCALEPLAN_FIELD_COUNT) > 0)
+            return false;
+    return scaleplan_record_number(node, SCALEPLAN_FIELD_IDLE_S) == 0;
+}
+
+static void time_idle(observation *round, scaleplan_record *node, const char *id) {
+    const scaleplan_record *type = find(round->problem, SCALEPLAN_FIELD_NODE_TYPES, &round->types,
+                                        scaleplan_record_text(node, SCALEPLAN_FIELD_TYPE));
+    double timeout_s = scaleplan_record_number(
+        scaleplan_record_has(type, SCALEPLAN_FIELD_IDLE_TIMEOUT_S) ? type : round->policy,
+        SCALEPLAN_FIELD_IDLE_TIMEOUT_S);
+    scaleplan_record_set_number(node, SCALEPLAN_FIELD_IDLE_S,
+                                keep_time(round, id, SCALEPLAN_FIELD_IDLE_SINCE_S, timeout_s));
+}
+
+static void time_pending(observation *round, scaleplan_record *node, const char *id) {
+    double timeout_s = scaleplan_record_number(round->policy, SCALEPLAN_FIELD_LAUNCH_TIMEOUT_S);
+    double pending_s = keep_time(round, id, SCALEPLAN_FIELD_PENDING_SINCE_S, timeout_s);
+    if (pending_s < timeout_s)
+        return;
+    const char *cause = scaleplan_record_text(node, SCALEPLAN_FIELD_MESSAGE);
+    sp_phrase message = {.arena = round->arena};
+    /* Not the time so far, which would make each round's message differ. */
+    sp_phrase_add(&message, "still pending after the launch timeout of %s s",
+                  sp_number(timeout_s).text);
+    if (cause && *cause)
+        sp_phrase_add(&message, ": %s", cause);
+    scaleplan_record_set_number(node, SCALEPLAN_FIELD_STATE, SCALEPLAN_STATE_FAILED);
+    scaleplan_record_set_text(node, SCALEPLAN_FIELD_MESSAGE, message.text);
+}
+
+static void observe_node(observation *round, scaleplan_record *node) {
+    const char *id = scaleplan_record_text(node, SCALEPLAN_FIELD_ID);
+    int64_t state = sp_record_integer(node, SCALEPLAN_FIELD_STATE);
+    if (state == SCALEPLAN_STATE_PENDING)
+        time_pending(round, node, id);
+    else if (state == SCALEPLAN_STATE_RUNNING && is_reported_empty(node))
+        time_idle(round, node, id);
+}
+
+static double hold_s(double backoff_s, int64_t failures) {
+    return backoff_s * fmin(ldexp(1, (int)SP_MIN(failures - 1, 30)), LONGEST_HOLD);
+}
+
+static void observe_type(observation *round, scaleplan_record *type) {
+    const char *name = scaleplan_record_text(type, SCALEPLAN_FIELD_NAME);
+    const scaleplan_record *tracked =
+        find(round->before, SCALEPLAN_FIELD_NODE_TYPES, &round->tracked_types, name);
+    double backoff_s = scaleplan_record_number(round->policy, SCALEPLAN_FIELD_BACKOFF_S);
+    double until = scaleplan_record_number(tracked, SCALEPLAN_FIELD_HELD_UNTIL_S);
+    /* A run of failures ends once the type has been free for as long as the longest hold. */
+    bool remembered = round->now_s < until + LONGEST_HOLD * backoff_s;
+    int64_t failures = remembered ? sp_record_integer(tracked, SCALEPLAN_FIELD_COUNT) : 0;
+    if (sp_names_find(&round->failures, name) != SP_NONE) {
+        failures = SP_MIN(failures + 1, 1000000);
+        until = INFINITY;
+    }
+    if (failures == 0)
+        return;
+    /* This also keeps a clock that went back from holding the type for longer. */
+    until = fmin(until, round->now_s + hold_s(backoff_s, failures));
+    until = fmin(
+        until, scaleplan_field_maximum(SCALEPLAN_KIND_TRACKED_TYPE, SCALEPLAN_FIELD_HELD_UNTIL_S));
+    scaleplan_record *kept = scaleplan_record_add(round->after, SCALEPLAN_FIELD_NODE_TYPES);
+    scaleplan_record_set_text(kept, SCALEPLAN_FIELD_NAME, name);
+    scaleplan_record_set_number(kept, SCALEPLAN_FIELD_COUNT, (double)failures);
+    scaleplan_record_set_number(kept, SCALEPLAN_FIELD_HELD_UNTIL_S, until);
+    if (round->now_s < until)
+        scaleplan_record_set_number(type, SCALEPLAN_FIELD_AVAILABLE, 0);
+}
+
+static scaleplan_status observe(sp_arena *arena, void *context) {
+    observation *round = context;
+    round->arena = arena;
+    round->types =
+        index_by(arena, round->problem, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_NAME);
+    round->tracked_nodes =
+        index_by(arena, round->before, SCALEPLAN_FIELD_NODES, SCALEPLAN_FIELD_ID);
+    round->tracked_types =
+        index_by(arena, round->before, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_NAME);
+    sp_list failures = sp_record_list(round->problem, SCALEPLAN_FIELD_LAUNCH_FAILURES);
+    for (size_t i = 0; i < failures.count; i++)
+        sp_names_put(arena, &round->failures, failures.at[i].text, i);
+
+    sp_list nodes = sp_record_list(round->problem, SCALEPLAN_FIELD_NODES);
+    for (size_t i = 0; i < nodes.count; i++)
+        observe_node(round, nodes.at[i].record);
+    sp_list types = sp_record_list(round->problem, SCALEPLAN_FIELD_NODE_TYPES);
+    for (size_t i = 0; i < types.count; i++)
+        observe_type(round, types.at[i].record);
+    return SCALEPLAN_OK;
+}
+
+static void rehome(scaleplan_record *record, sp_tree *tree) {
+    record->tree = tree;
+    const scaleplan_field lists[] = {SCALEPLAN_FIELD_NODES, SCALEPLAN_FIELD_NODE_TYPES};
+    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
+        sp_list children = sp_record_list(record, lists[i]);
+        for (size_t j = 0; j < children.count; j++)
+            children.at[j].record->tree = tree;
+    }
+}
+
+/* The next state is a new tree, so a tracker that runs for months holds one round's memory. */
+static scaleplan_status advance(scaleplan_tracker *tracker, scaleplan_tracker *next,
+                                scaleplan_problem *problem, double now_s, scaleplan_error **error) {
+    observation round = {.before = scaleplan_tracker_root(tracker),
+                         .after = scaleplan_tracker_root(next),
+                         .problem = scaleplan_problem_root(problem),
+                         .policy = sp_problem_policy(problem),
+                         .now_s = now_s};
+    round.gap_s = now_s - scaleplan_record_number(round.before, SCALEPLAN_FIELD_TIME_S);
+    scaleplan_record_set_number(round.after, SCALEPLAN_FIELD_VERSION, 1);
+    if (scaleplan_record_set_number(round.after, SCALEPLAN_FIELD_TIME_S, now_s) == SCALEPLAN_OK &&
+        sp_with_arena(tracker->tree.arena.allocator, observe, &round) != SCALEPLAN_OK)
+        return sp_error_give(sp_error_memory(), error);
+    scaleplan_status status = scaleplan_record_status(round.after, error);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_record_status(round.problem, error);
+    if (status != SCALEPLAN_OK)
+        return status;
+    sp_tree old = tracker->tree;
+    tracker->tree = next->tree;
+    next->tree = old;
+    rehome(tracker->tree.root, &tracker->tree);
+    return SCALEPLAN_OK;
+}
+
+scaleplan_status scaleplan_tracker_observe(scaleplan_tracker *tracker, scaleplan_problem *problem,
+                                           double now_s, scaleplan_error **error) {
+    if (!tracker)
+        return sp_error_give(sp_error_memory(), error);
+    scaleplan_status status = scaleplan_record_status(scaleplan_tracker_root(tracker), error);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_problem_validate(problem, error);
+    if (status != SCALEPLAN_OK)
+        return status;
+    scaleplan_tracker *next = scaleplan_tracker_new(tracker->tree.arena.allocator);
+    status = next ? advance(tracker, next, problem, now_s, error)
+                  : sp_error_give(sp_error_memory(), error);
+    scaleplan_tracker_free(next);
+    return status;
+}
