@@ -19,7 +19,7 @@ public_headers = include_directories('include')
 libm = cc.find_library('m', required: false)
 install_subdir('include/scaleplan', install_dir: get_option('includedir'))
 
-subdir('lib/core')
+subdir('lib')
 
 # Last, since tests use all of the above.
 subdir('tests')

@@ -20,7 +20,8 @@ extern "C" {
 typedef struct scaleplan_loader scaleplan_loader;
 
 /* NULL without memory. The first error sticks: later calls do nothing and report it again, and a
- * NULL loader reports SCALEPLAN_ERROR_MEMORY, so a program may check scaleplan_loader_finish alone. */
+ * NULL loader reports SCALEPLAN_ERROR_MEMORY, so a program may check scaleplan_loader_finish alone.
+ */
 scaleplan_loader *scaleplan_loader_new(void);
 void scaleplan_loader_free(scaleplan_loader *loader);
 
@@ -78,7 +79,8 @@ scaleplan_status scaleplan_json_write_file(const scaleplan_record *root, const c
 /* The JSON Schema of SCALEPLAN_KIND_PROBLEM, _PLAN or _TRACKER, for editors. */
 scaleplan_status scaleplan_json_schema(scaleplan_kind kind, char **json, scaleplan_error **error);
 
-/* ---- Text for people. Safe to print on a terminal; its layout may change between releases. ---- */
+/* ---- Text for people. Safe to print on a terminal; its layout may change between releases. ----
+ */
 
 /* Warnings, actions and cost, how full the nodes will be, what is unmet and what is kept. */
 scaleplan_status scaleplan_text_plan(const scaleplan_problem *problem, const scaleplan_plan *plan,

@@ -38,6 +38,8 @@ const char *txt_file_name(const char *path);
 /* Writes beside the file, then renames over it. */
 bool txt_replace_file(const char *path, const char *bytes, size_t size, txt_fault *fault);
 
+/* The number of the line that `at` is on, where `text` begins on `line`. */
+int txt_line_of(const char *text, const char *at, int line);
 /* The bytes in the UTF-8 character at `text`, of `size` bytes or fewer; 0 if it is not valid. */
 size_t txt_decode(const char *text, size_t size, uint32_t *code);
 

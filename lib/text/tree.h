@@ -12,11 +12,11 @@
 
 #define TXT_MAX_DEPTH 128
 
-/* Each takes valid UTF-8 whose first line is numbered `line`, and returns the list of its documents,
- * empty ones left out, or NULL with a fault. */
+/* Each takes valid UTF-8 whose first line is numbered `line`, and returns the list of its
+ * documents, empty ones left out, or NULL with a fault. */
 cJSON *txt_parse_yaml(const char *text, size_t size, int line, txt_fault *fault);
-/* A list directly under one of the `deferred` keys (NULL, or a list that ends in NULL) of a document
- * is left in `text`, which must then outlive the tree: only txt_cursor can read it. */
+/* A list directly under one of the `deferred` keys (NULL, or a list that ends in NULL) of a
+ * document is left in `text`, which must then outlive the tree: only txt_cursor can read it. */
 cJSON *txt_parse_json(const char *text, size_t size, int line, const char *const *deferred,
                       txt_fault *fault);
 /* Whether the input of that name is to be parsed as JSON. */

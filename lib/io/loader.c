@@ -1,0 +1,293 @@
+#include "io/loader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/json.h"
+#include "io/spec.h"
+#include "text/escape.h"
+
+scaleplan_loader *io_loader_new(const io_reader *const *readers) {
+    size_t count = 0;
+    while (readers[count])
+        count++;
+    scaleplan_loader *loader = calloc(1, sizeof *loader + count * sizeof *loader->states);
+    if (loader)
+        loader->readers = readers;
+    return loader;
+}
+
+static void strings_free(io_strings *strings) {
+    for (size_t i = 0; i < strings->count; i++)
+        free(strings->at[i]);
+    free(strings->at);
+}
+
+void scaleplan_loader_free(scaleplan_loader *loader) {
+    if (!loader)
+        return;
+    for (size_t i = 0; loader->readers[i]; i++) {
+        if (loader->states[i] && loader->readers[i]->release)
+            loader->readers[i]->release(loader->states[i]);
+        free(loader->states[i]);
+    }
+    strings_free(&loader->inputs);
+    strings_free(&loader->options);
+    strings_free(&loader->assignments);
+    io_joined_free(&loader->given);
+    scaleplan_problem_free(loader->specs);
+    scaleplan_error_free(loader->error);
+    free(loader);
+}
+
+/* Takes `text`, which is NULL if it could not be made. */
+static bool remember(io_strings *strings, char *text) {
+    char **at = text ? txt_grow(strings->at, &strings->capacity, strings->count, sizeof *at) : NULL;
+    if (!at) {
+        free(text);
+        return false;
+    }
+    strings->at = at;
+    at[strings->count++] = text;
+    return true;
+}
+
+static bool is_open(scaleplan_loader *loader) {
+    return loader && !loader->error &&
+           (!loader->finished || io_fail(loader, 0, "the loader has finished. Make a new one."));
+}
+
+/* Ends a public call. A step that failed and left no error ran out of memory. */
+static scaleplan_status conclude(scaleplan_loader *loader, bool done, scaleplan_error **error) {
+    if (loader && !done)
+        io_fail_memory(loader);
+    return io_status(loader, error);
+}
+
+/* Names go into findings, which must be UTF-8 as a path need not be. */
+static bool name_input(scaleplan_loader *loader, const char *name, io_input *input) {
+    txt_buffer text = {0};
+    txt_put_terminal(&text, name && *name ? name : "input");
+    if (!remember(&loader->inputs, txt_take(&text)))
+        return false;
+    input->name = loader->inputs.at[loader->inputs.count - 1];
+    input->number = (uint32_t)loader->inputs.count;
+    return true;
+}
+
+static bool fail_decoding(scaleplan_loader *loader, const io_input *input, io_decoder *decoder) {
+    io_decoder_error(decoder, input->name, &loader->error);
+    return false;
+}
+
+static bool read_problem(scaleplan_loader *loader, const io_input *input, const cJSON *document) {
+    if (!txt_is_map(document))
+        return io_fail(loader, io_tag(input, txt_line(document)),
+                       "is not a problem, a manifest, a price list or the output of `ray status`. "
+                       "A problem is a map with node_types in it.");
+    scaleplan_problem *layer = scaleplan_problem_new(NULL);
+    io_decoder decoder = {.tag = io_tag(input, 0)};
+    if (layer && io_decode_record(&decoder, scaleplan_problem_root(layer), document, NULL))
+        return io_join(loader, &loader->given, layer);
+    scaleplan_problem_free(layer);
+    return fail_decoding(loader, input, &decoder);
+}
+
+static void *state_of(scaleplan_loader *loader, size_t reader) {
+    if (!loader->states[reader])
+        loader->states[reader] = calloc(1, loader->readers[reader]->state_size + 1);
+    return loader->states[reader];
+}
+
+static bool read_document(scaleplan_loader *loader, const io_input *input, const cJSON *document,
+                          bool first) {
+    const io_reader *reader;
+    for (size_t i = 0; (reader = loader->readers[i]); i++)
+        if (reader->claims_document && reader->claims_document(document))
+            return state_of(loader, i) &&
+                   reader->read_document(loader->states[i], loader, input, document);
+    if (!first && txt_is_json(input->name, input->text, input->size))
+        return io_fail(loader, io_tag(input, txt_line(document)),
+                       "has trailing text after the end of the JSON. Remove it, or give it as a "
+                       "file of its own.");
+    return read_problem(loader, input, document);
+}
+
+static bool read_source(scaleplan_loader *loader, io_input *input, const txt_source *source) {
+    input->text = source->text;
+    input->size = source->size;
+    const io_reader *reader;
+    for (size_t i = 0; (reader = loader->readers[i]); i++)
+        if (reader->claims_text && reader->claims_text(input))
+            return state_of(loader, i) && reader->read_text(loader->states[i], loader, input);
+    txt_fault fault;
+    cJSON *documents = io_parse(input->name, input->text, input->size, &fault);
+    bool read = documents || io_fail_fault(loader, io_tag(input, 0), &fault);
+    for (const cJSON *document = txt_first(documents); document && read; document = document->next)
+        read = read_document(loader, input, document, document == documents->child);
+    cJSON_Delete(documents);
+    return read;
+}
+
+scaleplan_status scaleplan_loader_add_bytes(scaleplan_loader *loader, const char *name,
+                                            const char *bytes, size_t size,
+                                            scaleplan_error **error) {
+    io_input input;
+    txt_source source = {0};
+    txt_fault fault;
+    bool read = is_open(loader) && name_input(loader, name, &input) &&
+                (txt_source_from_bytes(&source, bytes, size, &fault)
+                     ? read_source(loader, &input, &source)
+                     : io_fail_fault(loader, io_tag(&input, 0), &fault));
+    txt_source_free(&source);
+    return conclude(loader, read, error);
+}
+
+scaleplan_status scaleplan_loader_add_file(scaleplan_loader *loader, const char *path,
+                                           scaleplan_error **error) {
+    io_input input;
+    txt_source source = {0};
+    txt_fault fault;
+    path = path ? path : "";
+    bool read = is_open(loader) && name_input(loader, txt_file_name(path), &input) &&
+                (txt_source_from_file(&source, path, &fault)
+                     ? read_source(loader, &input, &source)
+                     : io_fail_fault(loader, io_tag(&input, 0), &fault));
+    txt_source_free(&source);
+    return conclude(loader, read, error);
+}
+
+static bool add_spec(scaleplan_loader *loader, scaleplan_field list, const char *spec) {
+    const char *kind = list == SCALEPLAN_FIELD_DEMANDS  ? "demand"
+                       : list == SCALEPLAN_FIELD_FLOORS ? "floor"
+                       : list == SCALEPLAN_FIELD_GANGS  ? "gang"
+                                                        : NULL;
+    if (!kind)
+        return io_fail(loader, 0, "a spec can only add to demands, floors or gangs.");
+    if (!loader->specs)
+        loader->specs = scaleplan_problem_new(NULL);
+    txt_buffer name = {0};
+    txt_printf(&name, "--%s '%s'", kind, spec);
+    io_input input;
+    bool named = loader->specs && !name.failed && name_input(loader, name.data, &input);
+    txt_buffer_free(&name);
+    if (!named)
+        return false;
+    io_decoder decoder = {.tag = io_tag(&input, 0)};
+    return io_decode_spec(&decoder, scaleplan_problem_root(loader->specs), list, spec) ||
+           fail_decoding(loader, &input, &decoder);
+}
+
+scaleplan_status scaleplan_loader_add_spec(scaleplan_loader *loader, scaleplan_field list,
+                                           const char *spec, scaleplan_error **error) {
+    return conclude(loader, is_open(loader) && add_spec(loader, list, spec ? spec : ""), error);
+}
+
+scaleplan_status scaleplan_loader_set(scaleplan_loader *loader, const char *assignment,
+                                      scaleplan_error **error) {
+    bool kept =
+        is_open(loader) && remember(&loader->assignments, strdup(assignment ? assignment : ""));
+    return conclude(loader, kept, error);
+}
+
+static bool check_option(scaleplan_loader *loader, const char *name) {
+    for (const io_reader *const *reader = loader->readers; *reader; reader++)
+        for (const char *const *known = (*reader)->options; known && *known; known++)
+            if (strcmp(*known, name) == 0)
+                return true;
+    return io_fail(loader, 0, "unknown option \"%.80s\". docs/cli.md lists the options.", name);
+}
+
+scaleplan_status scaleplan_loader_set_option(scaleplan_loader *loader, const char *name,
+                                             const char *value, scaleplan_error **error) {
+    name = name ? name : "";
+    bool kept = is_open(loader) && check_option(loader, name) &&
+                remember(&loader->options, strdup(name)) &&
+                remember(&loader->options, strdup(value ? value : ""));
+    return conclude(loader, kept, error);
+}
+
+static bool check_edits(scaleplan_loader *loader, const scaleplan_record *root) {
+    scaleplan_error *error = NULL;
+    return !scaleplan_record_status(root, &error) || io_fail_error(loader, 0, error);
+}
+
+static bool build(scaleplan_loader *loader, io_joined *whole) {
+    if (!loader->given.problem)
+        loader->given.problem = scaleplan_problem_new(NULL);
+    const scaleplan_record *given = scaleplan_problem_root(loader->given.problem);
+    for (size_t i = 0; given && loader->readers[i]; i++) {
+        if (!loader->states[i] || !loader->readers[i]->build)
+            continue;
+        if (!whole->problem)
+            whole->problem = scaleplan_problem_new(NULL);
+        scaleplan_record *built = scaleplan_problem_root(whole->problem);
+        if (!built)
+            return false;
+        bool added = loader->readers[i]->build(loader->states[i], loader, given, built);
+        if (!check_edits(loader, built) || !added)
+            return false;
+    }
+    return given;
+}
+
+static bool lay_over(scaleplan_loader *loader, io_joined *whole, scaleplan_problem **layer) {
+    scaleplan_problem *taken = *layer;
+    *layer = NULL;
+    return !taken || io_join(loader, whole, taken);
+}
+
+static bool edit(scaleplan_loader *loader, scaleplan_problem *problem) {
+    scaleplan_record *root = scaleplan_problem_root(problem);
+    if (!io_settle_ids(root))
+        return false;
+    for (size_t i = 0; i < loader->assignments.count; i++)
+        if (scaleplan_problem_set(problem, loader->assignments.at[i], &loader->error))
+            return false;
+    for (size_t i = 0; loader->readers[i]; i++) {
+        if (!loader->states[i] || !loader->readers[i]->adjust)
+            continue;
+        bool adjusted = loader->readers[i]->adjust(loader->states[i], loader, problem);
+        if (!check_edits(loader, root) || !adjusted)
+            return false;
+    }
+    return true;
+}
+
+static bool validate(scaleplan_loader *loader, const scaleplan_problem *problem) {
+    if (!scaleplan_record_has(scaleplan_problem_root(problem), SCALEPLAN_FIELD_NODE_TYPES))
+        return io_fail(loader, io_tag(&(io_input){.number = loader->inputs.count == 1}, 0),
+                       "no input gives node_types. List what can be launched, as in "
+                       "node_types: [{name: cpu, resources: {CPU: 8}}].");
+    scaleplan_error *error = NULL;
+    return !scaleplan_problem_validate(problem, &error) || io_fail_error(loader, 0, error);
+}
+
+scaleplan_status scaleplan_loader_finish(scaleplan_loader *loader, scaleplan_problem **problem,
+                                         scaleplan_error **error) {
+    io_joined whole = {0};
+    bool done = is_open(loader) && build(loader, &whole) &&
+                lay_over(loader, &whole, &loader->given.problem) &&
+                lay_over(loader, &whole, &loader->specs) && edit(loader, whole.problem) &&
+                validate(loader, whole.problem) && !loader->error;
+    *problem = NULL;
+    if (done) {
+        *problem = whole.problem;
+        whole.problem = NULL;
+        io_joined_free(&loader->given);
+        loader->finished = true;
+    }
+    io_joined_free(&whole);
+    return conclude(loader, done, error);
+}
+
+scaleplan_status scaleplan_loader_annotate(scaleplan_loader *loader,
+                                           const scaleplan_problem *problem, scaleplan_plan *plan,
+                                           scaleplan_error **error) {
+    bool done = loader && !loader->error && problem && plan &&
+                (loader->finished || io_fail(loader, 0, "call scaleplan_loader_finish first."));
+    for (size_t i = 0; done && loader->readers[i]; i++)
+        if (loader->states[i] && loader->readers[i]->annotate)
+            done = loader->readers[i]->annotate(loader->states[i], loader, problem, plan);
+    return conclude(loader, done && check_edits(loader, scaleplan_plan_root(plan)), error);
+}

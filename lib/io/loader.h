@@ -1,0 +1,24 @@
+/* The loader's state. */
+#ifndef SCALEPLAN_IO_LOADER_H
+#define SCALEPLAN_IO_LOADER_H
+
+#include "io/join.h"
+
+typedef struct io_strings {
+    char **at;
+    size_t count, capacity;
+} io_strings;
+
+struct scaleplan_loader {
+    const io_reader *const *readers;
+    io_strings inputs;      /* their names, by number - 1 */
+    io_strings options;     /* a name, then its value */
+    io_strings assignments; /* for scaleplan_problem_set */
+    io_joined given;        /* by problem files */
+    scaleplan_problem *specs;
+    scaleplan_error *error;
+    bool finished;
+    void *states[]; /* by reader; NULL until it claims an input */
+};
+
+#endif

@@ -1,0 +1,11 @@
+/* The one place that knows every kind of input. */
+#include "io/reader.h"
+
+/* In the order that they are asked, and that they build. */
+static const io_reader *const readers[] = {
+    NULL,
+};
+
+scaleplan_loader *scaleplan_loader_new(void) {
+    return io_loader_new(readers);
+}

@@ -1,0 +1,301 @@
+/* cJSON parses each value; a walk over the same text then adds what it leaves out. */
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+#include <strings.h>
+
+#include "text/c_locale.h"
+#include "text/parse.h"
+
+/* cJSON writes its last error to a global. The lock is held for one value at a time. */
+static pthread_mutex_t cjson_lock = PTHREAD_MUTEX_INITIALIZER;
+
+typedef struct scanner {
+    const char *at, *end;
+    int line;
+    txt_fault *fault;
+} scanner;
+
+/* Skips spaces, and returns what follows them, or NUL at the end. */
+static char peek(scanner *text) {
+    for (; text->at < text->end; text->at++) {
+        if ((unsigned char)*text->at > ' ')
+            return *text->at;
+        text->line += *text->at == '\n' && text->line < INT_MAX;
+    }
+    return '\0';
+}
+
+static bool accept(scanner *text, char wanted) {
+    bool found = peek(text) == wanted;
+    text->at += found;
+    return found;
+}
+
+/* From a string's opening quote to just past its closing one, or to the end. */
+static const char *skip_string(const char *at, const char *end) {
+    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1)))) {
+        const char *escapes = at;
+        while (escapes[-1] == '\\')
+            escapes--;
+        if ((at - escapes) % 2 == 0)
+            return at + 1;
+    }
+    return end;
+}
+
+/* Skips a list or a map by its brackets alone. */
+static bool skip_nested(scanner *text) {
+    int first_line = text->line, depth = 0;
+    for (char next; (next = peek(text));) {
+        text->at = next == '"' ? skip_string(text->at, text->end) : text->at + 1;
+        if ((next == '[' || next == '{') && ++depth > TXT_MAX_DEPTH)
+            return txt_fail_depth(text->fault, text->line);
+        if ((next == ']' || next == '}') && --depth == 0)
+            return true;
+    }
+    return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID, first_line,
+                    "the JSON that begins here is never closed. The file is cut short, or a "
+                    "bracket or a quote is missing.");
+}
+
+static bool fail_syntax(scanner *text) {
+    enum {
+        SHOWN = 24
+    };
+    if (!peek(text))
+        return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID, text->line,
+                        "the JSON ends too soon. The file is cut short, or a bracket is missing.");
+    int size = 0;
+    while (text->at + size < text->end && (unsigned char)text->at[size] >= ' ' &&
+           (size < SHOWN || (text->at[size] & 0xc0) == 0x80))
+        size++;
+    return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID, text->line,
+                    "is not valid JSON near `%.*s`. Look for a missing or extra comma, quote or "
+                    "bracket. For comments or bare words, name the file .yaml.",
+                    size, text->at);
+}
+
+/* cJSON ends a string at \u0000, and takes a \u without four hexadecimal digits for that. */
+static bool check_escapes(const scanner *text, const char *end) {
+    for (const char *at = text->at; at < end && (at = memchr(at, '\\', (size_t)(end - at)));
+         at += 2) {
+        if (at[1] != 'u')
+            continue;
+        char digits[5] = {0};
+        memcpy(digits, at + 2, 4);
+        if (strspn(digits, "0123456789abcdefABCDEF") < 4 || strcmp(digits, "0000") == 0)
+            return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID,
+                            txt_line_of(text->at, at, text->line),
+                            "text cannot hold \\u%s. Remove it, or double the backslash.", digits);
+    }
+    return true;
+}
+
+static bool annotate(scanner *text, cJSON *item, int depth);
+
+static bool annotate_entries(scanner *text, cJSON *parent, int depth) {
+    if (depth >= TXT_MAX_DEPTH)
+        return txt_fail_depth(text->fault, text->line);
+    bool keyed = *text->at++ == '{';
+    for (cJSON *entry = parent->child; entry; entry = entry->next) {
+        peek(text);
+        int line = text->line;
+        if (keyed) {
+            text->at = skip_string(text->at, text->end);
+            accept(text, ':');
+        }
+        if (!annotate(text, entry, depth + 1))
+            return false;
+        entry->valueint = line;
+        accept(text, ',');
+    }
+    accept(text, keyed ? '}' : ']');
+    return !keyed || txt_check_keys(parent, text->fault);
+}
+
+/* Gives each value its line and each number its digits, and refuses repeated keys. */
+static bool annotate(scanner *text, cJSON *item, int depth) {
+    char first = peek(text);
+    const char *start = text->at;
+    item->valueint = text->line;
+    if (first == '{' || first == '[')
+        return annotate_entries(text, item, depth);
+    if (first == '"') {
+        text->at = skip_string(start, text->end);
+        return true;
+    }
+    while (text->at<text->end && * text->at> ' ' && *text->at != ',' && *text->at != ']' &&
+           *text->at != '}')
+        text->at++;
+    if (item->type != cJSON_Number)
+        return true;
+    item->valuestring = txt_tree_text(start, (size_t)(text->at - start));
+    return item->valuestring || txt_fail_memory(text->fault);
+}
+
+/* cJSON says only where it stopped. */
+static void diagnose(scanner *text, const char *stopped) {
+    scanner whole = *text;
+    if ((*text->at == '[' || *text->at == '{') && !skip_nested(&whole) &&
+        (text->fault->status == SCALEPLAN_ERROR_LIMIT ||
+         txt_line_of(stopped, text->end - 1, 0) == 0))
+        return;
+    while (stopped > text->at && (*stopped & 0xc0) == 0x80)
+        stopped--;
+    text->line = txt_line_of(text->at, stopped, text->line);
+    text->at = stopped;
+    fail_syntax(text);
+}
+
+static cJSON *parse_value(scanner *text, int depth) {
+    /* cJSON would skip a byte order mark here. */
+    if (!peek(text) || (*text->at & 0x80)) {
+        fail_syntax(text);
+        return NULL;
+    }
+    const char *stopped = text->at;
+    locale_t former = txt_enter_c_locale();
+    pthread_mutex_lock(&cjson_lock);
+    errno = 0;
+    cJSON *item = cJSON_ParseWithLengthOpts(text->at, (size_t)(text->end - text->at), &stopped, 0);
+    bool no_memory = errno == ENOMEM;
+    pthread_mutex_unlock(&cjson_lock);
+    txt_leave_c_locale(former);
+    if (!item) {
+        if (no_memory)
+            txt_fail_memory(text->fault);
+        else
+            diagnose(text, stopped);
+        return NULL;
+    }
+    scanner value = {text->at, stopped, text->line, text->fault};
+    if (!check_escapes(text, stopped) || !annotate(&value, item, depth)) {
+        cJSON_Delete(item);
+        return NULL;
+    }
+    text->at = stopped;
+    text->line = value.line;
+    return item;
+}
+
+static cJSON *defer_list(scanner *text) {
+    const char *start = text->at;
+    int line = text->line;
+    if (!skip_nested(text))
+        return NULL;
+    cJSON *list = cJSON_CreateStringReference(start);
+    if (!list) {
+        txt_fail_memory(text->fault);
+        return NULL;
+    }
+    list->type = cJSON_Raw | cJSON_IsReference;
+    list->valuedouble = (double)(text->at - start);
+    list->valueint = line;
+    return list;
+}
+
+static bool is_listed(const char *const *keys, const char *key) {
+    while (*keys && strcmp(*keys, key) != 0)
+        keys++;
+    return *keys;
+}
+
+static bool parse_entry(scanner *text, cJSON *map, const char *const *deferred) {
+    if (peek(text) != '"')
+        return fail_syntax(text);
+    cJSON *key = parse_value(text, 1), *value = NULL;
+    if (key && (accept(text, ':') || fail_syntax(text))) {
+        bool later = peek(text) == '[' && is_listed(deferred, key->valuestring);
+        value = later ? defer_list(text) : parse_value(text, 1);
+        if (value && !later)
+            value->valueint = key->valueint;
+    }
+    if (value) {
+        value->string = key->valuestring;
+        key->valuestring = NULL;
+        cJSON_AddItemToArray(map, value);
+    }
+    cJSON_Delete(key);
+    return value;
+}
+
+static bool parse_entries(scanner *text, cJSON *map, const char *const *deferred) {
+    map->valueint = text->line;
+    text->at++;
+    if (accept(text, '}'))
+        return true;
+    do {
+        if (!parse_entry(text, map, deferred))
+            return false;
+    } while (accept(text, ','));
+    return (accept(text, '}') || fail_syntax(text)) && txt_check_keys(map, text->fault);
+}
+
+static bool parse_document(scanner *text, cJSON *documents, const char *const *deferred) {
+    if (documents->child && *text->at != '{')
+        return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID, text->line,
+                        "has trailing text after the end of the JSON. Remove it, or look for a "
+                        "bracket that closes too soon.");
+    if (!deferred || *text->at != '{')
+        return cJSON_AddItemToArray(documents, parse_value(text, 0));
+    cJSON *map = cJSON_CreateObject();
+    if (!cJSON_AddItemToArray(documents, map))
+        return txt_fail_memory(text->fault);
+    return parse_entries(text, map, deferred);
+}
+
+cJSON *txt_parse_json(const char *text, size_t size, int line, const char *const *deferred,
+                      txt_fault *fault) {
+    scanner rest = {text, text + size, line, fault};
+    cJSON *documents = cJSON_CreateArray();
+    bool parsed = documents || txt_fail_memory(fault);
+    while (parsed && peek(&rest))
+        parsed = parse_document(&rest, documents, deferred);
+    if (parsed)
+        return documents;
+    cJSON_Delete(documents);
+    return NULL;
+}
+
+bool txt_is_json(const char *name, const char *text, size_t size) {
+    const char *suffix = strrchr(name, '.');
+    if (suffix && (strcasecmp(suffix, ".yaml") == 0 || strcasecmp(suffix, ".yml") == 0))
+        return false;
+    scanner start = {text, text + size, 1, NULL};
+    accept(&start, '[');
+    return accept(&start, '{') && accept(&start, '"');
+}
+
+txt_cursor txt_cursor_open(const cJSON *list) {
+    if (!cJSON_IsRaw(list))
+        return (txt_cursor){.next = txt_is_list(list) ? list->child : NULL};
+    return (txt_cursor){.at = list->valuestring + 1,
+                        .end = list->valuestring + (size_t)list->valuedouble,
+                        .line = list->valueint};
+}
+
+const cJSON *txt_cursor_next(txt_cursor *cursor) {
+    if (!cursor->at) {
+        const cJSON *item = cursor->next;
+        cursor->next = item ? item->next : NULL;
+        return item;
+    }
+    scanner text = {cursor->at, cursor->end, cursor->line, &cursor->fault};
+    bool first = !cursor->parsed;
+    txt_cursor_close(cursor);
+    if (accept(&text, ']') || !(first || accept(&text, ',') || fail_syntax(&text)))
+        return NULL;
+    cursor->parsed = parse_value(&text, 2);
+    cursor->at = cursor->parsed ? text.at : NULL;
+    cursor->line = text.line;
+    return cursor->parsed;
+}
+
+void txt_cursor_close(txt_cursor *cursor) {
+    cJSON_Delete(cursor->parsed);
+    cursor->parsed = NULL;
+    cursor->next = NULL;
+    cursor->at = NULL;
+}

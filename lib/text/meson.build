@@ -1,0 +1,3 @@
+adapter_sources += files(
+  'buffer.c', 'escape.c', 'json.c', 'names.c', 'number.c', 'source.c', 'tree.c', 'yaml.c',
+)
