@@ -1,12 +1,16 @@
 /* What the JSON and YAML parsers share. In their trees, `valueint` is the line, and a string's
- * `valuedouble` is TXT_PLAIN if it is a YAML scalar without quotes. A deferred list is a cJSON_Raw
+ * `valuedouble` says how it was written. A deferred list is a cJSON_Raw
  * that refers to its text, whose size is its `valuedouble`. */
 #ifndef SCALEPLAN_TEXT_PARSE_H
 #define SCALEPLAN_TEXT_PARSE_H
 
 #include "text/tree.h"
 
-#define TXT_PLAIN 1
+enum {
+    TXT_QUOTED,
+    TXT_PLAIN,
+    TXT_BLOCK
+};
 
 /* A copy that cJSON_Delete may free, or NULL. */
 char *txt_tree_text(const char *text, size_t size);

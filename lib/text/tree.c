@@ -90,6 +90,10 @@ bool txt_is_quoted(const cJSON *item) {
     return type_of(item) == cJSON_String && item->valuedouble != TXT_PLAIN;
 }
 
+bool txt_is_block(const cJSON *item) {
+    return type_of(item) == cJSON_String && item->valuedouble == TXT_BLOCK;
+}
+
 const char *txt_text(const cJSON *item) {
     switch (type_of(item)) {
     case cJSON_String:

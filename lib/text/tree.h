@@ -34,6 +34,8 @@ bool txt_is_map(const cJSON *item);
 bool txt_is_list(const cJSON *item);
 /* Whether a scalar is text for certain: in quotes, or a YAML block. */
 bool txt_is_quoted(const cJSON *item);
+/* Whether it is a YAML literal block (|), whose lines are those after its key's. */
+bool txt_is_block(const cJSON *item);
 /* A scalar as it was written ("8", "true"); NULL for null, a list or a map. */
 const char *txt_text(const cJSON *item);
 bool txt_equals(const cJSON *item, const char *text);

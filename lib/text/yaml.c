@@ -113,7 +113,8 @@ static bool fill_scalar(composer *yaml, cJSON *item) {
                  !(tag && strcmp(tag, YAML_STR_TAG) == 0);
     /* Null keeps its text too, since it may turn out to be a key. */
     item->type = plain && is_null(text) ? cJSON_NULL : cJSON_String;
-    item->valuedouble = plain ? TXT_PLAIN : 0;
+    bool block = yaml->event.data.scalar.style == YAML_LITERAL_SCALAR_STYLE;
+    item->valuedouble = plain ? TXT_PLAIN : block ? TXT_BLOCK : TXT_QUOTED;
     item->valuestring = txt_tree_text(text, size);
     return item->valuestring || txt_fail_memory(yaml->fault);
 }
