@@ -1,0 +1,62 @@
+/* PodDisruptionBudgets: a Pod that cannot be evicted now is not movable. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "k8s/plain/cluster.h"
+#include "text/number.h"
+
+bool plain_read_budget(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
+    size_t number =
+        plain_add_named(cluster, &cluster->budgets, object->kind, object->space, object->name);
+    if (number == TXT_NONE || !plain_expect_map(object->spec, "selector", fault))
+        return false;
+    plain_budget *budget = plain_at(&cluster->budgets, number);
+    budget->space = object->space;
+    budget->allowed = NAN;
+    txt_number(txt_get(object->status, "disruptionsAllowed"), &budget->allowed);
+    return plain_keep_tree(&budget->spec, object->spec);
+}
+
+/* A number of Pods or a percentage, which is rounded up. NaN if it is neither. */
+static double pods_in(const cJSON *value, double expected) {
+    double number = NAN;
+    const char *text = txt_text(value);
+    size_t size = text ? strlen(text) : 0;
+    if (txt_number(value, &number) || size == 0 || size > 16 || text[size - 1] != '%')
+        return number;
+    char digits[16];
+    snprintf(digits, sizeof digits, "%.*s", (int)size - 1, text);
+    txt_parse_number(digits, &number);
+    return ceil(number * expected / 100);
+}
+
+/* For a manifest, which has no status. */
+static double count_allowed(const plain_cluster *cluster, const cJSON *spec,
+                            const plain_list *chosen) {
+    double expected = 0, healthy = 0;
+    for (size_t i = 0; i < chosen->count; i++) {
+        const plain_pod *pod = plain_at(&cluster->pods, chosen->at[i]);
+        expected += pod->leaving ? 0 : pod->count;
+        healthy += pod->ready;
+    }
+    const cJSON *most = txt_get(spec, "maxUnavailable");
+    return healthy - (most ? expected - pods_in(most, expected)
+                           : pods_in(txt_get(spec, "minAvailable"), expected));
+}
+
+void plain_apply_budgets(plain_cluster *cluster) {
+    for (size_t i = 0; i < plain_count(&cluster->budgets); i++) {
+        const plain_budget *budget = plain_at(&cluster->budgets, i);
+        const plain_list *chosen =
+            plain_labels_select(&cluster->labels, budget->space, txt_get(budget->spec, "selector"));
+        double allowed =
+            isnan(budget->allowed) ? count_allowed(cluster, budget->spec, chosen) : budget->allowed;
+        for (size_t j = 0; j < chosen->count; j++) {
+            plain_pod *pod = plain_at(&cluster->pods, chosen->at[j]);
+            /* The API server refuses to evict a Pod that has two budgets. */
+            pod->movable = pod->movable && allowed >= 1 && !pod->budgeted;
+            pod->budgeted = true;
+        }
+    }
+}

@@ -1,0 +1,95 @@
+#include "k8s/plain/cluster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+plain_cluster *plain_new(void) {
+    plain_cluster *cluster = malloc(sizeof *cluster);
+    if (!cluster)
+        return NULL;
+    *cluster = (plain_cluster){
+        .scratch = scaleplan_problem_new(NULL),
+        .findings = scaleplan_report_new(NULL),
+        .pods.entry_size = sizeof(plain_pod),
+        .shapes.entry_size = sizeof(plain_shape),
+        .owners.entry_size = sizeof(plain_owner),
+        .groups.entry_size = sizeof(plain_group),
+        .nodes.entry_size = sizeof(plain_node),
+        .types.entry_size = sizeof(plain_type),
+        .budgets.entry_size = sizeof(plain_budget),
+        .priorities.entry_size = sizeof(double),
+        .effects.entry_size = sizeof(unsigned),
+        .unread.entry_size = sizeof(uint64_t),
+        .labels = plain_labels_make(),
+    };
+    if (cluster->scratch && cluster->findings)
+        return cluster;
+    plain_free(cluster);
+    return NULL;
+}
+
+void plain_free(plain_cluster *cluster) {
+    if (!cluster)
+        return;
+    for (size_t i = 0; i < plain_count(&cluster->shapes); i++)
+        plain_release_shape(plain_at(&cluster->shapes, i));
+    for (size_t i = 0; i < plain_count(&cluster->nodes); i++)
+        cJSON_Delete(((plain_node *)plain_at(&cluster->nodes, i))->taints);
+    for (size_t i = 0; i < plain_count(&cluster->budgets); i++)
+        cJSON_Delete(((plain_budget *)plain_at(&cluster->budgets, i))->spec);
+    plain_table *tables[] = {&cluster->pods,    &cluster->shapes,     &cluster->owners,
+                             &cluster->groups,  &cluster->nodes,      &cluster->types,
+                             &cluster->budgets, &cluster->priorities, &cluster->effects,
+                             &cluster->unread};
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
+        plain_table_free(tables[i]);
+    plain_labels_free(&cluster->labels);
+    txt_names_free(&cluster->words);
+    txt_names_free(&cluster->ports);
+    txt_names_free(&cluster->limited);
+    txt_buffer_free(&cluster->key);
+    scaleplan_report_free(cluster->findings);
+    scaleplan_problem_free(cluster->scratch);
+    free(cluster);
+}
+
+bool plain_has_content(const plain_cluster *cluster) {
+    return plain_count(&cluster->pods) || plain_count(&cluster->nodes) ||
+           plain_count(&cluster->unread);
+}
+
+const char *plain_keep_word(plain_cluster *cluster, const char *word) {
+    size_t number = txt_names_add(&cluster->words, word);
+    return number == TXT_NONE ? NULL : cluster->words.at[number];
+}
+
+bool plain_keep_tree(cJSON **copy, const cJSON *tree) {
+    cJSON_Delete(*copy);
+    *copy = tree ? cJSON_Duplicate(tree, true) : NULL;
+    return *copy || !tree;
+}
+
+size_t plain_add_named(plain_cluster *cluster, plain_table *table, const char *kind,
+                       const char *space, const char *name) {
+    const char *parts[] = {kind, " ", space, "/", name};
+    txt_truncate(&cluster->key, 0);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        txt_put(&cluster->key, parts[i]);
+    return cluster->key.failed ? TXT_NONE : plain_table_add(table, cluster->key.data);
+}
+
+const char *plain_id(const plain_table *table, size_t number) {
+    return strchr(table->names.at[number], ' ') + 1;
+}
+
+bool plain_is_annotated(const cJSON *metadata, const char *key, bool value) {
+    bool flag;
+    return txt_flag(txt_get(txt_get(metadata, "annotations"), key), &flag) && flag == value;
+}
+
+bool plain_is_among(const char *text, const char *const *list) {
+    for (; text && *list; list++)
+        if (strcmp(text, *list) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,254 @@
+/* What is kept of each object. A List may hold 150,000 Pods, so each is boiled down as it is read,
+ * and what Pods have in common is held once. */
+#ifndef SCALEPLAN_K8S_PLAIN_CLUSTER_H
+#define SCALEPLAN_K8S_PLAIN_CLUSTER_H
+
+#include "k8s/plain/labels.h"
+#include "k8s/plain/plain.h"
+#include "k8s/plain/requests.h"
+#include "k8s/plain/table.h"
+
+/* A label that stands for a Node's name, which no real label of a Node is called. */
+#define PLAIN_NAME_LABEL "metadata.name"
+#define PLAIN_HOST_LABEL "kubernetes.io/hostname"
+#define PLAIN_SYSTEM_LABEL "kubernetes.io/os"
+/* A host port is a resource of which each node has one. */
+#define PLAIN_PORT_PREFIX "hostPort:"
+
+/* What affects scheduling, and a problem cannot say. */
+typedef enum plain_gap {
+    PLAIN_GAP_SPREAD,
+    PLAIN_GAP_AFFINITY,
+    PLAIN_GAP_DOMAIN,
+    PLAIN_GAP_NAMESPACES,
+    PLAIN_GAP_OTHERS,
+    PLAIN_GAP_VOLUMES,
+    PLAIN_GAP_CLAIMS,
+    PLAIN_GAP_SCHEDULER,
+    PLAIN_GAP_RUNTIME,
+    PLAIN_GAP_HOST_IP,
+    PLAIN_GAP_PORTS,
+    PLAIN_GAP_PRIORITY,
+    PLAIN_GAP_TOLERATION,
+    PLAIN_GAP_ADMISSION,
+    PLAIN_GAP_UNSTATED,
+    PLAIN_GAP_KIND,
+    PLAIN_GAP_COUNT
+} plain_gap;
+
+/* All that a Pod's spec says about where it may go. */
+typedef struct plain_shape {
+    uint64_t tag;
+    plain_request *requests;
+    size_t request_count;
+    cJSON *node_selector, *node_affinity, *anti_affinity, *tolerations, *priority_class, *node_name;
+    const char *space;
+    double priority; /* NaN until admission has set it */
+    unsigned gaps;   /* a bit for each plain_gap */
+    scaleplan_record *demand;
+} plain_shape;
+
+typedef enum plain_role {
+    PLAIN_GONE,       /* finished, or deleted before it was bound */
+    PLAIN_GATED,      /* counts among its controller's replicas, but asks for nothing yet */
+    PLAIN_WAITING,    /* has no node */
+    PLAIN_BOUND,      /* has one */
+    PLAIN_DAEMON,     /* a DaemonSet's Pod or a mirror Pod */
+    PLAIN_TEMPLATE,   /* a controller's: waiting, for the replicas that it lacks */
+    PLAIN_DAEMON_SET, /* a DaemonSet's template */
+} plain_role;
+
+/* A Pod or a controller's template. Links are numbers in the cluster's tables, or TXT_NONE. */
+typedef struct plain_pod {
+    uint64_t tag;
+    plain_role role;
+    size_t shape, labels, owner, node, group;
+    size_t next_on_node;
+    double count;
+    bool admitted, leaving, ready, nominated, movable, budgeted, holds_node, apart;
+} plain_pod;
+
+/* A controller, or a bare Pod itself, by "Kind namespace/name". */
+typedef struct plain_owner {
+    size_t parent; /* a ReplicaSet's Deployment */
+    double live;
+    size_t seen_in; /* the last turn in which it had a Pod on the node or type in hand */
+    const plain_pod *last_pod;
+    scaleplan_record *last_workload;
+} plain_owner;
+
+/* Like Pods that wait: one demand. */
+typedef struct plain_group {
+    const plain_pod *first;
+    scaleplan_record *demand;
+    unsigned gaps;
+    size_t holds, matches; /* the anti-affinity term that it was last seen to hold, and to match */
+} plain_group;
+
+typedef enum plain_readiness {
+    PLAIN_NO_CONDITION,
+    PLAIN_READY,
+    PLAIN_NOT_READY,
+    PLAIN_SILENT
+} plain_readiness;
+
+typedef struct plain_node {
+    uint64_t tag;
+    scaleplan_record *record; /* labels, allocatable and message; NULL if only Pods name the Node */
+    cJSON *taints;
+    plain_readiness readiness;
+    double price, changed_after_s, age_s; /* NaN if unknown */
+    bool leaving, kept, control_plane, starting, busy;
+    const scaleplan_record *given; /* what problem files say of it */
+    size_t type, next_of_type, first_pod, daemon_count;
+} plain_node;
+
+typedef struct plain_type {
+    const scaleplan_record *declared; /* NULL for one that is derived from its Nodes */
+    scaleplan_record *derived;
+    size_t sample; /* the Node that a new one is taken to resemble */
+    size_t first_node;
+    bool named, is_pool; /* by a file; by its Nodes' labels */
+} plain_type;
+
+typedef struct plain_budget {
+    const char *space;
+    cJSON *spec;
+    double allowed; /* NaN if it has no status */
+} plain_budget;
+
+struct plain_cluster {
+    scaleplan_loader *loader;
+    scaleplan_problem *scratch;
+    scaleplan_report *findings;
+    txt_buffer key;
+
+    plain_table pods, shapes, owners, groups, nodes, types, budgets;
+    plain_table priorities; /* double, by PriorityClass */
+    plain_table effects;    /* unsigned, by taint key */
+
+    plain_table unread; /* the tag of each workload of a kind that is not read */
+    plain_labels labels;
+    txt_names words;   /* namespaces and resource names */
+    txt_names ports;   /* those that are modelled */
+    txt_names limited; /* the namespaces that have a LimitRange or a ResourceQuota */
+
+    double default_priority;
+    unsigned unaliased; /* a bit for each of plain_aliases that keeps Kubernetes' name */
+    size_t warned[PLAIN_GAP_COUNT];
+    size_t turn;
+    bool has_pods, has_declared, selects_name, selects_system, findings_failed;
+};
+
+/* One object as it is read. */
+typedef struct plain_object {
+    const char *kind, *space, *name;
+    const cJSON *root, *metadata, *spec, *status;
+    uint64_t tag;
+} plain_object;
+
+/* In each, false without a fault or an error on the loader means that memory ran out. */
+
+/* cluster.c */
+const char *plain_keep_word(plain_cluster *cluster, const char *word);
+bool plain_keep_tree(cJSON **copy, const cJSON *tree);
+/* The number of "Kind namespace/name" in a table. */
+size_t plain_add_named(plain_cluster *cluster, plain_table *table, const char *kind,
+                       const char *space, const char *name);
+/* Its "namespace/name". */
+const char *plain_id(const plain_table *table, size_t number);
+bool plain_is_annotated(const cJSON *metadata, const char *key, bool value);
+bool plain_is_among(const char *text, const char *const *list);
+
+/* build.c: moves the error of the record's tree, or for NULL the scratch tree's, to the loader. */
+bool plain_check_tree(plain_cluster *cluster, const scaleplan_record *record);
+
+/* shapes.c */
+bool plain_read_shape(plain_cluster *cluster, const plain_object *object, const cJSON *spec,
+                      plain_pod *pod, txt_fault *fault);
+void plain_release_shape(plain_shape *shape);
+
+/* pods.c */
+plain_pod *plain_add_pod(plain_cluster *cluster, const plain_object *object);
+bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
+
+/* controllers.c */
+size_t plain_add_owner(plain_cluster *cluster, const char *kind, const char *space,
+                       const char *name);
+const cJSON *plain_controller_of(const cJSON *metadata);
+bool plain_read_controller(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
+/* Leaves each template with the count of the replicas that its controller lacks. */
+bool plain_count_replicas(plain_cluster *cluster);
+size_t plain_root_owner(const plain_cluster *cluster, const plain_pod *pod);
+
+/* budgets.c */
+bool plain_read_budget(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
+void plain_apply_budgets(plain_cluster *cluster);
+
+/* selectors.c */
+bool plain_write_selector(plain_cluster *cluster, const plain_shape *shape, txt_fault *fault);
+scaleplan_record *plain_add_condition(scaleplan_record *term, const char *key,
+                                      scaleplan_operator test);
+
+/* taints.c */
+bool plain_is_startup_taint(const char *key);
+bool plain_is_leaving_taint(const char *key);
+/* Whether the taint tells of a Node's state, and so is no part of its type. */
+bool plain_is_passing_taint(const char *key);
+/* Whether a toleration is one that every Pod is given, for taints that no problem holds. */
+bool plain_is_default_toleration(const cJSON *toleration);
+bool plain_collect_taints(plain_cluster *cluster, const scaleplan_record *given);
+bool plain_write_taint(plain_cluster *cluster, const cJSON *taint, scaleplan_record *record);
+bool plain_write_tolerations(plain_cluster *cluster, plain_shape *shape, txt_fault *fault);
+
+/* resources.c */
+void plain_choose_names(plain_cluster *cluster);
+const char *plain_resource_name(const plain_cluster *cluster, const char *theirs);
+/* What a request is called in the problem; NULL for a host port that is not modelled. */
+const char *plain_request_name(const plain_cluster *cluster, const plain_request *request);
+bool plain_choose_ports(plain_cluster *cluster);
+void plain_write_allocatable(const plain_cluster *cluster, const plain_node *node,
+                             scaleplan_record *record);
+double plain_amount(const scaleplan_record *record, const char *resource);
+/* The amount of a resource that a Node offers, by the problem's name for it. */
+double plain_offered(const plain_cluster *cluster, const plain_node *node, const char *resource);
+const char *plain_label(const scaleplan_record *record, const char *key);
+
+/* nodes.c */
+size_t plain_add_node(plain_cluster *cluster, const char *name);
+bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
+
+/* states.c */
+bool plain_write_nodes(plain_cluster *cluster, const scaleplan_record *given,
+                       scaleplan_record *built);
+
+/* types.c */
+size_t plain_add_type(plain_cluster *cluster, const char *name);
+bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *root);
+bool plain_assign_types(plain_cluster *cluster);
+
+/* pools.c */
+const char *plain_pool_of(const plain_node *node);
+const char *plain_instance_of(const plain_node *node);
+/* Gives a type to each Node that belongs to no declared one. */
+bool plain_name_pools(plain_cluster *cluster);
+bool plain_derive_types(plain_cluster *cluster, scaleplan_record *built);
+
+/* work.c */
+/* The shape as a demand, made on first use; NULL on failure. */
+const scaleplan_record *plain_shape_demand(plain_cluster *cluster, size_t shape);
+bool plain_write_demands(plain_cluster *cluster, const scaleplan_record *given,
+                         scaleplan_record *built);
+bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scaleplan_record *node);
+
+/* apart.c */
+bool plain_keep_apart(plain_cluster *cluster);
+
+/* findings.c */
+void plain_warn(plain_cluster *cluster, uint64_t tag, const char *hint, const char *format, ...)
+    TXT_PRINTF(4, 5);
+void plain_check_limits(plain_cluster *cluster, const plain_object *object, const cJSON *spec);
+void plain_warn_of_input(plain_cluster *cluster);
+void plain_warn_of_work(plain_cluster *cluster, const scaleplan_record *root);
+
+#endif

@@ -1,0 +1,198 @@
+/* Warnings of all that affects scheduling and that the plan leaves out. */
+#include <string.h>
+
+#include "k8s/plain/cluster.h"
+
+/* Of each kind; one more finding counts the rest. */
+enum {
+    MAX_WARNINGS = 10
+};
+
+static const struct {
+    const char *has, *hint;
+} gaps_in_words[PLAIN_GAP_COUNT] = {
+    [PLAIN_GAP_SPREAD] = {"topologySpreadConstraints that must hold",
+                          "It may need more nodes than planned. With whenUnsatisfiable: "
+                          "ScheduleAnyway the plan holds."},
+    [PLAIN_GAP_AFFINITY] = {"required podAffinity",
+                            "Check that the Pods it must be near can run on the planned nodes."},
+    [PLAIN_GAP_DOMAIN] = {"required podAntiAffinity, its own or another Pod's, over a topologyKey "
+                          "other than " PLAIN_HOST_LABEL,
+                          "Check that the planned nodes are in enough different zones or racks."},
+    [PLAIN_GAP_NAMESPACES] = {"required podAntiAffinity with a namespaceSelector",
+                              "List the namespaces under `namespaces` instead."},
+    [PLAIN_GAP_OTHERS] =
+        {"required podAntiAffinity between it and other waiting Pods",
+         "It may need more nodes than planned. Plan again once one of them is bound."},
+    [PLAIN_GAP_VOLUMES] = {"persistent volumes, with their zones and attachment limits",
+                           "Give it a nodeSelector for its volume's zone."},
+    [PLAIN_GAP_CLAIMS] = {"resourceClaims (dynamic resource allocation)",
+                          "Give it a nodeSelector for the types that have the device, or ask for "
+                          "the device under limits."},
+    [PLAIN_GAP_SCHEDULER] = {"a schedulerName of its own, with that scheduler's queues and gangs",
+                             "The plan follows the default scheduler's rules."},
+    [PLAIN_GAP_RUNTIME] =
+        {"a runtimeClassName, which may add overhead and a node selector",
+         "Plan from its Pods once they exist, or copy the class's overhead into the Pod's spec."},
+    [PLAIN_GAP_HOST_IP] =
+        {"a host port on a single hostIP",
+         "The port is taken to be held on every address, so it may need fewer nodes than planned."},
+    [PLAIN_GAP_PORTS] = {"more host ports than are followed",
+                         "Pods that share one of those ports may need more nodes than planned."},
+    [PLAIN_GAP_PRIORITY] =
+        {"a priorityClassName that is not in the input",
+         "Its priority is taken as 0. Add the output of `kubectl get priorityclasses -o json`."},
+    [PLAIN_GAP_TOLERATION] = {"a toleration that compares numbers",
+                              "It is taken to tolerate nothing. Use the operator Equal or Exists."},
+    [PLAIN_GAP_ADMISSION] =
+        {"a LimitRange or a ResourceQuota in its namespace",
+         "Plan from its Pods once they exist: they carry the default requests."},
+    [PLAIN_GAP_UNSTATED] =
+        {"a selector on a zone, architecture or instance type that some node types do not state",
+         "Those types are taken not to match. Add the label to them, with a type for each value."},
+    [PLAIN_GAP_KIND] = {"Pods that another controller will make",
+                        "Add those Pods to the input, or ask for them with --demand or --gang."},
+};
+
+static void add_finding(plain_cluster *cluster, uint64_t tag, scaleplan_severity severity,
+                        const char *code, txt_buffer *message, const char *hint) {
+    cluster->findings_failed |= message->failed;
+    io_add_finding(cluster->loader, scaleplan_report_root(cluster->findings), tag, severity, code,
+                   txt_string(message), hint);
+    txt_buffer_free(message);
+}
+
+void plain_warn(plain_cluster *cluster, uint64_t tag, const char *hint, const char *format, ...) {
+    txt_buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    txt_vprintf(&message, format, arguments);
+    va_end(arguments);
+    add_finding(cluster, tag, SCALEPLAN_SEVERITY_WARNING, "not-modelled", &message, hint);
+}
+
+static void warn_of_gaps(plain_cluster *cluster, uint64_t tag, const char *id, unsigned gaps) {
+    for (unsigned gap = 0; gap < PLAIN_GAP_COUNT; gap++)
+        if ((gaps >> gap & 1) && cluster->warned[gap]++ < MAX_WARNINGS)
+            plain_warn(cluster, tag, gaps_in_words[gap].hint,
+                       "%s has %s. The plan does not take that into account.", id,
+                       gaps_in_words[gap].has);
+}
+
+static void check_limit(plain_cluster *cluster, const plain_object *object, const cJSON *request,
+                        const cJSON *limits) {
+    double asked = 0, limit = -1;
+    txt_fault fault;
+    const cJSON *stated = txt_get(limits, request->string);
+    if (!strchr(request->string, '/') || strstr(request->string, "kubernetes.io/") ||
+        !plain_read_quantity(request, &asked, &fault) || asked == 0 ||
+        (stated && plain_read_quantity(stated, &limit, &fault) && limit == asked))
+        return;
+    txt_buffer message = {0}, hint = {0};
+    txt_printf(&message, "%s %s requests %s with no equal limit, so Kubernetes refuses the Pod.",
+               object->kind, object->name, request->string);
+    txt_printf(&hint, "Under limits, write `%s: %s`.", request->string, txt_text(request));
+    cluster->findings_failed |= hint.failed;
+    add_finding(cluster, io_tag_at(object->tag, txt_line(request)), SCALEPLAN_SEVERITY_ERROR,
+                "gpu-without-limit", &message, txt_string(&hint));
+    txt_buffer_free(&hint);
+}
+
+void plain_check_limits(plain_cluster *cluster, const plain_object *object, const cJSON *spec) {
+    for (int init = 0; init < 2; init++) {
+        TXT_EACH(container, txt_get(spec, init ? "initContainers" : "containers")) {
+            TXT_EACH(request, txt_at(container, "resources.requests")) {
+                check_limit(cluster, object, request, txt_at(container, "resources.limits"));
+            }
+        }
+    }
+}
+
+void plain_warn_of_input(plain_cluster *cluster) {
+    size_t unknown = 0, first = 0, known = 0;
+    for (size_t i = plain_count(&cluster->nodes); i-- > 0;) {
+        const plain_node *node = plain_at(&cluster->nodes, i);
+        known += node->record != NULL;
+        if (!node->record && !node->given && node->busy) {
+            unknown++;
+            first = i;
+        }
+    }
+    if (unknown) {
+        const plain_node *node = plain_at(&cluster->nodes, first);
+        plain_warn(
+            cluster, ((plain_pod *)plain_at(&cluster->pods, node->first_pod))->tag,
+            "List them together: `kubectl get nodes,pods -A -o json`.",
+            "Pods are bound to %s%s, which the input does not hold, so no room there is counted.",
+            cluster->nodes.names.at[first], unknown > 1 ? " and other Nodes" : "");
+    }
+    if (known && !cluster->has_pods)
+        plain_warn(cluster, ((plain_node *)plain_at(&cluster->nodes, 0))->tag,
+                   "List them together: `kubectl get nodes,pods -A -o json`.",
+                   "The input holds Nodes but no Pods, so every Node is taken to be empty.");
+    for (size_t i = 0; !cluster->has_pods && i < plain_count(&cluster->unread); i++)
+        warn_of_gaps(cluster, *(uint64_t *)plain_at(&cluster->unread, i),
+                     cluster->unread.names.at[i], 1U << PLAIN_GAP_KIND);
+}
+
+/* Labels that a real Node has, whether or not its type says so. */
+static const char *const node_labels[] = {"topology.kubernetes.io/zone",
+                                          "topology.kubernetes.io/region", "kubernetes.io/arch",
+                                          "node.kubernetes.io/instance-type"};
+enum {
+    NODE_LABEL_COUNT = sizeof node_labels / sizeof *node_labels
+};
+
+static unsigned gap_of_selector(const scaleplan_record *demand, const char *const *unstated) {
+    for (size_t i = 0; i < scaleplan_record_count(demand, SCALEPLAN_FIELD_SELECTOR); i++) {
+        const scaleplan_record *term = scaleplan_record_at(demand, SCALEPLAN_FIELD_SELECTOR, i);
+        for (size_t j = 0; j < scaleplan_record_count(term, SCALEPLAN_FIELD_CONDITIONS); j++) {
+            const scaleplan_record *condition =
+                scaleplan_record_at(term, SCALEPLAN_FIELD_CONDITIONS, j);
+            if (plain_is_among(scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY), unstated))
+                return 1U << PLAIN_GAP_UNSTATED;
+        }
+    }
+    return 0;
+}
+
+static void find_unstated(const scaleplan_record *root, const char **unstated) {
+    size_t types = scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES);
+    for (size_t i = 0; i < NODE_LABEL_COUNT; i++) {
+        size_t j = 0;
+        while (j < types && plain_label(scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, j),
+                                        node_labels[i]))
+            j++;
+        if (j < types)
+            *unstated++ = node_labels[i];
+    }
+}
+
+void plain_warn_of_work(plain_cluster *cluster, const scaleplan_record *root) {
+    const char *unstated[NODE_LABEL_COUNT + 1] = {0};
+    find_unstated(root, unstated);
+    for (size_t i = 0; i < plain_count(&cluster->pods); i++) {
+        const plain_pod *pod = plain_at(&cluster->pods, i);
+        const plain_group *group =
+            pod->group == TXT_NONE ? NULL : plain_at(&cluster->groups, pod->group);
+        if (pod->role != PLAIN_DAEMON_SET && (!group || group->first != pod))
+            continue;
+        const plain_shape *shape = plain_at(&cluster->shapes, pod->shape);
+        warn_of_gaps(cluster, pod->tag, plain_id(&cluster->owners, plain_root_owner(cluster, pod)),
+                     (group ? group->gaps : 0) | gap_of_selector(shape->demand, unstated));
+    }
+    for (unsigned gap = 0; gap < PLAIN_GAP_COUNT; gap++)
+        if (cluster->warned[gap] > MAX_WARNINGS)
+            plain_warn(cluster, 0, gaps_in_words[gap].hint, "%zu more have %s.",
+                       cluster->warned[gap] - MAX_WARNINGS, gaps_in_words[gap].has);
+}
+
+void plain_add_findings(const plain_cluster *cluster, scaleplan_record *root) {
+    const scaleplan_record *found = scaleplan_report_root(cluster->findings);
+    scaleplan_field list = scaleplan_record_kind(root) == SCALEPLAN_KIND_PLAN
+                               ? SCALEPLAN_FIELD_WARNINGS
+                               : SCALEPLAN_FIELD_FINDINGS;
+    for (size_t i = 0; i < scaleplan_record_count(found, SCALEPLAN_FIELD_FINDINGS); i++)
+        scaleplan_record_merge(scaleplan_record_add(root, list),
+                               scaleplan_record_at(found, SCALEPLAN_FIELD_FINDINGS, i));
+}

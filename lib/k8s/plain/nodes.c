@@ -1,0 +1,124 @@
+/* What is kept of a Node. */
+#include <math.h>
+#include <string.h>
+
+#include "k8s/manifest.h"
+#include "k8s/plain/cluster.h"
+
+size_t plain_add_node(plain_cluster *cluster, const char *name) {
+    size_t known = plain_count(&cluster->nodes);
+    size_t number = plain_table_add(&cluster->nodes, name);
+    if (number == known)
+        *(plain_node *)plain_at(&cluster->nodes, number) =
+            (plain_node){.type = TXT_NONE, .first_pod = TXT_NONE};
+    return number;
+}
+
+static bool read_labels(plain_node *node, const cJSON *metadata, txt_fault *fault) {
+    if (!plain_expect_map(metadata, "labels", fault))
+        return false;
+    TXT_EACH(label, txt_get(metadata, "labels")) {
+        const char *value = txt_text(label);
+        scaleplan_record_set_label(node->record, SCALEPLAN_FIELD_LABELS, label->string,
+                                   value ? value : "");
+    }
+    node->control_plane = plain_label(node->record, "node-role.kubernetes.io/control-plane") ||
+                          plain_label(node->record, "node-role.kubernetes.io/master");
+    return true;
+}
+
+static bool read_allocatable(plain_cluster *cluster, plain_node *node, const cJSON *status,
+                             txt_fault *fault) {
+    const char *key = txt_get(status, "allocatable") ? "allocatable" : "capacity";
+    if (!plain_expect_map(status, key, fault))
+        return false;
+    TXT_EACH(entry, txt_get(status, key)) {
+        double amount;
+        if (!plain_read_quantity(entry, &amount, fault))
+            return false;
+        if (amount == 0 && strcmp(entry->string, "pods") != 0)
+            continue;
+        if (!plain_keep_word(cluster, entry->string))
+            return false;
+        scaleplan_record_set_amount(node->record, SCALEPLAN_FIELD_RESOURCES, entry->string, amount);
+    }
+    return true;
+}
+
+static bool read_taints(plain_node *node, const cJSON *spec, txt_fault *fault) {
+    if (!plain_expect_list(spec, "taints", fault))
+        return false;
+    TXT_EACH(taint, txt_get(spec, "taints")) {
+        const char *key = txt_text(txt_get(taint, "key"));
+        if (!key || !*key)
+            return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(taint),
+                            "a taint needs a key, as in {key: dedicated, effect: NoSchedule}.");
+        node->starting |= plain_is_startup_taint(key);
+        node->leaving |= plain_is_leaving_taint(key);
+    }
+    return plain_keep_tree(&node->taints, txt_get(spec, "taints"));
+}
+
+static double time_of(const cJSON *parent, const char *key) {
+    double seconds = NAN;
+    const char *text = txt_text(txt_get(parent, key));
+    return text && k8s_parse_time(text, &seconds) ? seconds : NAN;
+}
+
+/* There is no clock here, so a Node's age is that at its last heartbeat. */
+static void read_readiness(plain_node *node, const plain_object *object) {
+    double created = time_of(object->metadata, "creationTimestamp");
+    TXT_EACH(condition, txt_get(object->status, "conditions")) {
+        if (!txt_equals(txt_get(condition, "type"), "Ready"))
+            continue;
+        bool ready = false;
+        node->readiness = !txt_flag(txt_get(condition, "status"), &ready) ? PLAIN_SILENT
+                          : ready                                         ? PLAIN_READY
+                                                                          : PLAIN_NOT_READY;
+        node->changed_after_s = time_of(condition, "lastTransitionTime") - created;
+        node->age_s = time_of(condition, "lastHeartbeatTime") - created;
+        const char *message = txt_text(txt_get(condition, "message"));
+        if (!message)
+            message = txt_text(txt_get(condition, "reason"));
+        if (!ready && message)
+            scaleplan_record_set_text(node->record, SCALEPLAN_FIELD_MESSAGE, message);
+    }
+}
+
+static bool read_price(plain_node *node, const cJSON *metadata, txt_fault *fault) {
+    const cJSON *price = txt_get(txt_get(metadata, "annotations"), "scaleplan/price");
+    return !price || (txt_number(price, &node->price) && node->price >= 0) ||
+           txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(price),
+                    "scaleplan/price must be the price of an hour, such as \"0.384\".");
+}
+
+bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
+    size_t number = plain_add_node(cluster, object->name);
+    if (number == TXT_NONE)
+        return false;
+    plain_node *node = plain_at(&cluster->nodes, number);
+    const cJSON *metadata = object->metadata;
+    cJSON_Delete(node->taints);
+    *node = (plain_node){
+        .tag = object->tag,
+        .record =
+            scaleplan_record_add(scaleplan_problem_root(cluster->scratch), SCALEPLAN_FIELD_NODES),
+        .price = NAN,
+        .changed_after_s = NAN,
+        .age_s = NAN,
+        .kept = plain_is_annotated(metadata, "cluster-autoscaler.kubernetes.io/scale-down-disabled",
+                                   true) ||
+                plain_is_annotated(metadata, "karpenter.sh/do-not-disrupt", true) ||
+                plain_is_annotated(metadata, "karpenter.sh/do-not-consolidate", true),
+        .type = TXT_NONE,
+        .first_pod = TXT_NONE,
+    };
+    scaleplan_record_set_tag(node->record, object->tag);
+    txt_flag(txt_get(object->spec, "unschedulable"), &node->leaving);
+    node->leaving |= txt_get(metadata, "deletionTimestamp") != NULL;
+    read_readiness(node, object);
+    return read_labels(node, metadata, fault) &&
+           read_allocatable(cluster, node, object->status, fault) &&
+           read_taints(node, object->spec, fault) && read_price(node, metadata, fault) &&
+           plain_check_tree(cluster, node->record);
+}

@@ -1,0 +1,24 @@
+/* Plain Kubernetes: Nodes, Pods and their controllers as a problem. The calls follow the hooks of
+ * io_reader, and fail as those do. */
+#ifndef SCALEPLAN_K8S_PLAIN_H
+#define SCALEPLAN_K8S_PLAIN_H
+
+#include "io/reader.h"
+
+typedef struct plain_cluster plain_cluster;
+
+/* NULL without memory. */
+plain_cluster *plain_new(void);
+void plain_free(plain_cluster *cluster);
+
+/* Keeps what matters of one object, and skips kinds that it does not know. */
+bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input *input,
+                const char *kind, const cJSON *object);
+/* Whether it has read a Node, a Pod or a controller. */
+bool plain_has_content(const plain_cluster *cluster);
+bool plain_build(plain_cluster *cluster, const scaleplan_record *given, scaleplan_record *built);
+bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem);
+/* Appends to a report's findings or a plan's warnings. A failure sticks to that tree. */
+void plain_add_findings(const plain_cluster *cluster, scaleplan_record *root);
+
+#endif

@@ -1,0 +1,125 @@
+/* Hands each object to the file that knows its kind. */
+#include <stdio.h>
+#include <string.h>
+
+#include "k8s/plain/cluster.h"
+
+static bool read_priority_class(plain_cluster *cluster, const plain_object *object,
+                                txt_fault *fault) {
+    const cJSON *value = txt_get(object->root, "value");
+    double *priority = plain_table_open(&cluster->priorities, object->name);
+    if (!priority)
+        return false;
+    if (value && !txt_number(value, priority))
+        return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(value), "value must be a number.");
+    bool is_default = false;
+    if (txt_flag(txt_get(object->root, "globalDefault"), &is_default) && is_default)
+        cluster->default_priority = *priority;
+    return true;
+}
+
+static bool read_limit(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
+    (void)fault;
+    return txt_names_add(&cluster->limited, object->space) != TXT_NONE;
+}
+
+static bool note_unread(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
+    (void)fault;
+    size_t number =
+        plain_add_named(cluster, &cluster->unread, object->kind, object->space, object->name);
+    if (number != TXT_NONE)
+        *(uint64_t *)plain_at(&cluster->unread, number) = object->tag;
+    return number != TXT_NONE;
+}
+
+typedef bool reader(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
+
+/* Custom resources reuse the names of built-in kinds: Volcano has a Job, and Longhorn a Node. */
+static bool is_built_in(const char *version) {
+    return !version || !strchr(version, '.') || strstr(version, ".k8s.io/");
+}
+
+static reader *reader_of(const char *kind, const char *version) {
+    static const struct {
+        const char *kind;
+        reader *read;
+    } readers[] = {
+        {"Pod", plain_read_pod},
+        {"Node", plain_read_node},
+        {"Deployment", plain_read_controller},
+        {"ReplicaSet", plain_read_controller},
+        {"ReplicationController", plain_read_controller},
+        {"StatefulSet", plain_read_controller},
+        {"Job", plain_read_controller},
+        {"DaemonSet", plain_read_controller},
+        {"PodDisruptionBudget", plain_read_budget},
+        {"PriorityClass", read_priority_class},
+        {"LimitRange", read_limit},
+        {"ResourceQuota", read_limit},
+    };
+    static const char *const make_pods[] = {"CronJob",
+                                            "Job",
+                                            "StatefulSet",
+                                            "DaemonSet",
+                                            "JobSet",
+                                            "LeaderWorkerSet",
+                                            "PyTorchJob",
+                                            "TFJob",
+                                            "MPIJob",
+                                            "TrainJob",
+                                            "SparkApplication",
+                                            "InferenceService",
+                                            "Rollout",
+                                            "Workflow",
+                                            NULL};
+    for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
+        if (strcmp(kind, readers[i].kind) == 0 && is_built_in(version))
+            return readers[i].read;
+    return plain_is_among(kind, make_pods) ? note_unread : NULL;
+}
+
+static const char *text_or(const cJSON *item, const char *otherwise) {
+    const char *text = txt_text(item);
+    return text && *text ? text : otherwise;
+}
+
+bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input *input,
+                const char *kind, const cJSON *object) {
+    cluster->loader = loader;
+    reader *read = kind ? reader_of(kind, txt_text(txt_get(object, "apiVersion"))) : NULL;
+    if (!read)
+        return true;
+    const cJSON *metadata = txt_get(object, "metadata");
+    plain_object found = {
+        .kind = kind,
+        .space = plain_keep_word(cluster, text_or(txt_get(metadata, "namespace"), "default")),
+        .name = text_or(txt_get(metadata, "name"), NULL),
+        .root = object,
+        .metadata = metadata,
+        .spec = txt_get(object, "spec"),
+        .status = txt_get(object, "status"),
+        .tag = io_tag(input, txt_line(object)),
+    };
+    if (!found.space)
+        return io_fail_memory(loader);
+    if (!found.name && read == plain_read_node)
+        return io_fail(loader, found.tag, "this Node has no name. Give it metadata.name.");
+    if (!found.name) {
+        char name[96];
+        snprintf(name, sizeof name, "%.63s%zu",
+                 text_or(txt_get(metadata, "generateName"), "unnamed-"),
+                 plain_count(&cluster->pods) + plain_count(&cluster->budgets));
+        if (!(found.name = plain_keep_word(cluster, name)))
+            return io_fail_memory(loader);
+    }
+    txt_fault fault;
+    fault.status = SCALEPLAN_OK;
+    if (plain_expect_map(object, "spec", &fault) && plain_expect_map(object, "status", &fault) &&
+        read(cluster, &found, &fault))
+        return true;
+    if (fault.status == SCALEPLAN_OK || fault.status == SCALEPLAN_ERROR_MEMORY)
+        return io_fail_memory(loader);
+    txt_fault named;
+    txt_fail(&named, fault.status, fault.line, "%s %.80s: %s", kind, found.name, fault.message);
+    return io_fail_fault(loader, found.tag, &named);
+}

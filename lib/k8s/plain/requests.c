@@ -1,0 +1,196 @@
+#include "k8s/plain/requests.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_CONTAINERS = 1000
+};
+
+const plain_alias plain_aliases[] = {
+    {"cpu", "CPU"},
+    {"nvidia.com/gpu", "GPU"},
+    {"amd.com/gpu", "GPU"},
+    {"google.com/tpu", "TPU"},
+    {"aws.amazon.com/neuroncore", "neuron_cores"},
+    {"habana.ai/gaudi", "HPU"},
+    {NULL, NULL},
+};
+
+typedef enum merge {
+    ADD,
+    RAISE,
+    REPLACE,
+    IF_ABSENT
+} merge;
+
+bool plain_expect_list(const cJSON *parent, const char *key, txt_fault *fault) {
+    const cJSON *value = txt_get(parent, key);
+    return !value || txt_is_list(value) ||
+           txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(value),
+                    "%s must be a list. Start each entry with \"- \".", key);
+}
+
+bool plain_expect_map(const cJSON *parent, const char *key, txt_fault *fault) {
+    const cJSON *value = txt_get(parent, key);
+    return !value || txt_is_map(value) ||
+           txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(value),
+                    "%s must be a map. Write its entries as \"name: value\".", key);
+}
+
+bool plain_read_quantity(const cJSON *entry, double *amount, txt_fault *fault) {
+    *amount = 0;
+    if (cJSON_IsNull(entry))
+        return true;
+    const char *text = txt_text(entry);
+    if (text && scaleplan_quantity_parse(text, amount, NULL) == SCALEPLAN_OK && *amount >= 0)
+        return true;
+    return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(entry),
+                    "%.80s: \"%.80s\" is not a quantity. Write one such as 2, 500m or 16Gi.",
+                    entry->string, text ? text : "...");
+}
+
+bool plain_is_sidecar(const cJSON *container) {
+    return txt_equals(txt_get(container, "restartPolicy"), "Always");
+}
+
+double plain_request_amount(const plain_request *request) {
+    double amount = request->millis / 1000;
+    return strcmp(request->name, "cpu") == 0 ? amount : ceil(amount);
+}
+
+/* The API server rounds up to thousandths. Amounts come in steps of 0.1 of those, so the margin
+ * takes away only the error of binary fractions. */
+static double to_millis(double amount) {
+    double whole = floor(amount);
+    return whole * 1000 + ceil((amount - whole) * 1000 - 0.05);
+}
+
+static bool merge_one(plain_requests *into, plain_request request, merge how, txt_fault *fault) {
+    for (plain_request *old = into->at; old < into->at + into->count; old++) {
+        if (strcmp(old->name, request.name) != 0)
+            continue;
+        if (how == ADD)
+            old->millis += request.millis;
+        else if (how == REPLACE || (how == RAISE && request.millis > old->millis))
+            old->millis = request.millis;
+        return true;
+    }
+    if (into->count == PLAIN_MAX_REQUESTS)
+        return txt_fail(fault, SCALEPLAN_ERROR_LIMIT, 0, "a Pod may name at most %d resources.",
+                        PLAIN_MAX_REQUESTS);
+    into->at[into->count++] = request;
+    return true;
+}
+
+static bool merge_all(plain_requests *into, const plain_requests *from, merge how,
+                      txt_fault *fault) {
+    for (size_t i = 0; i < from->count; i++)
+        if (!merge_one(into, from->at[i], how, fault))
+            return false;
+    return true;
+}
+
+static bool merge_map(plain_requests *into, const cJSON *parent, const char *key, merge how,
+                      txt_fault *fault) {
+    if (!plain_expect_map(parent, key, fault))
+        return false;
+    TXT_EACH(entry, txt_get(parent, key)) {
+        double amount;
+        if (!plain_read_quantity(entry, &amount, fault) ||
+            !merge_one(into, (plain_request){entry->string, to_millis(amount)}, how, fault))
+            return false;
+    }
+    return true;
+}
+
+/* While a container is resized in place, the larger of the old and the new size is held. */
+static bool read_container(const cJSON *container, const cJSON *statuses, bool resize_refused,
+                           plain_requests *own, txt_fault *fault) {
+    const cJSON *resources = txt_get(container, "resources");
+    own->count = 0;
+    if (!txt_is_map(container))
+        return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(container),
+                        "a container must be a map, with its name and resources.");
+    if (!plain_expect_map(container, "resources", fault) ||
+        !merge_map(own, resources, "requests", REPLACE, fault) ||
+        !merge_map(own, resources, "limits", IF_ABSENT, fault))
+        return false;
+    const char *name = txt_text(txt_get(container, "name"));
+    TXT_EACH(status, name ? statuses : NULL) {
+        if (txt_equals(txt_get(status, "name"), name))
+            return merge_map(own, txt_get(status, "resources"), "requests",
+                             resize_refused ? REPLACE : RAISE, fault) &&
+                   merge_map(own, status, "allocatedResources", RAISE, fault);
+    }
+    return true;
+}
+
+static bool is_resize_refused(const cJSON *status) {
+    TXT_EACH(condition, txt_get(status, "conditions")) {
+        if (txt_equals(txt_get(condition, "type"), "PodResizePending"))
+            return txt_equals(txt_get(condition, "reason"), "Infeasible");
+    }
+    return false;
+}
+
+static bool check_containers(const cJSON *spec, const char *key, txt_fault *fault) {
+    const cJSON *list = txt_get(spec, key);
+    return plain_expect_list(spec, key, fault) &&
+           (cJSON_GetArraySize(list) <= MAX_CONTAINERS ||
+            txt_fail(fault, SCALEPLAN_ERROR_LIMIT, txt_line(list), "a Pod may have at most %d %s.",
+                     MAX_CONTAINERS, key));
+}
+
+/* Init containers run one by one, each beside the sidecars that come before it. */
+static bool sum_containers(const cJSON *spec, const cJSON *status, plain_requests *total,
+                           txt_fault *fault) {
+    plain_requests own, peak;
+    total->count = peak.count = 0;
+    bool refused = is_resize_refused(status);
+    TXT_EACH(container, txt_get(spec, "initContainers")) {
+        bool sidecar = plain_is_sidecar(container);
+        const cJSON *statuses = sidecar ? txt_get(status, "initContainerStatuses") : NULL;
+        if (!read_container(container, statuses, refused, &own, fault))
+            return false;
+        if (sidecar ? !merge_all(total, &own, ADD, fault)
+                    : !merge_all(&own, total, ADD, fault) || !merge_all(&peak, &own, RAISE, fault))
+            return false;
+    }
+    TXT_EACH(container, txt_get(spec, "containers")) {
+        if (!read_container(container, txt_get(status, "containerStatuses"), refused, &own,
+                            fault) ||
+            !merge_all(total, &own, ADD, fault))
+            return false;
+    }
+    return merge_all(total, &peak, RAISE, fault);
+}
+
+bool plain_sum_requests(const cJSON *spec, const cJSON *status, plain_requests *total,
+                        txt_fault *fault) {
+    /* The Pod's own requests replace its containers'; its limits stand in where both are silent. */
+    const cJSON *resources = txt_get(spec, "resources");
+    return check_containers(spec, "containers", fault) &&
+           check_containers(spec, "initContainers", fault) &&
+           sum_containers(spec, status, total, fault) &&
+           plain_expect_map(spec, "resources", fault) &&
+           merge_map(total, resources, "requests", REPLACE, fault) &&
+           merge_map(total, resources, "limits", IF_ABSENT, fault) &&
+           merge_map(total, spec, "overhead", ADD, fault);
+}
+
+bool plain_set_requests(scaleplan_record *demand, const cJSON *pod, txt_fault *fault) {
+    plain_requests total;
+    if (!plain_sum_requests(txt_get(pod, "spec"), txt_get(pod, "status"), &total, fault))
+        return false;
+    for (const plain_request *request = total.at; request < total.at + total.count; request++) {
+        const plain_alias *alias = plain_aliases;
+        while (alias->theirs && strcmp(alias->theirs, request->name) != 0)
+            alias++;
+        if (request->millis > 0)
+            scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES,
+                                        alias->ours ? alias->ours : request->name,
+                                        plain_request_amount(request));
+    }
+    return true;
+}

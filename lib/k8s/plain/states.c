@@ -1,0 +1,137 @@
+/* Each Node as a problem's node: its state, what it offers, and what runs there. */
+#include <math.h>
+#include <string.h>
+
+#include "k8s/plain/cluster.h"
+
+/* A Ready condition that has not changed since this soon after joining was never True. */
+enum {
+    FIRST_REPORT_S = 120
+};
+
+/* A device plugin reports its devices some time after the Node is Ready. */
+static const char *missing_device(const plain_cluster *cluster, const plain_node *node) {
+    const plain_type *type = plain_at(&cluster->types, node->type);
+    const scaleplan_record *record = type->declared ? type->declared : type->derived;
+    for (size_t i = 0; i < scaleplan_record_count(record, SCALEPLAN_FIELD_RESOURCES); i++) {
+        const char *name = scaleplan_record_key_at(record, SCALEPLAN_FIELD_RESOURCES, i);
+        bool is_device = scaleplan_problem_is_device(cluster->scratch, name) ||
+                         strncmp(name, "nvidia.com/", strlen("nvidia.com/")) == 0;
+        if (is_device && scaleplan_record_amount_at(record, SCALEPLAN_FIELD_RESOURCES, i) > 0 &&
+            plain_offered(cluster, node, name) == 0)
+            return name;
+    }
+    return NULL;
+}
+
+static bool has_stopped(const plain_node *node) {
+    return node->readiness == PLAIN_SILENT || (node->readiness == PLAIN_NOT_READY &&
+                                               (node->changed_after_s > FIRST_REPORT_S ||
+                                                (node->busy && !(node->age_s <= FIRST_REPORT_S))));
+}
+
+static scaleplan_state state_of(const plain_cluster *cluster, const plain_node *node,
+                                double timeout_s) {
+    if (node->leaving)
+        return SCALEPLAN_STATE_DRAINING;
+    if (has_stopped(node))
+        return SCALEPLAN_STATE_FAILED;
+    bool unfinished = node->starting || missing_device(cluster, node) ||
+                      !scaleplan_record_has(node->record, SCALEPLAN_FIELD_RESOURCES);
+    if (node->readiness != PLAIN_NOT_READY && (node->busy || !unfinished))
+        return SCALEPLAN_STATE_RUNNING;
+    return node->age_s > timeout_s ? SCALEPLAN_STATE_FAILED : SCALEPLAN_STATE_PENDING;
+}
+
+static void write_message(plain_cluster *cluster, const plain_node *node,
+                          scaleplan_record *record) {
+    const char *message = scaleplan_record_text(node->record, SCALEPLAN_FIELD_MESSAGE);
+    const char *device = missing_device(cluster, node);
+    txt_truncate(&cluster->key, 0);
+    if (node->readiness == PLAIN_NOT_READY || node->readiness == PLAIN_SILENT)
+        txt_printf(&cluster->key, "not Ready%s%s", message ? ": " : "", message ? message : "");
+    else if (device)
+        txt_printf(&cluster->key, "it offers no %s, though its type does", device);
+    else
+        txt_put(&cluster->key, "it has not finished starting");
+    scaleplan_record_set_text(record, SCALEPLAN_FIELD_MESSAGE, txt_string(&cluster->key));
+}
+
+static void copy_labels(const plain_node *node, scaleplan_record *record) {
+    const scaleplan_field field = SCALEPLAN_FIELD_LABELS;
+    for (size_t i = 0; i < scaleplan_record_count(node->record, field); i++)
+        scaleplan_record_set_label(record, field, scaleplan_record_key_at(node->record, field, i),
+                                   scaleplan_record_text_at(node->record, field, i));
+}
+
+static bool write_taints(plain_cluster *cluster, const plain_node *node, bool is_starting,
+                         scaleplan_record *record) {
+    scaleplan_record_set_empty(record, SCALEPLAN_FIELD_TAINTS);
+    TXT_EACH(taint, node->taints) {
+        if (!(is_starting && plain_is_passing_taint(txt_text(txt_get(taint, "key")))) &&
+            !plain_write_taint(cluster, taint, record))
+            return false;
+    }
+    return true;
+}
+
+/* A node that is judged by its type has had its daemons charged there. */
+static bool write_workloads(plain_cluster *cluster, const plain_node *node, bool with_daemons,
+                            scaleplan_record *record) {
+    if (scaleplan_record_has(node->given, SCALEPLAN_FIELD_USED))
+        return true;
+    const plain_pod *pods = cluster->pods.entries;
+    for (size_t i = node->first_pod; i != TXT_NONE; i = pods[i].next_on_node)
+        if ((with_daemons || pods[i].role != PLAIN_DAEMON) &&
+            !plain_write_workload(cluster, &pods[i], record))
+            return false;
+    return true;
+}
+
+static bool write_node(plain_cluster *cluster, const plain_node *node, double timeout_s,
+                       scaleplan_record *record) {
+    const plain_type *type = plain_at(&cluster->types, node->type);
+    scaleplan_state state = state_of(cluster, node, timeout_s);
+    scaleplan_record_set_tag(record, node->tag);
+    scaleplan_record_set_text(record, SCALEPLAN_FIELD_TYPE, cluster->types.names.at[node->type]);
+    if (state != SCALEPLAN_STATE_RUNNING)
+        scaleplan_record_set_number(record, SCALEPLAN_FIELD_STATE, state);
+    if (state == SCALEPLAN_STATE_FAILED)
+        write_message(cluster, node, record);
+    if (!node->busy && state != SCALEPLAN_STATE_PENDING)
+        scaleplan_record_set_number(record, SCALEPLAN_FIELD_IDLE_S, 0);
+    /* A Node of no listed type belongs to someone else, and could not be launched again. */
+    bool is_listed = type->declared || type->derived;
+    if (node->kept || node->control_plane || !is_listed)
+        scaleplan_record_set_flag(record, SCALEPLAN_FIELD_PROTECTED, true);
+    copy_labels(node, record);
+
+    bool by_type = is_listed && (state == SCALEPLAN_STATE_PENDING ||
+                                 !scaleplan_record_has(node->record, SCALEPLAN_FIELD_RESOURCES));
+    if (!by_type)
+        plain_write_allocatable(cluster, node, record);
+    if ((state != SCALEPLAN_STATE_PENDING || !is_listed) &&
+        !write_taints(cluster, node, state == SCALEPLAN_STATE_PENDING, record))
+        return false;
+    return write_workloads(cluster, node, !by_type, record);
+}
+
+bool plain_write_nodes(plain_cluster *cluster, const scaleplan_record *given,
+                       scaleplan_record *built) {
+    const scaleplan_record *policy = scaleplan_record_at(given, SCALEPLAN_FIELD_POLICY, 0);
+    const scaleplan_field timeout = SCALEPLAN_FIELD_LAUNCH_TIMEOUT_S;
+    double timeout_s = policy ? scaleplan_record_number(policy, timeout)
+                              : scaleplan_field_default(SCALEPLAN_KIND_POLICY, timeout);
+    for (size_t i = 0; i < plain_count(&cluster->nodes); i++) {
+        plain_node *node = plain_at(&cluster->nodes, i);
+        if (!node->record && !node->given)
+            continue;
+        scaleplan_record *record = scaleplan_record_add(built, SCALEPLAN_FIELD_NODES);
+        scaleplan_record_set_text(record, SCALEPLAN_FIELD_ID, cluster->nodes.names.at[i]);
+        bool has_own = scaleplan_record_has(node->given, SCALEPLAN_FIELD_RESOURCES);
+        if (node->record ? !write_node(cluster, node, timeout_s, record)
+                         : !write_workloads(cluster, node, has_own, record))
+            return false;
+    }
+    return !cluster->key.failed;
+}

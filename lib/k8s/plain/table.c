@@ -1,0 +1,28 @@
+#include "k8s/plain/table.h"
+
+#include <stdlib.h>
+
+#include "text/buffer.h"
+
+size_t plain_table_add(plain_table *table, const char *name) {
+    void *grown = txt_grow(table->entries, &table->capacity, table->names.count, table->entry_size);
+    if (!grown)
+        return TXT_NONE;
+    table->entries = grown;
+    return txt_names_add(&table->names, name);
+}
+
+void *plain_table_open(plain_table *table, const char *name) {
+    size_t number = plain_table_add(table, name);
+    return number == TXT_NONE ? NULL : plain_at(table, number);
+}
+
+void *plain_table_find(const plain_table *table, const char *name) {
+    size_t number = txt_names_find(&table->names, name);
+    return number == TXT_NONE ? NULL : plain_at(table, number);
+}
+
+void plain_table_free(plain_table *table) {
+    txt_names_free(&table->names);
+    free(table->entries);
+}

@@ -1,0 +1,30 @@
+/* Entries of one size, found by name or by number. */
+#ifndef SCALEPLAN_K8S_PLAIN_TABLE_H
+#define SCALEPLAN_K8S_PLAIN_TABLE_H
+
+#include "text/names.h"
+
+/* Start from {.entry_size = ...}. */
+typedef struct plain_table {
+    txt_names names;
+    void *entries;
+    size_t entry_size, capacity;
+} plain_table;
+
+/* The name's number; TXT_NONE without memory. A new entry is zeroed, and may move the others. */
+size_t plain_table_add(plain_table *table, const char *name);
+/* The same, as the entry; NULL without memory. */
+void *plain_table_open(plain_table *table, const char *name);
+/* NULL if it is not there. */
+void *plain_table_find(const plain_table *table, const char *name);
+void plain_table_free(plain_table *table);
+
+static inline void *plain_at(const plain_table *table, size_t number) {
+    return (char *)table->entries + number * table->entry_size;
+}
+
+static inline size_t plain_count(const plain_table *table) {
+    return table->names.count;
+}
+
+#endif

@@ -1,0 +1,163 @@
+/* Pods as demands and as workloads. */
+#include <math.h>
+#include <string.h>
+
+#include "k8s/plain/cluster.h"
+
+static double priority_of(const plain_cluster *cluster, plain_shape *shape) {
+    const char *name = txt_text(shape->priority_class);
+    if (!isnan(shape->priority))
+        return shape->priority;
+    if (!name || !*name)
+        return cluster->default_priority;
+    const double *value = plain_table_find(&cluster->priorities, name);
+    if (value)
+        return *value;
+    if (strcmp(name, "system-cluster-critical") == 0)
+        return 2000000000;
+    if (strcmp(name, "system-node-critical") == 0)
+        return 2000001000;
+    shape->gaps |= 1U << PLAIN_GAP_PRIORITY;
+    return 0;
+}
+
+const scaleplan_record *plain_shape_demand(plain_cluster *cluster, size_t number) {
+    plain_shape *shape = plain_at(&cluster->shapes, number);
+    if (shape->demand)
+        return shape->demand;
+    scaleplan_record *demand = shape->demand =
+        scaleplan_record_add(scaleplan_problem_root(cluster->scratch), SCALEPLAN_FIELD_DEMANDS);
+    scaleplan_record_set_tag(demand, shape->tag);
+    for (size_t i = 0; i < shape->request_count; i++) {
+        const char *name = plain_request_name(cluster, &shape->requests[i]);
+        if (name)
+            scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES, name,
+                                        plain_request_amount(&shape->requests[i]));
+    }
+    scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES, "pods", 1);
+    double priority = priority_of(cluster, shape);
+    if (priority != 0)
+        scaleplan_record_set_number(demand, SCALEPLAN_FIELD_PRIORITY, priority);
+    txt_fault fault = {0};
+    if (plain_write_selector(cluster, shape, &fault) &&
+        plain_write_tolerations(cluster, shape, &fault))
+        return plain_check_tree(cluster, scaleplan_problem_root(cluster->scratch)) ? demand : NULL;
+    if (fault.status != SCALEPLAN_OK)
+        io_fail_fault(cluster->loader, shape->tag, &fault);
+    return NULL;
+}
+
+static scaleplan_record *add_work(plain_cluster *cluster, const plain_pod *pod, const char *id,
+                                  scaleplan_record *parent, scaleplan_field list) {
+    const scaleplan_record *like = plain_shape_demand(cluster, pod->shape);
+    scaleplan_record *work = like ? scaleplan_record_add(parent, list) : NULL;
+    if (!work)
+        return NULL;
+    scaleplan_record_merge(work, like);
+    scaleplan_record_set_tag(work, pod->tag);
+    scaleplan_record_set_text(work, SCALEPLAN_FIELD_ID, id);
+    return work;
+}
+
+static void add_copies(scaleplan_record *work, double copies) {
+    double count = scaleplan_record_number(work, SCALEPLAN_FIELD_COUNT) + copies;
+    if (count != 1)
+        scaleplan_record_set_number(work, SCALEPLAN_FIELD_COUNT, count);
+}
+
+static bool reserve_ids(plain_table *ids, const scaleplan_record *given, scaleplan_field list) {
+    for (size_t i = 0; i < scaleplan_record_count(given, list); i++) {
+        const char *id =
+            scaleplan_record_text(scaleplan_record_at(given, list, i), SCALEPLAN_FIELD_ID);
+        size_t *uses = id ? plain_table_open(ids, id) : NULL;
+        if (id && !uses)
+            return false;
+        if (uses)
+            *uses = 1;
+    }
+    return true;
+}
+
+/* The id of a controller's second kind of Pod ends in #2. */
+static bool open_group(plain_cluster *cluster, plain_table *ids, const plain_pod *pod,
+                       scaleplan_record *built) {
+    const char *id = plain_id(&cluster->owners, plain_root_owner(cluster, pod));
+    size_t *uses = plain_table_open(ids, id);
+    if (!uses)
+        return false;
+    txt_buffer unique = {0};
+    txt_put(&unique, id);
+    if (++*uses > 1)
+        txt_printf(&unique, "#%zu", *uses);
+    plain_group *group = plain_at(&cluster->groups, pod->group);
+    group->first = pod;
+    group->demand =
+        unique.failed ? NULL : add_work(cluster, pod, unique.data, built, SCALEPLAN_FIELD_DEMANDS);
+    txt_buffer_free(&unique);
+    add_copies(group->demand, pod->count - 1);
+    return group->demand;
+}
+
+/* Bare Pods that must keep apart from each other can only do so as one demand. */
+static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
+                       scaleplan_record *built) {
+    const plain_shape *shape = plain_at(&cluster->shapes, pod->shape);
+    size_t owner = plain_root_owner(cluster, pod), known = plain_count(&cluster->groups);
+    bool by_labels = txt_first(shape->anti_affinity) &&
+                     strncmp(cluster->owners.names.at[owner], "Pod ", strlen("Pod ")) == 0;
+    txt_truncate(&cluster->key, 0);
+    txt_printf(&cluster->key, "%d %zu %zu", by_labels, by_labels ? pod->labels : owner, pod->shape);
+    pod->group =
+        cluster->key.failed ? TXT_NONE : plain_table_add(&cluster->groups, cluster->key.data);
+    if (pod->group == TXT_NONE || (pod->group == known && !open_group(cluster, ids, pod, built)))
+        return false;
+    plain_group *group = plain_at(&cluster->groups, pod->group);
+    if (pod->group != known)
+        add_copies(group->demand, pod->count);
+    group->gaps |= shape->gaps;
+    if (!pod->admitted && txt_names_find(&cluster->limited, shape->space) != TXT_NONE)
+        group->gaps |= 1U << PLAIN_GAP_ADMISSION;
+    return true;
+}
+
+bool plain_write_demands(plain_cluster *cluster, const scaleplan_record *given,
+                         scaleplan_record *built) {
+    plain_table ids = {.entry_size = sizeof(size_t)};
+    bool ok = reserve_ids(&ids, given, SCALEPLAN_FIELD_DEMANDS);
+    for (size_t i = 0; ok && i < plain_count(&cluster->pods); i++) {
+        plain_pod *pod = plain_at(&cluster->pods, i);
+        if (pod->role == PLAIN_WAITING || pod->role == PLAIN_TEMPLATE)
+            ok = join_group(cluster, &ids, pod, built);
+    }
+    plain_table_free(&ids);
+    return ok;
+}
+
+static bool are_alike(const plain_pod *pod, const plain_pod *other) {
+    return other && pod->role == PLAIN_BOUND && other->role == PLAIN_BOUND &&
+           pod->node == other->node && pod->shape == other->shape &&
+           pod->movable == other->movable && pod->apart == other->apart;
+}
+
+bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scaleplan_record *node) {
+    size_t root = plain_root_owner(cluster, pod);
+    plain_owner *owner = plain_at(&cluster->owners, root);
+    if (are_alike(pod, owner->last_pod)) {
+        add_copies(owner->last_workload, 1);
+        return true;
+    }
+    scaleplan_record *workload =
+        add_work(cluster, pod, plain_id(&cluster->owners, root), node, SCALEPLAN_FIELD_WORKLOADS);
+    if (!workload)
+        return false;
+    if (pod->role != PLAIN_BOUND)
+        scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_DAEMON, true);
+    /* The plan could not tell where a Pod with a gap may go. */
+    if (pod->movable && !((plain_shape *)plain_at(&cluster->shapes, pod->shape))->gaps)
+        scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_MOVABLE, true);
+    if (pod->apart)
+        scaleplan_record_set_number(workload, SCALEPLAN_FIELD_MAX_PER_NODE, 1);
+    owner->last_pod = pod;
+    owner->last_workload = workload;
+    return true;
+}
