@@ -1,0 +1,79 @@
+/* The command line. Each command is a file that defines a cli_command, which main.c lists. */
+#ifndef SCALEPLAN_CLI_H
+#define SCALEPLAN_CLI_H
+
+#include <stdio.h>
+
+#include <scaleplan/io.h>
+
+/* Exit statuses. */
+enum {
+    CLI_OK = 0,
+    CLI_FAULT_FOUND = 1,
+    CLI_BAD_INPUT = 2
+};
+
+typedef struct cli_option {
+    const char *name;  /* without its dashes; NULL ends a list */
+    const char *value; /* what --help calls its value; NULL if it takes none */
+    const char *help;
+} cli_option;
+
+typedef struct cli_arguments {
+    char **files;
+    int file_count;
+    const char *output; /* one of the command's outputs */
+    struct cli_given {
+        const char *name, *value;
+    } * given; /* the other options, in the order typed */
+    int given_count;
+} cli_arguments;
+
+typedef struct cli_command {
+    const char *name, *operands, *summary;
+    int least_files;
+    const char *const *outputs; /* what -o takes, the default first; ends in NULL */
+    const cli_option *options;  /* its own; may be NULL */
+    bool loads;                 /* it also takes cli_input_options, for cli_load */
+    int (*run)(const cli_arguments *arguments);
+} cli_command;
+
+extern const cli_command cli_convert, cli_plan, cli_schema, cli_verify;
+extern const cli_option cli_input_options[];
+
+/* options.c */
+
+/* Parses the command's arguments, and runs it. */
+int cli_run(const cli_command *command, int count, char **words);
+/* The option's last value, "" if it takes none, or NULL if it was not given. */
+const char *cli_value(const cli_arguments *arguments, const char *name);
+/* Leaves *seconds alone if the option was not given. */
+int cli_seconds(const cli_arguments *arguments, const char *name, double *seconds);
+bool cli_output_is(const cli_arguments *arguments, const char *output);
+
+/* load.c */
+
+/* Loads the first `file_count` files with the input options. Free both results in any case. */
+int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
+             scaleplan_problem **problem);
+/* The time of this run in seconds since 1970: --now, or else the clock's. */
+int cli_now(const cli_arguments *arguments, double *now_s);
+
+/* output.c. Each returns an exit status. */
+
+/* Says what is wrong on standard error. */
+int cli_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Takes the error of a call that may have failed: cli_check(call(..., &error), &error). */
+int cli_check(scaleplan_status status, scaleplan_error **error);
+/* Prints and frees the text, which may be NULL. */
+void cli_print(FILE *stream, char *text);
+int cli_print_json(const scaleplan_record *root);
+int cli_print_report(FILE *stream, const scaleplan_report *report);
+
+/* watch.c */
+
+/* Solves within --time-limit, shows progress on a terminal, and prints --stats. */
+int cli_solve(const cli_arguments *arguments, const scaleplan_problem *problem,
+              scaleplan_plan **plan);
+
+#endif

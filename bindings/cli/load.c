@@ -1,0 +1,65 @@
+#include <string.h>
+#include <time.h>
+
+#include "cli.h"
+
+/* Those that apply_option does not know go to the loader's readers. */
+const cli_option cli_input_options[] = {
+    {"demand", "SPEC", "add work, as in GPU=1,accelerator_type=A10G,count=3"},
+    {"floor", "SPEC", "add a floor: what the empty cluster must hold"},
+    {"gang", "SPEC", "add a gang, as in 'strategy=PACK;GPU=8,count=2;CPU=4'"},
+    {"set", "PATH=VALUE", "change a field, as in node_types.a10g.max=8"},
+    {"effort", "EFFORT", "fast, balanced (the default) or thorough"},
+    {"scheduler", "SCHEDULER", "follows (the default), or blind if it ignores the plan"},
+    {"cluster", "NS/NAME", "the Ray cluster, if the manifests hold several"},
+    {"layer", "LAYER", "ray scales its pods, kubernetes the Nodes"},
+    {"serve-replicas", "WHICH", "min (the default), or max to ask if Serve's peak fits"},
+    {"reserve", "AMOUNTS", "taken off a price list's types, as in CPU=0.5,memory=10%"},
+    {"now", "SECONDS", "the time since 1970, in place of the clock's"},
+    {NULL, NULL, NULL},
+};
+
+static bool is_input_option(const char *name) {
+    const cli_option *option = cli_input_options;
+    while (option->name && strcmp(option->name, name) != 0)
+        option++;
+    return option->name;
+}
+
+static void apply_option(scaleplan_loader *loader, const char *name, const char *value) {
+    if (strcmp(name, "demand") == 0) {
+        scaleplan_loader_add_spec(loader, SCALEPLAN_FIELD_DEMANDS, value, NULL);
+    } else if (strcmp(name, "floor") == 0) {
+        scaleplan_loader_add_spec(loader, SCALEPLAN_FIELD_FLOORS, value, NULL);
+    } else if (strcmp(name, "gang") == 0) {
+        scaleplan_loader_add_spec(loader, SCALEPLAN_FIELD_GANGS, value, NULL);
+    } else if (strcmp(name, "set") == 0) {
+        scaleplan_loader_set(loader, value, NULL);
+    } else if (strcmp(name, "effort") == 0 || strcmp(name, "scheduler") == 0) {
+        char assignment[128];
+        snprintf(assignment, sizeof assignment, "policy.%s=%s", name, value);
+        scaleplan_loader_set(loader, assignment, NULL);
+    } else if (is_input_option(name)) {
+        scaleplan_loader_set_option(loader, name, value, NULL);
+    }
+}
+
+int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
+             scaleplan_problem **problem) {
+    /* The loader keeps its first error for scaleplan_loader_finish. */
+    *loader = scaleplan_loader_new();
+    for (int i = 0; i < arguments->given_count; i++)
+        apply_option(*loader, arguments->given[i].name, arguments->given[i].value);
+    for (int i = 0; i < file_count; i++)
+        scaleplan_loader_add_file(*loader, arguments->files[i], NULL);
+    scaleplan_error *error = NULL;
+    return cli_check(scaleplan_loader_finish(*loader, problem, &error), &error);
+}
+
+int cli_now(const cli_arguments *arguments, double *now_s) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    long milliseconds = now.tv_nsec / 1000000;
+    *now_s = (double)now.tv_sec + (double)milliseconds / 1000;
+    return cli_seconds(arguments, "now", now_s);
+}

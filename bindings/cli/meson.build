@@ -1,0 +1,23 @@
+cli_sources = files(
+  'convert.c',
+  'load.c',
+  'main.c',
+  'options.c',
+  'output.c',
+  'plan.c',
+  'schema.c',
+  'verify.c',
+  'watch.c',
+)
+
+# It sees only the public headers, and carries both libraries so that it runs from any prefix.
+cli = executable(
+  'scaleplan', cli_sources,
+  c_args: '-D_XOPEN_SOURCE=700',
+  include_directories: public_headers,
+  objects: [core.extract_all_objects(recursive: true), adapters.extract_all_objects(recursive: true)],
+  dependencies: adapter_build_dep.partial_dependency(link_args: true, links: true),
+  link_args: '-Wl,--warn-unresolved-symbols',
+  install: true,
+)
+meson.override_find_program('scaleplan', cli)

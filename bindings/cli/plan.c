@@ -1,0 +1,112 @@
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli.h"
+
+static bool holds_nothing(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 ? about.st_size == 0 : errno == ENOENT;
+}
+
+/* A file that holds something else is refused, since it would be overwritten. */
+static int restore(scaleplan_tracker *tracker, const char *path) {
+    scaleplan_error *error = NULL;
+    if (!*path || strcmp(path, "-") == 0)
+        return cli_complain("--state takes the path of a file that it may write.");
+    if (holds_nothing(path) ||
+        !cli_check(scaleplan_json_read_file(scaleplan_tracker_root(tracker), path, &error), &error))
+        return CLI_OK;
+    return cli_complain("%s is not a saved tracker. Name another file for --state, or delete this "
+                        "one to start afresh.",
+                        path);
+}
+
+static int track(const cli_arguments *arguments, scaleplan_problem *problem) {
+    const char *path = cli_value(arguments, "state");
+    if (!path)
+        return CLI_OK;
+    scaleplan_tracker *tracker = scaleplan_tracker_new(NULL);
+    scaleplan_error *error = NULL;
+    double now_s = 0;
+    int status = tracker ? cli_now(arguments, &now_s) : cli_complain("out of memory.");
+    if (!status)
+        status = restore(tracker, path);
+    if (!status)
+        status = cli_check(scaleplan_tracker_observe(tracker, problem, now_s, &error), &error);
+    if (!status)
+        status = cli_check(scaleplan_json_write_file(scaleplan_tracker_root(tracker), path, &error),
+                           &error);
+    scaleplan_tracker_free(tracker);
+    return status;
+}
+
+/* By default the status follows the plan, if there is a cluster to speak of. */
+static int print_text(const cli_arguments *arguments, const scaleplan_problem *problem,
+                      const scaleplan_plan *plan) {
+    bool alone = cli_output_is(arguments, "status");
+    scaleplan_error *error = NULL;
+    char *actions = NULL, *cluster = NULL;
+    int status = CLI_OK;
+    if (!alone)
+        status = cli_check(scaleplan_text_plan(problem, plan, &actions, &error), &error);
+    if (!status &&
+        (alone || scaleplan_record_count(scaleplan_problem_root(problem), SCALEPLAN_FIELD_NODES)))
+        status = cli_check(scaleplan_text_status(problem, plan, &cluster, &error), &error);
+    if (!status)
+        printf("%s%s%s", actions ? actions : "", actions && cluster ? "\n" : "",
+               cluster ? cluster : "");
+    scaleplan_text_free(actions);
+    scaleplan_text_free(cluster);
+    return status;
+}
+
+static int print_plan(const cli_arguments *arguments, scaleplan_loader *loader,
+                      const scaleplan_problem *problem, scaleplan_plan *plan) {
+    scaleplan_error *error = NULL;
+    if (cli_check(scaleplan_loader_annotate(loader, problem, plan, &error), &error))
+        return CLI_BAD_INPUT;
+    if (cli_output_is(arguments, "json"))
+        return cli_print_json(scaleplan_plan_root(plan));
+    return print_text(arguments, problem, plan);
+}
+
+static int run(const cli_arguments *arguments) {
+    scaleplan_loader *loader = NULL;
+    scaleplan_problem *problem = NULL;
+    scaleplan_plan *plan = NULL;
+    int status = cli_load(arguments, arguments->file_count, &loader, &problem);
+    if (!status)
+        status = track(arguments, problem);
+    if (!status)
+        status = cli_solve(arguments, problem, &plan);
+    if (!status)
+        status = print_plan(arguments, loader, problem, plan);
+    if (!status && cli_value(arguments, "fail-on-unmet") &&
+        scaleplan_record_count(scaleplan_plan_root(plan), SCALEPLAN_FIELD_UNMET))
+        status = CLI_FAULT_FOUND;
+    scaleplan_plan_free(plan);
+    scaleplan_problem_free(problem);
+    scaleplan_loader_free(loader);
+    return status;
+}
+
+static const char *const outputs[] = {"text", "json", "status", NULL};
+static const cli_option options[] = {
+    {"time-limit", "SECONDS", "stop searching then, with the best plan so far"},
+    {"state", "FILE", "keep a tracker there, to time idle and pending nodes"},
+    {"fail-on-unmet", NULL, "exit with 1 if anything is unmet"},
+    {"stats", NULL, "print {\"solve_s\": ...} on standard error"},
+    {NULL, NULL, NULL},
+};
+
+const cli_command cli_plan = {
+    .name = "plan",
+    .operands = "FILE...",
+    .summary = "Says what to launch and remove, what it costs, and what cannot be met",
+    .least_files = 1,
+    .outputs = outputs,
+    .options = options,
+    .loads = true,
+    .run = run,
+};

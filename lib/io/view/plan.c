@@ -1,0 +1,165 @@
+/* A plan, and a report, for people. */
+#include <scaleplan/io.h>
+
+#include "io/view/sections.h"
+#include "io/view/table.h"
+#include "text/escape.h"
+
+static void put_warnings(txt_buffer *page, const view_survey *survey) {
+    txt_buffer rows = {0};
+    VIEW_EACH(warning, survey->plan, SCALEPLAN_FIELD_WARNINGS) {
+        if (warning.index < VIEW_MAX_ROWS)
+            view_finding(&rows, warning.at);
+    }
+    view_more(&rows, scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_WARNINGS), "-o json");
+    view_section(page, "Warnings", &rows);
+}
+
+static void put_clause(txt_buffer *clauses, double count, const char *noun, const char *state) {
+    if (!(count > 0))
+        return;
+    txt_put(clauses, clauses->size ? ", " : "");
+    view_count(clauses, count, noun);
+    txt_printf(clauses, " %s %s", count == 1 ? "is" : "are", state);
+}
+
+/* "Nothing to do" is said only of a cluster at rest. */
+static void put_no_actions(txt_buffer *page, const view_survey *survey) {
+    double nodes[VIEW_STATES] = {0};
+    for (size_t i = 0; i < survey->type_names.count; i++) {
+        nodes[SCALEPLAN_STATE_PENDING] += survey->types[i].ordered;
+        for (int state = 0; state < VIEW_STATES; state++)
+            nodes[state] += survey->types[i].nodes[state];
+    }
+    txt_buffer clauses = {0};
+    put_clause(&clauses, nodes[SCALEPLAN_STATE_FAILED], "failed node", "stuck");
+    put_clause(&clauses, nodes[SCALEPLAN_STATE_PENDING], "node", "still pending");
+    put_clause(&clauses, nodes[SCALEPLAN_STATE_DRAINING], "node", "still draining");
+    put_clause(&clauses, (double)scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_UNMET),
+               "demand", "unmet");
+    txt_put(page, page->size ? "\n" : "");
+    if (clauses.size)
+        txt_printf(page, "Nothing to launch or remove, but %s.\n", clauses.data);
+    else if (scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_PLACEMENTS))
+        txt_put(page, "Nothing to do: the waiting work fits on the running nodes.\n");
+    else
+        txt_put(page, "Nothing to do.\n");
+    page->failed |= clauses.failed;
+    txt_buffer_free(&clauses);
+}
+
+static void put_unmet(txt_buffer *page, const view_survey *survey) {
+    txt_buffer rows = {0};
+    VIEW_EACH(unmet, survey->plan, SCALEPLAN_FIELD_UNMET) {
+        if (unmet.index == VIEW_MAX_ROWS)
+            break;
+        const char *hint = scaleplan_record_text(unmet.at, SCALEPLAN_FIELD_HINT);
+        txt_put_terminal(&rows, scaleplan_record_text(unmet.at, SCALEPLAN_FIELD_ID));
+        txt_printf(
+            &rows, " ×%s\t",
+            txt_format_number(scaleplan_record_number(unmet.at, SCALEPLAN_FIELD_COUNT)).text);
+        txt_put_terminal(&rows, scaleplan_record_text(unmet.at, SCALEPLAN_FIELD_MESSAGE));
+        if (scaleplan_record_has(unmet.at, SCALEPLAN_FIELD_REASON))
+            txt_printf(&rows, " [%s]", scaleplan_record_text(unmet.at, SCALEPLAN_FIELD_REASON));
+        txt_put(&rows, hint && *hint ? "\n\t" : "");
+        txt_put_terminal(&rows, hint);
+        txt_put(&rows, "\n");
+    }
+    view_more(&rows, scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_UNMET), "-o json");
+    view_section(page, "Unmet", &rows);
+}
+
+static void put_stuck(txt_buffer *page, const view_survey *survey) {
+    txt_buffer rows = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < survey->node_ids.count; i++) {
+        const view_node *node = &survey->nodes[i];
+        if (node->state != SCALEPLAN_STATE_FAILED || node->leaves || ++count > VIEW_MAX_ROWS)
+            continue;
+        const char *message = scaleplan_record_text(node->record, SCALEPLAN_FIELD_MESSAGE);
+        view_cell(&rows, survey->node_ids.at[i]);
+        view_cell(&rows, survey->type_names.at[node->type]);
+        txt_put(&rows, message && *message ? "failed: " : "failed");
+        txt_put_terminal(&rows, message);
+        txt_put(&rows, "\n");
+    }
+    view_more(&rows, count, "`scaleplan convert`");
+    if (count)
+        txt_put(&rows, "A failed node counts against the limits until it is repaired or deleted, "
+                       "or idle_s shows it empty.\n");
+    view_section(page, "Stuck", &rows);
+}
+
+static void put_kept(txt_buffer *page, const view_survey *survey) {
+    /* By scaleplan_kept_reason. */
+    static const char *const why[] = {
+        "it is the head",
+        "it is protected",
+        "another host of its replica stays",
+        "waiting work will use it",
+        "its type is at its min",
+        "a floor needs it",
+        "its idle timeout has not run out",
+        "no idle_timeout_s is set",
+        "max_terminate leaves it for a later plan",
+    };
+    const size_t known = sizeof why / sizeof *why;
+    txt_buffer rows = {0};
+    VIEW_EACH(kept, survey->plan, SCALEPLAN_FIELD_KEPT) {
+        if (kept.index == VIEW_MAX_ROWS)
+            break;
+        const view_node *node = view_node_of(survey, kept.at, SCALEPLAN_FIELD_NODE);
+        double reason = scaleplan_record_number(kept.at, SCALEPLAN_FIELD_REASON);
+        view_cell(&rows, scaleplan_record_text(kept.at, SCALEPLAN_FIELD_NODE));
+        view_cell(&rows, node ? survey->type_names.at[node->type] : "");
+        if (reason < (double)known)
+            txt_printf(&rows, "%s [%s]", why[(size_t)reason],
+                       scaleplan_record_text(kept.at, SCALEPLAN_FIELD_REASON));
+        txt_put(&rows, "\n");
+    }
+    view_more(&rows, scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_KEPT), "-o json");
+    if (scaleplan_record_has(survey->plan, SCALEPLAN_FIELD_NEXT_CHANGE_S))
+        txt_printf(
+            &rows, "The next idle timeout runs out in %s.\n",
+            view_duration(scaleplan_record_number(survey->plan, SCALEPLAN_FIELD_NEXT_CHANGE_S))
+                .text);
+    view_section(page, "Idle, but kept", &rows);
+}
+
+scaleplan_status scaleplan_text_plan(const scaleplan_problem *problem, const scaleplan_plan *plan,
+                                     char **text, scaleplan_error **error) {
+    *text = NULL;
+    view_survey survey = {0};
+    scaleplan_status status = scaleplan_record_status(scaleplan_plan_root(plan), error);
+    if (status == SCALEPLAN_OK)
+        status = view_survey_make(&survey, problem, plan, error);
+    if (status == SCALEPLAN_OK) {
+        txt_buffer page = {0};
+        put_warnings(&page, &survey);
+        bool acts = view_actions(&page, &survey);
+        if (!acts)
+            put_no_actions(&page, &survey);
+        if (acts || scaleplan_record_count(survey.plan, SCALEPLAN_FIELD_PLACEMENTS))
+            view_fill(&page, &survey);
+        put_unmet(&page, &survey);
+        put_stuck(&page, &survey);
+        put_kept(&page, &survey);
+        status = txt_deliver(&page, text, error);
+    }
+    view_survey_free(&survey);
+    return status;
+}
+
+scaleplan_status scaleplan_text_report(const scaleplan_report *report, char **text,
+                                       scaleplan_error **error) {
+    *text = NULL;
+    const scaleplan_record *root = scaleplan_report_root(report);
+    scaleplan_status status = scaleplan_record_status(root, error);
+    if (status != SCALEPLAN_OK)
+        return status;
+    txt_buffer page = {0};
+    VIEW_EACH(finding, root, SCALEPLAN_FIELD_FINDINGS) {
+        view_finding(&page, finding.at);
+    }
+    return txt_deliver(&page, text, error);
+}
