@@ -20,6 +20,9 @@ libm = cc.find_library('m', required: false)
 install_subdir('include/scaleplan', install_dir: get_option('includedir'))
 
 subdir('lib')
+if have_adapters
+  subdir('bindings/cli')
+endif
 
 # Last, since tests use all of the above.
 subdir('tests')

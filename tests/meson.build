@@ -5,3 +5,4 @@ if not criterion.found() or not check.found()
 endif
 
 # A folder that tests the adapters or the command line starts by checking that they are built.
+subdir('cases')

@@ -17,7 +17,6 @@ cli = executable(
   include_directories: public_headers,
   objects: [core.extract_all_objects(recursive: true), adapters.extract_all_objects(recursive: true)],
   dependencies: adapter_build_dep.partial_dependency(link_args: true, links: true),
-  link_args: '-Wl,--warn-unresolved-symbols',
   install: true,
 )
 meson.override_find_program('scaleplan', cli)
