@@ -1,6 +1,7 @@
 core_sources = []
 subdir('base')
 subdir('problem')
+subdir('explain')
 subdir('track')
 subdir('verify')
 

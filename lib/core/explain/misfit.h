@@ -1,0 +1,13 @@
+/* The words for work that no type or node would hold. */
+#ifndef SCALEPLAN_EXPLAIN_MISFIT_H
+#define SCALEPLAN_EXPLAIN_MISFIT_H
+
+#include "explain/explainer.h"
+
+/* If the subject fits nowhere, writes the message and the hint, sets *reason and returns true. */
+bool sp_misfit_explain(sp_explainer *explainer, sp_subject *subject,
+                       scaleplan_unmet_reason *reason);
+/* Starts a sentence of the message with "bundle ID", for an ask that is one. */
+void sp_misfit_say_bundle(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask);
+
+#endif

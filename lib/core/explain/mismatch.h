@@ -1,0 +1,12 @@
+/* The words for names and rules that nothing answers to. */
+#ifndef SCALEPLAN_EXPLAIN_MISMATCH_H
+#define SCALEPLAN_EXPLAIN_MISMATCH_H
+
+#include "explain/explainer.h"
+
+/* Adds to the message all that keeps the ask off its nearest offer, size aside, and to the hint a
+ * fix for each. */
+void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
+                     const sp_offer *nearest);
+
+#endif

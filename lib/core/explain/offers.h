@@ -1,0 +1,88 @@
+/* What the types and nodes offer, indexed by the resources and labels that unmet work names. */
+#ifndef SCALEPLAN_EXPLAIN_OFFERS_H
+#define SCALEPLAN_EXPLAIN_OFFERS_H
+
+#include "explain/set.h"
+#include "problem/cluster.h"
+
+typedef struct sp_supply {
+    size_t resource;
+    int64_t amount;
+    int64_t on_other_hosts; /* without the replica's own resources */
+} sp_supply;
+
+/* A type with the nodes that are like it, or else nodes that are like each other. Types come
+ * first, so a type's index is that of its offer. */
+typedef struct sp_offer {
+    const sp_host *host;
+    const char *name; /* of the type, or of the first node */
+    int64_t hosts;
+    sp_supply *supplies; /* by resource */
+    size_t supply_count;
+    SP_VECTOR(size_t) nodes;
+} sp_offer;
+
+typedef struct sp_supplier {
+    size_t offer;
+    int64_t amount;
+    size_t rank; /* 0 for the largest */
+} sp_supplier;
+
+typedef struct sp_asked_resource {
+    const char *name;
+    bool device;
+    sp_set offers;
+    SP_VECTOR(sp_supplier) suppliers;
+    size_t *by_rank; /* into suppliers; it and `tiers` are filled on first use */
+    sp_set *tiers;   /* the offers of the first so many ranks */
+} sp_asked_resource;
+
+typedef struct sp_label_value {
+    const char *text;
+    sp_set offers;
+} sp_label_value;
+
+typedef struct sp_asked_label {
+    const char *key;
+    sp_set offers;
+    sp_names value_names;
+    SP_VECTOR(sp_label_value) values;
+} sp_asked_label;
+
+/* Start it as {.arena, .cluster}, name what is asked for, then call sp_offers_index. */
+typedef struct sp_offers {
+    sp_arena *arena;
+    const sp_cluster *cluster;
+    sp_names resource_names, label_keys;
+    SP_VECTOR(sp_asked_resource) resources;
+    SP_VECTOR(sp_asked_label) labels;
+    SP_VECTOR(sp_offer) list;
+    size_t *of_node;
+    sp_set all, types, launchable, multi_host, tainted;
+} sp_offers;
+
+size_t sp_offers_name_resource(sp_offers *offers, const char *name);
+void sp_offers_name_label(sp_offers *offers, const char *key);
+void sp_offers_index(sp_offers *offers);
+
+/* "accelerator_type:" and the name. */
+const char *sp_accelerator_resource(sp_arena *arena, const char *accelerator);
+/* Calls `visit` once for each resource that the host has some of. `implied` names the resource of
+ * its accelerator, and may be NULL. */
+void sp_host_each_amount(const sp_host *host, const char *implied,
+                         void (*visit)(void *context, const char *name, int64_t amount),
+                         void *context);
+
+/* The resource's place among the offer's supplies, or SP_NONE. */
+size_t sp_offer_slot(const sp_offer *offer, size_t resource);
+int64_t sp_offer_amount(const sp_offer *offer, size_t resource);
+const sp_asked_label *sp_offers_label(const sp_offers *offers, const char *key);
+/* Those with that value of the label, or with any if `value` is NULL. */
+sp_set sp_offers_labelled(const sp_offers *offers, const char *key, const char *value);
+
+/* Drops from `set` those with less than `amount` of the resource. */
+void sp_offers_keep_at_least(sp_offers *offers, sp_set *set, size_t resource, sp_wide amount);
+/* The member of `set` with the most of the resource, or SP_NONE if none has any. */
+size_t sp_offers_largest(sp_offers *offers, sp_set set, size_t resource);
+
+#endif

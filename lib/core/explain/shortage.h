@@ -1,0 +1,12 @@
+/* The words for work that would fit, if only more could be launched. */
+#ifndef SCALEPLAN_EXPLAIN_SHORTAGE_H
+#define SCALEPLAN_EXPLAIN_SHORTAGE_H
+
+#include "explain/remedy.h"
+
+/* Writes the message and the hint, and returns unavailable, at_limit or deferred. */
+scaleplan_unmet_reason sp_shortage_explain(sp_explainer *explainer, const sp_subject *subject);
+/* Adds each blocker to the message, and its fix to the hint. */
+void sp_shortage_say_blockers(sp_explainer *explainer, const sp_remedy *remedy);
+
+#endif

@@ -1,0 +1,103 @@
+#include "explain/vocabulary.h"
+
+#include <string.h>
+
+/* In pairs of letters compared. */
+#define RATION 4000000
+
+struct sp_vocabulary {
+    int64_t ration;
+    sp_words classes[SP_WORD_CLASSES];
+    sp_words *values; /* by label */
+};
+
+static struct sp_vocabulary *vocabulary_of(sp_explainer *explainer) {
+    if (!explainer->vocabulary) {
+        explainer->vocabulary = SP_NEW(explainer->arena, struct sp_vocabulary, 1);
+        explainer->vocabulary->ration = RATION;
+        explainer->vocabulary->values =
+            SP_NEW(explainer->arena, sp_words, explainer->offers.labels.count);
+    }
+    return explainer->vocabulary;
+}
+
+static void add_word(sp_arena *arena, sp_words *words, const char *text, const char *owner) {
+    if (text && sp_names_put(arena, &words->index, text, words->list.count) == words->list.count)
+        SP_PUSH(arena, words->list, (sp_word){text, owner});
+}
+
+static void add_words_of(sp_arena *arena, sp_words *words, sp_word_class kind, const sp_host *host,
+                         const char *owner) {
+    const scaleplan_record *record = host->node ? host->node : host->type;
+    if (kind == SP_WORD_TYPE && !host->node)
+        add_word(arena, words, owner, owner);
+    if (kind == SP_WORD_ACCELERATOR)
+        add_word(arena, words, host->accelerator, owner);
+    sp_list labels = sp_record_list(record, SCALEPLAN_FIELD_LABELS);
+    for (size_t i = 0; kind == SP_WORD_LABEL && i < labels.count; i++)
+        add_word(arena, words, labels.at[i].key, owner);
+    if (kind == SP_WORD_LABEL && host->accelerator)
+        add_word(arena, words, SP_ACCELERATOR_LABEL, owner);
+    const sp_list maps[] = {sp_record_list(record, SCALEPLAN_FIELD_RESOURCES),
+                            host->replica_resources};
+    for (size_t m = 0; kind == SP_WORD_RESOURCE && m < 2; m++)
+        for (size_t i = 0; i < maps[m].count; i++)
+            add_word(arena, words, maps[m].at[i].key, owner);
+}
+
+sp_words *sp_vocabulary_words(sp_explainer *explainer, sp_word_class kind) {
+    sp_words *words = &vocabulary_of(explainer)->classes[kind];
+    const sp_cluster *cluster = explainer->cluster;
+    for (size_t t = 0; !words->ready && t < cluster->type_count; t++)
+        add_words_of(explainer->arena, words, kind, &cluster->types[t].first_host,
+                     cluster->types[t].name);
+    for (size_t n = 0; !words->ready && n < cluster->node_count; n++)
+        add_words_of(explainer->arena, words, kind, &cluster->nodes[n].host, cluster->nodes[n].id);
+    words->ready = true;
+    return words;
+}
+
+sp_words *sp_vocabulary_values(sp_explainer *explainer, const char *key) {
+    const sp_offers *offers = &explainer->offers;
+    const sp_asked_label *label = sp_offers_label(offers, key);
+    sp_words *words = &vocabulary_of(explainer)->values[label - offers->labels.at];
+    for (size_t i = 0; !words->ready && i < label->values.count; i++)
+        add_word(explainer->arena, words, label->values.at[i].text,
+                 offers->list.at[sp_set_next(label->values.at[i].offers, 0)].name);
+    words->ready = true;
+    return words;
+}
+
+const sp_word *sp_words_find(const sp_words *words, const char *text) {
+    size_t index = sp_names_find(&words->index, text);
+    return index == SP_NONE ? NULL : &words->list.at[index];
+}
+
+/* Returns the count of words if none is near. */
+static size_t search(const sp_words *words, const char *text) {
+    size_t best = words->list.count;
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < words->list.count; i++) {
+        size_t distance = scaleplan_spelling_distance(text, words->list.at[i].text);
+        if (distance < least || (distance == least && distance != SIZE_MAX &&
+                                 strcmp(words->list.at[i].text, words->list.at[best].text) < 0)) {
+            best = i;
+            least = distance;
+        }
+    }
+    return best;
+}
+
+const sp_word *sp_words_near(sp_explainer *explainer, sp_words *words, const char *text) {
+    const sp_word *same = sp_words_find(words, text);
+    if (same)
+        return same;
+    size_t index = sp_names_find(&words->nearest, text);
+    if (index == SP_NONE && explainer->vocabulary->ration > 0) {
+        size_t length = SP_MIN(strlen(text), 100) + 2;
+        explainer->vocabulary->ration -= (int64_t)(words->list.count * length * length);
+        index = sp_names_put(explainer->arena, &words->nearest,
+                             sp_arena_text(explainer->arena, text), search(words, text));
+    }
+    return index < words->list.count ? &words->list.at[index] : NULL;
+}
