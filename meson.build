@@ -23,6 +23,7 @@ subdir('lib')
 if have_adapters
   subdir('bindings/cli')
 endif
+subdir('bench')
 
 # Last, since tests use all of the above.
 subdir('tests')
