@@ -4,5 +4,10 @@ if not criterion.found() or not check.found()
   subdir_done()
 endif
 
+subdir('support')
+subdir('core')
+subdir('verify')
+subdir('track')
+
 # A folder that tests the adapters or the command line starts by checking that they are built.
 subdir('cases')

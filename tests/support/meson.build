@@ -1,0 +1,9 @@
+support_headers = include_directories('..')
+support_dep = declare_dependency(
+  link_with: static_library(
+    'support', 'generate.c', 'trees.c',
+    include_directories: [public_headers, support_headers],
+  ),
+  include_directories: [public_headers, support_headers],
+  dependencies: libm,
+)

@@ -1,0 +1,6 @@
+if have_adapters
+  test('track', executable(
+    'test-track', 'track.c',
+    dependencies: [criterion, support_dep, adapters_dep],
+  ), timeout: 300)
+endif
