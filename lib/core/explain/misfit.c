@@ -97,7 +97,7 @@ static void suggest_raise(sp_explainer *explainer, const sp_offer *offer, const 
 /* Size as one cause among others. */
 static void say_also_small(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
                            const sp_offer *offer) {
-    if (ask == subject->whole || !count_short(offer, ask))
+    if ((ask == subject->whole && subject->one_replica) || !count_short(offer, ask))
         return;
     sp_say(&explainer->message, "It also needs ");
     say_short(explainer, &explainer->message, offer, ask, ASKED);
@@ -232,6 +232,7 @@ static void describe(sp_explainer *explainer, const sp_subject *subject, const s
         say_small_replica(explainer, subject, offer);
     } else if (ask == subject->whole && subject->crowded) {
         say_crowded(explainer, subject);
+        say_also_small(explainer, subject, ask, offer);
     } else {
         say_too_large(explainer, subject, ask, index);
     }
@@ -264,17 +265,20 @@ bool sp_misfit_explain(sp_explainer *explainer, sp_subject *subject,
                        scaleplan_unmet_reason *reason) {
     *reason = FITS;
     size_t misfits = 0;
+    /* Where all must share a node, the size to tell is that of the whole. */
+    bool one_node = subject->whole && (!subject->one_replica ||
+                                       (!subject->crowded && !explainer->offers.multi_host.count));
     for (size_t p = 0; p < subject->part_count; p++) {
         scaleplan_unmet_reason own = judge(explainer, subject, &subject->parts[p]);
         *reason = SP_MIN(*reason, own);
-        if (own != FITS && misfits++ < SP_SHOWN)
+        if (own < (one_node ? SCALEPLAN_UNMET_TOO_LARGE : FITS) && misfits++ < SP_SHOWN)
             describe(explainer, subject, &subject->parts[p], own);
     }
     if (misfits > SP_SHOWN)
         sp_say(&explainer->message, "%zu more of its bundles fit nowhere.", misfits - SP_SHOWN);
     if (subject->whole && *reason > SCALEPLAN_UNMET_NO_MATCH) {
         scaleplan_unmet_reason own = judge(explainer, subject, subject->whole);
-        if (own < *reason)
+        if (own < *reason || (own != FITS && !misfits))
             describe(explainer, subject, subject->whole, *reason = own);
     }
     if (*reason != FITS)

@@ -165,20 +165,37 @@ static void suggest_resource(report *out, const char *name, sp_wide amount) {
                sp_quantity_text(name, amount, SP_ROUND_UP).text);
 }
 
-static void say_unknown_resource(report *out, const char *name, sp_wide amount) {
-    if (!start_cause(out))
-        return;
-    sp_say(out->message, "needs %s", name);
-    sp_entry accelerator = {.text = sp_accelerator_in(name)};
-    if (accelerator.text) {
-        say_unknown_accelerators(out, (sp_list){.at = &accelerator, .count = 1});
-        return;
+static void say_unknown_resources(report *out, const sp_ask *ask) {
+    const sp_asked_resource *resources = out->explainer->offers.resources.at;
+    const sp_need *plain[MOST_CAUSES];
+    size_t count = 0;
+    for (size_t i = 0; i < ask->need_count; i++) {
+        const sp_asked_resource *resource = &resources[ask->needs[i].resource];
+        sp_entry accelerator = {.text = sp_accelerator_in(resource->name)};
+        if (resource->offers.count)
+            continue;
+        if (!accelerator.text) {
+            if (count++ < MOST_CAUSES)
+                plain[count - 1] = &ask->needs[i];
+        } else if (start_cause(out)) {
+            sp_say(out->message, "needs %s", resource->name);
+            say_unknown_accelerators(out, (sp_list){.at = &accelerator, .count = 1});
+        }
     }
+    if (!count || !start_cause(out))
+        return;
+    sp_say(out->message, "needs ");
+    for (size_t i = 0; i < SP_MIN(count, MOST_CAUSES); i++) {
+        const char *name = resources[plain[i]->resource].name;
+        sp_phrase_add(out->message, "%s%s", sp_joint(i, count, " and "), name);
+        suggest_resource(out, name, plain[i]->amount);
+    }
+    if (count > MOST_CAUSES)
+        sp_phrase_add(out->message, " and %zu more", count - MOST_CAUSES);
     sp_phrase_add(out->message, ", which no type or node offers.");
-    suggest_resource(out, name, amount);
 }
 
-/* "with GPU and CPU": the resources that it asks for and the nearest offer has. */
+/* " together with GPU and CPU": the resources that it asks for and the nearest offer has. */
 static void say_companions(report *out, const sp_ask *ask) {
     sp_entry shown[SP_SHOWN];
     size_t count = 0;
@@ -340,10 +357,7 @@ void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const s
     report out = {explainer,           nearest,          sp_offer_prefix(nearest),
                   &explainer->message, &explainer->hint, .whole_gang = ask == subject->whole};
     const sp_asked_resource *resources = explainer->offers.resources.at;
-    for (size_t i = 0; i < ask->need_count; i++)
-        if (!resources[ask->needs[i].resource].offers.count)
-            say_unknown_resource(&out, resources[ask->needs[i].resource].name,
-                                 ask->needs[i].amount);
+    say_unknown_resources(&out, ask);
     for (size_t i = 0; i < ask->need_count; i++)
         if (resources[ask->needs[i].resource].offers.count &&
             !sp_offer_amount(nearest, ask->needs[i].resource))

@@ -8,13 +8,7 @@ static uint64_t bit_of(size_t member) {
 
 /* The first position from `low` on whose word's index is at least `index`. */
 static size_t seek(sp_set set, size_t low, size_t index) {
-    if (low == set.count || set.at[low].index >= index)
-        return low;
-    /* Indices rise by at least one, so in a dense set the first guess is right. */
-    size_t high = low + (index - set.at[low].index);
-    if (high < set.count && set.at[high].index == index)
-        return high;
-    for (high = set.count; low < high;) {
+    for (size_t high = set.count; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (set.at[middle].index < index)
             low = middle + 1;
@@ -25,8 +19,9 @@ static size_t seek(sp_set set, size_t low, size_t index) {
 }
 
 /* The bits of the word `index`. Moves *position on, so ask for rising indices. */
-static uint64_t bits_at(sp_set set, size_t *position, size_t index) {
-    *position = seek(set, *position, index);
+static inline uint64_t bits_at(sp_set set, size_t *position, size_t index) {
+    if (*position < set.count && set.at[*position].index < index)
+        *position = seek(set, *position, index);
     return *position < set.count && set.at[*position].index == index ? set.at[(*position)++].bits
                                                                      : 0;
 }

@@ -1,0 +1,252 @@
+# What explanations say, beyond cases/explaining.yaml. The answers are model-labelled.
+
+memory reads in Gi:
+  problem:
+    node_types: [{name: w, resources: {CPU: 8, memory: 32Gi}}]
+    demands: [{id: d, resources: {CPU: 16, memory: 48.5Gi}}]
+  unmet: {d: too_large}
+  says: [has CPU 8 and memory 32Gi, Raise w to CPU 16 and memory 48.5Gi]
+
+odd amounts of memory round toward what is enough:
+  problem:
+    node_types: [{name: w, resources: {memory: 4000000001}}]
+    demands: [{id: d, resources: {memory: 4000000002}}]
+  unmet: {d: too_large}
+  says: [has 3.72Gi, Raise w to memory 3.73Gi]
+
+memory without its unit:
+  problem:
+    node_types: [{name: w, resources: {memory: 16}}]
+    demands: [{id: d, resources: {memory: 4Gi}}]
+  unmet: {d: too_large}
+  says: [has 16 bytes]
+
+each type is short of something else:
+  problem:
+    node_types:
+      - {name: cores, resources: {CPU: 64, memory: 16Gi}}
+      - {name: ram, resources: {CPU: 4, memory: 256Gi}}
+    demands: [{id: d, resources: {CPU: 32, memory: 64Gi}}]
+  unmet: {d: too_large}
+  says: ["the nearest type, cores, has 16Gi", "ram has enough memory, but only CPU 4"]
+
+too large, and at its max too:
+  problem:
+    node_types: [{name: w, resources: {CPU: 2}, max: 1}]
+    demands: [{id: d, count: 3, resources: {CPU: 3}}]
+  unmet: {d: too_large}
+  says: [Raise w to CPU 3, Raise the max of w to 3]
+
+names that are no resources:
+  problem:
+    node_types:
+      - {name: g, resources: {GPU: 1, spot: 0}, accelerator_type: A10G, labels: {zone: a}}
+    demands: [{id: d, resources: {A10G: 1, zone: 1, count: 2, nvidia.com/gpu: 1, spot: 1, TPU: 4}}]
+  unmet: {d: unknown_resource}
+  says: [A10G is an accelerator, zone is a label, count is a field, Ask for GPU, g lists spot as 0,
+         Offer TPU 4]
+
+a misspelt accelerator:
+  problem:
+    node_types: [{name: g, resources: {GPU: 1}, accelerator_type: H100}]
+    demands: [{id: d, resources: {GPU: 1}, accelerator_type: h100}]
+  unmet: {d: no_match}
+  says: [Did you mean H100]
+
+a misspelt label and a misspelt value:
+  problem:
+    node_types: [{name: w, resources: {CPU: 1}, labels: {region: us-east, market: spot}}]
+    demands: [{id: d, selector: {regoin: us-east, market: Spot}}]
+  unmet: {d: no_match}
+  says: [did you mean region, Did you mean market=spot]
+
+every taint is named:
+  problem:
+    node_types: [{name: w, resources: {CPU: 1}, taints: [{key: a, value: x}, {key: b}, {key: c}]}]
+    demands: [{id: d, tolerations: [{key: b}]}]
+  unmet: {d: no_match}
+  says: [toleration for a=x., toleration for c.]
+
+every limit is named:
+  problem:
+    policy: {max_nodes: 2, max_price: 5, limits: {memory: 16Gi}}
+    node_types: [{name: w, price: 2.5, resources: {CPU: 1, memory: 8Gi}, max: 2}]
+    demands: [{id: d, count: 3, resources: {CPU: 1}}]
+  launch: {w: 2}
+  unmet: {d: [at_limit, 1]}
+  says: ["Raise the max of w to 3, max_nodes to 3, max_price to 7.5 and limits.memory to 24Gi."]
+
+failed and draining nodes take up the max:
+  problem:
+    node_types: [{name: w, resources: {CPU: 1}, max: 2}]
+    nodes:
+      - {id: a, type: w, state: failed, message: ImagePullBackOff, used: {CPU: 1}}
+      - {id: b, type: w, state: draining}
+    demands: [{id: d, resources: {CPU: 1}}]
+  unmet: {d: at_limit}
+  says: ["a (failed: ImagePullBackOff)", b (draining), max of w to 3]
+
+a figure leaves room for work of a higher priority:
+  problem:
+    node_types: [{name: w, resources: {CPU: 1}, max: 1}]
+    demands:
+      - {id: high, priority: 1, count: 3, resources: {CPU: 1}}
+      - {id: low, count: 4, resources: {CPU: 1}}
+  launch: {w: 1}
+  unmet: {high: [at_limit, 2], low: [at_limit, 4]}
+  says: [max of w to 3., max of w to 7. That includes room for other unmet work]
+
+a paused type is the last to be raised:
+  problem:
+    node_types:
+      - {name: paused, price: 1, resources: {CPU: 1}, max: 0}
+      - {name: w, price: 2, resources: {CPU: 1}, max: 1}
+    demands: [{id: d, count: 2, resources: {CPU: 1}}]
+  launch: {w: 1}
+  unmet: {d: at_limit}
+  says: [max of w to 2, paused (max 0)]
+
+one type is sold out and the other at its max:
+  problem:
+    node_types:
+      - {name: spot, resources: {CPU: 1}, available: 0}
+      - {name: reserved, resources: {CPU: 1}, max: 1}
+    demands: [{id: d, count: 2, resources: {CPU: 1}}]
+  launch: {reserved: 1}
+  unmet: {d: unavailable}
+  says: [spot (none available), max of reserved to 2]
+
+only a full node matches:
+  problem:
+    node_types: [{name: w, resources: {CPU: 1}}]
+    nodes: [{id: n1, type: w, labels: {disk: ssd}, used: {CPU: 1}}]
+    demands: [{id: d, resources: {CPU: 1}, selector: {disk: ssd}}]
+  unmet: {d: at_limit}
+  says: [only node n1]
+
+a min behind a limit:
+  problem:
+    policy: {max_nodes: 2}
+    node_types: [{name: w, resources: {CPU: 1}, min: 3}]
+  launch: {w: 2}
+  unmet: {"min:w": [at_limit, 1]}
+  says: [min of 3, max_nodes to 3]
+
+what is deferred says what holds it:
+  problem:
+    policy: {max_launch: 2}
+    node_types: [{name: w, resources: {CPU: 1}}]
+    demands: [{id: d, count: 5, resources: {CPU: 1}}]
+  launch: {w: 2}
+  unmet: {d: [deferred, 3]}
+  says: [3 more nodes of w, max_launch is 2]
+
+a gang counts on the idle nodes:
+  problem:
+    node_types: [{name: g, resources: {GPU: 8}, max: 3}]
+    nodes: [{id: a, type: g, idle_s: 0}, {id: b, type: g, idle_s: 0}, {id: c, type: g, used: {GPU: 1}}]
+    gangs: [{id: job, bundles: [{count: 4, resources: {GPU: 8}}]}]
+  unmet: {job: at_limit}
+  says: [2 more nodes of g, max of g to 5]
+
+a gang counts on the nodes that a min launches:
+  problem:
+    node_types: [{name: g, resources: {GPU: 8}, min: 3, max: 3}]
+    gangs: [{id: job, bundles: [{count: 4, resources: {GPU: 8}}]}]
+  launch: {g: 3}
+  unmet: {job: at_limit}
+  says: [max of g to 4]
+
+a spread gang does not count on the nodes that it is on:
+  problem:
+    node_types: [{name: w, resources: {CPU: 8}, max: 2}]
+    nodes: [{id: a, type: w, used: {CPU: 1}}, {id: b, type: w, used: {CPU: 1}}]
+    gangs: [{id: job, strategy: STRICT_SPREAD, placed: [a], bundles: [{count: 2, resources: {CPU: 1}}]}]
+  unmet: {job: at_limit}
+  says: [max of w to 3]
+
+too few are available for the whole gang:
+  problem:
+    node_types: [{name: g, resources: {GPU: 8}, available: 2}]
+    gangs: [{id: job, bundles: [{count: 3, resources: {GPU: 8}}]}]
+  unmet: {job: unavailable}
+  says: [g has 2 available, until g has 3 available]
+
+a gang's bundle is named:
+  problem:
+    node_types: [{name: w, resources: {CPU: 4}}]
+    gangs: [{id: job, bundles: [{resources: {CPU: 1}}, {id: trainer, resources: {CPU: 6}}]}]
+  unmet: {job: too_large}
+  says: [bundle trainer needs CPU 6]
+
+packed shares take a device each:
+  problem:
+    node_types: [{name: g, resources: {GPU: 2}}]
+    gangs: [{id: job, strategy: STRICT_PACK, bundles: [{count: 3, resources: {GPU: 0.6}}]}]
+  unmet: {job: too_large}
+  says: [Raise g to GPU 3, PACK]
+
+packed against its own max_per_node:
+  problem:
+    node_types: [{name: w, resources: {CPU: 8}}]
+    gangs: [{id: job, strategy: STRICT_PACK, bundles: [{id: b, count: 3, max_per_node: 2}]}]
+  unmet: {job: too_large}
+  says: [max_per_node of b to 3]
+
+packed bundles that want different nodes:
+  problem:
+    node_types:
+      - {name: a, resources: {CPU: 8}, labels: {os: linux}}
+      - {name: b, resources: {CPU: 8}, labels: {os: windows}}
+    gangs:
+      - {id: job, strategy: STRICT_PACK, bundles: [{selector: {os: linux}}, {selector: {os: windows}}]}
+  unmet: {job: no_match}
+  says: [must stay together, os is windows]
+
+a slice with too few hosts:
+  problem:
+    node_types: [{name: v4, resources: {TPU: 4}, hosts: 2, replica_resources: {slice: 1}}]
+    gangs: [{id: job, within: replica, bundles: [{resources: {slice: 1}}, {count: 4, resources: {TPU: 4}}]}]
+  unmet: {job: too_large}
+  says: [has 2 hosts where it needs 4]
+
+a slice that would do, at its max:
+  problem:
+    node_types: [{name: v4, resources: {TPU: 4}, hosts: 2, replica_resources: {slice: 1}, max: 0}]
+    gangs: [{id: job, within: replica, bundles: [{resources: {slice: 1}}, {count: 2, resources: {TPU: 4}}]}]
+  unmet: {job: at_limit}
+  says: [1 replica of v4, max of v4 to 1]
+
+no zone has both kinds of node:
+  problem:
+    node_types:
+      - {name: cpu, resources: {CPU: 8}, labels: {zone: a}}
+      - {name: gpu, resources: {GPU: 8}, labels: {zone: b}}
+    gangs: [{id: job, within: zone, bundles: [{resources: {CPU: 1}}, {resources: {GPU: 1}}]}]
+  unmet: {job: no_match}
+  says: [within one zone, "fits cpu, in a", "fits gpu, in b"]
+
+nothing has the label that a gang stays within:
+  problem:
+    node_types: [{name: w, resources: {CPU: 8}, labels: {rack-id: r1}}]
+    gangs: [{id: job, within: rack_id, bundles: [{resources: {CPU: 1}}]}]
+  unmet: {job: no_match}
+  says: [did you mean rack-id]
+
+a gang is held to the zone of its other bundles:
+  problem:
+    node_types:
+      - {name: a, resources: {GPU: 1}, labels: {zone: a}, max: 1}
+      - {name: b, resources: {GPU: 1}, labels: {zone: b}}
+    nodes: [{id: n1, type: a, used: {GPU: 1}}]
+    gangs: [{id: job, within: zone, placed: [n1], bundles: [{resources: {GPU: 1}}]}]
+  unmet: {job: at_limit}
+  says: [in zone=a, max of a to 2]
+
+a packed gang is held to its full node:
+  problem:
+    node_types: [{name: g, resources: {GPU: 2}}]
+    nodes: [{id: n1, type: g, used: {GPU: 2}}]
+    gangs: [{id: job, strategy: STRICT_PACK, placed: [n1], bundles: [{resources: {GPU: 1}}]}]
+  unmet: {job: at_limit}
+  says: [on node n1, without placed]
