@@ -162,6 +162,8 @@ static node *new_node(packing *all, size_t option_count) {
     node *made = &all->nodes[all->node_count++];
     *made = (node){.option_count = option_count, .bought = NONE, .apart = NONE};
     made->options = resize(NULL, option_count, sizeof(size_t));
+    for (size_t t = 0; t < made->option_count; t++)
+        made->options[t] = t;
     return made;
 }
 
@@ -245,11 +247,8 @@ static bool add_copy(packing *all, node *on, const pod *next) {
 static void place(packing *all, const pod *next) {
     double left = next->count;
     for (size_t n = 0; left > 0; n++) {
-        if (n == all->node_count) {
-            node *fresh = new_node(all, all->type_count);
-            for (size_t t = 0; t < all->type_count; t++)
-                fresh->options[t] = t;
-        }
+        if (n == all->node_count)
+            new_node(all, all->type_count);
         size_t copies = 0;
         while (copies < fmin(left, next->per_node) && add_copy(all, &all->nodes[n], next))
             copies++;

@@ -4,6 +4,7 @@
 #include "explain/vocabulary.h"
 #include "explain/wording.h"
 
+#include <assert.h>
 #include <string.h>
 
 #define MOST_CAUSES 8
@@ -61,6 +62,7 @@ static const sp_word *misdeclared(report *out, const char *accelerator) {
 
 /* Ends a sentence about accelerators that nothing has. */
 static void say_unknown_accelerators(report *out, sp_list wanted) {
+    assert(wanted.count);
     const sp_words *known = sp_vocabulary_words(out->explainer, SP_WORD_ACCELERATOR);
     sp_phrase_add(out->message, ", which no type or node declares");
     if (known->list.count) {

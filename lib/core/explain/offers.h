@@ -80,9 +80,9 @@ const sp_asked_label *sp_offers_label(const sp_offers *offers, const char *key);
 /* Those with that value of the label, or with any if `value` is NULL. */
 sp_set sp_offers_labelled(const sp_offers *offers, const char *key, const char *value);
 
-/* Drops from `set` those with less than `amount` of the resource. */
-void sp_offers_keep_at_least(sp_offers *offers, sp_set *set, size_t resource, sp_wide amount);
-/* The member of `set` with the most of the resource, or SP_NONE if none has any. */
-size_t sp_offers_largest(sp_offers *offers, sp_set set, size_t resource);
+/* Drops from `set` those with less than `amount` of the resource `index`. */
+void sp_offers_keep_at_least(sp_offers *offers, sp_set *set, size_t index, sp_wide amount);
+/* The member of `set` with the most of that resource, or SP_NONE if none has any. */
+size_t sp_offers_largest(sp_offers *offers, sp_set set, size_t index);
 
 #endif

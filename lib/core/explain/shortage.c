@@ -260,8 +260,8 @@ static void say_full_nodes(sp_explainer *explainer, const sp_subject *subject, c
     }
     sp_phrase_add(message, "%s, which %s no %sroom for it.", count > SP_SHOWN ? " and more" : "",
                   count == 1 ? "has" : "have", subject->lane == SP_LANE_FLOOR ? "more " : "");
-    sp_say(&explainer->hint, "%s a node type that offers what %s does.",
-           subject->lane == SP_LANE_FLOOR ? "Add" : "Free room there, or add", shown[0]->id);
+    sp_say(&explainer->hint, "%s a node type that offers the same.",
+           subject->lane == SP_LANE_FLOOR ? "Add" : "Free room there, or add");
 }
 
 static void say_deferred(sp_explainer *explainer, const sp_subject *subject,

@@ -70,18 +70,20 @@ sp_words *sp_vocabulary_values(sp_explainer *explainer, const char *key) {
 
 const sp_word *sp_words_find(const sp_words *words, const char *text) {
     size_t index = sp_names_find(&words->index, text);
-    return index == SP_NONE ? NULL : &words->list.at[index];
+    return index < words->list.count ? &words->list.at[index] : NULL;
 }
 
 /* Returns the count of words if none is near. */
 static size_t search(const sp_words *words, const char *text) {
     size_t best = words->list.count;
+    const char *best_text = "";
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < words->list.count; i++) {
-        size_t distance = scaleplan_spelling_distance(text, words->list.at[i].text);
-        if (distance < least || (distance == least && distance != SIZE_MAX &&
-                                 strcmp(words->list.at[i].text, words->list.at[best].text) < 0)) {
+        const char *known = words->list.at[i].text;
+        size_t distance = scaleplan_spelling_distance(text, known);
+        if (distance < least || (distance == least && strcmp(known, best_text) < 0)) {
             best = i;
+            best_text = known;
             least = distance;
         }
     }
@@ -89,10 +91,9 @@ static size_t search(const sp_words *words, const char *text) {
 }
 
 const sp_word *sp_words_near(sp_explainer *explainer, sp_words *words, const char *text) {
-    const sp_word *same = sp_words_find(words, text);
-    if (same)
-        return same;
-    size_t index = sp_names_find(&words->nearest, text);
+    size_t index = sp_names_find(&words->index, text);
+    if (index == SP_NONE)
+        index = sp_names_find(&words->nearest, text);
     if (index == SP_NONE && explainer->vocabulary->ration > 0) {
         size_t length = SP_MIN(strlen(text), 100) + 2;
         explainer->vocabulary->ration -= (int64_t)(words->list.count * length * length);

@@ -25,7 +25,7 @@ typedef struct sp_words {
 
 sp_words *sp_vocabulary_words(sp_explainer *explainer, sp_word_class kind);
 /* The values of a label that unmet work names. */
-sp_words *sp_vocabulary_values(sp_explainer *explainer, const char *label);
+sp_words *sp_vocabulary_values(sp_explainer *explainer, const char *key);
 /* The word itself, or NULL. */
 const sp_word *sp_words_find(const sp_words *words, const char *text);
 /* The word itself or its nearest spelling, or NULL. Searches are rationed, so that their time does
