@@ -22,6 +22,7 @@ install_subdir('include/scaleplan', install_dir: get_option('includedir'))
 subdir('lib')
 if have_adapters
   subdir('bindings/cli')
+  subdir('bindings/python')
 endif
 subdir('bench')
 

@@ -1,0 +1,12 @@
+"""scaleplan as the scheduler of Ray's v2 autoscaler. docs/ray.md shows how to switch it on."""
+
+try:
+    import ray.autoscaler.v2.scheduler  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ImportError(
+        f"scaleplan.ray needs Ray's autoscaler ({error}). Install it: pip install 'ray[default]'"
+    ) from None
+
+from ._scheduler import Scheduler, install, read_prices
+
+__all__ = ["Scheduler", "install", "read_prices"]

@@ -1,0 +1,197 @@
+"""Ray's node types and instances as a problem's `node_types`, `nodes` and `policy`."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ray._raylet import RAY_NODE_ACCELERATOR_TYPE_KEY as ACCELERATOR_LABEL
+from ray.core.generated.autoscaler_pb2 import NodeStatus
+from ray.core.generated.instance_manager_pb2 import Instance, NodeKind
+
+Json = dict[str, Any]
+
+STARTING = (Instance.QUEUED, Instance.REQUESTED, Instance.ALLOCATED, Instance.RAY_INSTALLING)
+# An instance in any other status is past running Ray, and Ray counts it toward nothing.
+COUNTED = (*STARTING, Instance.RAY_RUNNING, Instance.RAY_STOP_REQUESTED)
+FAILED_TO_START = (Instance.ALLOCATION_FAILED, Instance.ALLOCATION_TIMEOUT)
+
+# Ray's score stays low until a node of the type starts, and a type that is passed over never
+# starts one. Without an end, one stock-out would send all later work to dearer types.
+AVOID_FAILED_TYPE_S = 600
+
+# Cancels a label of the node's type. Ray allows no such value, so no selector names it.
+NO_VALUE = "(none)"
+
+
+def unique(name: str, taken: Mapping[str, object], repeats: Counter[str]) -> str:
+    """`name`, or if that is taken, `name #2` and so on."""
+    candidate = name
+    while candidate in taken:
+        repeats[name] += 1
+        candidate = f"{name} #{repeats[name] + 1}"
+    return candidate
+
+
+class Cluster:
+    """What exists and what can be launched, in one SchedulingRequest."""
+
+    def __init__(self, request: Any, prices: Mapping[str, float | str] | None) -> None:
+        self._request = request
+        self.configs = request.node_type_configs or {}
+        self.instances: dict[str, Any] = {}
+        self.nodes: list[Json] = []
+        repeats: Counter[str] = Counter()
+        for instance in request.current_instances:
+            if (node := self._node(instance)) is not None:
+                name = instance.cloud_instance_id or instance.im_instance.instance_id or "node"
+                name = unique(name, self.instances, repeats)
+                self.instances[name] = instance
+                self.nodes.append({"id": name, **node})
+
+        # Ray's limits count the head, and a problem's do not.
+        heads = Counter(node["type"] for node in self.nodes if node.get("head"))
+        self.node_types = [
+            _node_type(name, config, heads[name]) for name, config in self.configs.items()
+        ]
+        self.policy: Json = {}
+        if request.idle_timeout_s is not None:
+            self.policy["idle_timeout_s"] = request.idle_timeout_s
+        if request.max_num_nodes is not None:
+            self.policy["max_nodes"] = max(0, request.max_num_nodes - sum(heads.values()))
+        self._rank_by_availability()
+        self.unpriced = self._set_prices(prices) if prices else []
+
+    def _node(self, instance: Any) -> Json | None:
+        managed, live = instance.im_instance, instance.ray_node
+        if managed is None or managed.status not in COUNTED:
+            return None
+        config = self.configs.get(managed.instance_type)
+        node: Json = {"type": managed.instance_type or "unknown"}
+        if managed.node_kind == NodeKind.HEAD:
+            node["head"] = True
+        elif self._is_outdated(managed, config):
+            node["outdated"] = True
+
+        if live is not None:
+            node.update(_running(live, config))
+        elif managed.status in STARTING:
+            if config is None and "outdated" not in node and "head" not in node:
+                return None
+            node["state"] = "pending"
+        if live is None and (config is None or managed.status == Instance.RAY_RUNNING):
+            node["resources"] = {}  # nothing says what it offers
+
+        leaving = live is not None and live.status in (NodeStatus.DRAINING, NodeStatus.DEAD)
+        if leaving or managed.status == Instance.RAY_STOP_REQUESTED:
+            node["state"] = "draining"
+        elif managed.status == Instance.REQUESTED:
+            node["protected"] = True  # the reconciler cannot end one until the provider answers
+        return node
+
+    def _is_outdated(self, managed: Any, config: Any) -> bool:
+        if self._request.disable_launch_config_check:
+            return False
+        if config is None:
+            return True
+        # An instance without a hash says nothing of the config that it was launched from.
+        hashes = (config.launch_config_hash, managed.launch_config_hash)
+        return all(hashes) and hashes[0] != hashes[1]
+
+    def _rank_by_availability(self) -> None:
+        """Types that failed to launch come last, and last of all the one that failed last."""
+        scores = self._request.cloud_resource_availabilities or {}
+        doubted = {name for name, score in scores.items() if score < 1}
+        failed_s = _last_failures(self._request.current_instances, doubted)
+        now_s = time.time()
+        badness = {
+            name: (failed_s.get(name, now_s), -scores.get(name, 1))
+            for name in doubted | failed_s.keys()
+            if now_s - failed_s.get(name, now_s) < AVOID_FAILED_TYPE_S
+        }
+        ranks = {each: -1 - rank for rank, each in enumerate(sorted(set(badness.values())))}
+        for node_type in self.node_types:
+            if node_type["name"] in badness:
+                node_type["priority"] = ranks[badness[node_type["name"]]]
+
+    def _set_prices(self, prices: Mapping[str, float | str]) -> list[str]:
+        """Returns the types that lack one. Then none is set, since a price and an estimate do not
+        compare, and a group that someone adds must not stop the cluster from scaling."""
+        unpriced = [t["name"] for t in self.node_types if t["max"] and t["name"] not in prices]
+        for node_type in [] if unpriced else self.node_types:
+            if node_type["name"] in prices:
+                node_type["price"] = prices[node_type["name"]]
+        return unpriced
+
+    def offer_everywhere(self, resources: Iterable[str]) -> None:
+        """Gives every node 1 of each resource, unless it reports its own amount."""
+        ones = dict.fromkeys(resources, 1)
+        for holder in (*self.node_types, *self.nodes) if ones else ():
+            if holder.get("resources") or "name" in holder:
+                holder["resources"] = {**ones, **holder["resources"]}
+
+    def nodes_by_label(self) -> dict[tuple[str, str], list[str]]:
+        """The running nodes that have each label, the placement groups' own labels included."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for name, instance in self.instances.items():
+            if (live := instance.ray_node) is not None:
+                for label in {**live.labels, **live.dynamic_labels}.items():
+                    found.setdefault(label, []).append(name)
+        return found
+
+
+def _node_type(name: str, config: Any, heads: int) -> Json:
+    node_type = {
+        "name": name,
+        "resources": dict(config.resources),
+        "min": max(0, config.min_worker_nodes - heads),
+        "max": max(0, config.max_worker_nodes - heads),
+    }
+    if config.labels:
+        node_type["labels"] = dict(config.labels)
+    if config.idle_timeout_s is not None:
+        node_type["idle_timeout_s"] = config.idle_timeout_s
+    return node_type
+
+
+def _running(live: Any, config: Any) -> Json:
+    total, free = dict(live.total_resources), live.available_resources
+    # Ray leaves a resource out of those available once all of it is in use.
+    used = {name: round(amount - free.get(name, 0), 4) for name, amount in total.items()}
+    node: Json = {"resources": total, "labels": _labels(live, config)}
+    if live.idle_duration_ms > 0:
+        node["idle_s"] = live.idle_duration_ms / 1000
+        used.pop("object_store_memory", None)  # copies of objects that live on other nodes
+    node["used"] = {name: amount for name, amount in used.items() if amount > 0}
+    return node
+
+
+def _labels(live: Any, config: Any) -> dict[str, str]:
+    """Ray goes by a running node's own labels, while in a problem they add to its type's. A node
+    from before its type gained a label must not be given work that Ray will never put there."""
+    if config is None:
+        return dict(live.labels)
+    promised = set(config.labels or ())
+    if _names_accelerator(config.resources):
+        promised.add(ACCELERATOR_LABEL)
+    if _names_accelerator(live.total_resources):
+        promised.discard(ACCELERATOR_LABEL)
+    return {**dict.fromkeys(sorted(promised), NO_VALUE), **live.labels}
+
+
+def _names_accelerator(resources: Iterable[str]) -> bool:
+    return any(name.startswith("accelerator_type:") for name in resources)
+
+
+def _last_failures(instances: Iterable[Any], doubted: set[str]) -> dict[str, float]:
+    """When each type last failed to launch. Ray's scores count timeouts, but not refusals."""
+    failed_s: dict[str, float] = {}
+    for managed in (each.im_instance for each in instances if each.im_instance is not None):
+        name = managed.instance_type
+        if managed.status in FAILED_TO_START or name in doubted:
+            for change in managed.status_history:
+                if change.instance_status in FAILED_TO_START:
+                    failed_s[name] = max(failed_s.get(name, 0), change.timestamp_ns / 1e9)
+    return failed_s

@@ -1,0 +1,148 @@
+"""What the scheduler tells users, through Ray's event log. Nothing is said twice in a row."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+from ray.autoscaler._private.util import is_placement_group_resource
+
+from .. import Plan, Unmet
+from ._reply import infeasible, resources_after
+from ._round import Round
+
+logger = logging.getLogger("scaleplan.ray")
+
+# Every driver prints each event, so a flood of distinct shapes is cut short.
+MOST_EXPLANATIONS = 20
+
+
+class Events:
+    def __init__(self, event_logger: Any, shadow: bool) -> None:
+        self._event_logger = event_logger
+        self._prefix = "scaleplan (shadow)" if shadow else "scaleplan"
+        self._last_round: set[Hashable] = set()
+        self._this_round: set[Hashable] = set()
+
+    def next_round(self) -> None:
+        self._last_round, self._this_round = self._this_round, set()
+
+    def _is_news(self, key: Hashable) -> bool:
+        known = key in self._last_round or key in self._this_round
+        self._this_round.add(key)
+        return not known
+
+    def _say(self, level: str, message: str, cause: BaseException | None = None) -> None:
+        # Names come from users' code, and events are printed on terminals.
+        text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
+        line = f"{self._prefix}: {text}"
+        getattr(logger, level)("%s", line, exc_info=cause)
+        # AutoscalerEventLogger has no call for free text, but the logger that it wraps does.
+        if (events := getattr(self._event_logger, "_logger", None)) is not None:
+            getattr(events, level)(line)
+
+    def warn(self, message: str, cause: BaseException | None = None) -> None:
+        if self._is_news(message):
+            self._say("warning", message, cause)
+
+    def failed(self, error: Exception) -> None:
+        self.warn(
+            f"planning failed, so Ray's own scheduler decides. {type(error).__name__}: {error}",
+            error,
+        )
+
+    def explain(self, round: Round, plan: Plan) -> list[Unmet]:
+        """Says why work is unmet, and returns the entries that are new."""
+        if round.cluster.unpriced:
+            self.warn(
+                f"no price for {', '.join(round.cluster.unpriced)}, so all prices are estimated. "
+                "Give each type a price."
+            )
+        news = [
+            entry
+            for entry in plan.unmet
+            if entry.reason != "deferred"
+            and not _waits_for_its_group(round, entry)
+            and self._is_news((entry.id, entry.count, entry.reason))
+        ]
+        for entry in news[:MOST_EXPLANATIONS]:
+            self._say("warning", f"{entry.id} x{entry.count} {entry.message} {entry.hint}".strip())
+        if len(news) > MOST_EXPLANATIONS:
+            self._say("warning", f"{len(news) - MOST_EXPLANATIONS} more requests cannot be met.")
+        return news
+
+    def decided(self, round: Round, plan: Plan, reply: Any) -> None:
+        """Ray's usual lines, which people's alerts look for, and ours."""
+        unmet = infeasible(round, self.explain(round, plan))
+        acts = bool(reply.to_launch or reply.to_terminate)
+        if self._event_logger is not None:
+            self._event_logger.log_cluster_scheduling_update(
+                cluster_resources=resources_after(round, plan) if acts else {},
+                launch_requests=reply.to_launch,
+                terminate_requests=reply.to_terminate,
+                infeasible_requests=unmet.infeasible_resource_requests,
+                infeasible_gang_requests=unmet.infeasible_gang_resource_requests,
+                infeasible_cluster_resource_constraints=(
+                    unmet.infeasible_cluster_resource_constraints
+                ),
+            )
+        if plan.launch and not plan.cost.estimated and self._is_news(plan.digest):
+            self._say(
+                "info",
+                f"these launches cost {plan.cost.launch:.2f}/h; no plan costs less than "
+                f"{plan.cost.lower_bound:.2f}/h.",
+            )
+
+    def compare(self, plan: Plan, ours: Any, theirs: Any, prices: Mapping[str, float]) -> None:
+        """What we would have done in place of Ray's scheduler."""
+        if ours.to_launch or theirs.to_launch:
+            cost, their_cost = (_cost(reply.to_launch, prices) for reply in (ours, theirs))
+            saving = f"{'saves' if cost <= their_cost else 'adds'} {abs(their_cost - cost):.2f}/h"
+            message = (
+                f"would launch {_launches(ours)} for {cost:.2f}/h, where Ray launches "
+                f"{_launches(theirs)} for {their_cost:.2f}/h: that {saving}"
+                f"{' at estimated prices' if plan.cost.estimated else ''}."
+            )
+            if _unmet(ours) != _unmet(theirs):
+                message += f" It leaves {_unmet(ours)} requests unmet, and Ray {_unmet(theirs)}."
+            self._inform(message)
+        if ours.to_terminate or theirs.to_terminate:
+            self._inform(f"would remove {_removals(ours)}, where Ray removes {_removals(theirs)}.")
+
+    def _inform(self, message: str) -> None:
+        if self._is_news(message):
+            self._say("info", message)
+
+
+def _waits_for_its_group(round: Round, entry: Unmet) -> bool:
+    """A task in a placement group asks for resources that only the group can provide."""
+    ask = round.work.asks.get(entry.id)
+    if ask is None or ask.section != "demands":
+        return False
+    return any(map(is_placement_group_resource, ask.source.resources_bundle))
+
+
+def _cost(launches: Iterable[Any], prices: Mapping[str, float]) -> float:
+    return float(sum(prices[each.instance_type] * each.count for each in launches))
+
+
+def _unmet(reply: Any) -> int:
+    return (
+        len(reply.infeasible_resource_requests)
+        + len(reply.infeasible_gang_resource_requests)
+        + len(reply.infeasible_cluster_resource_constraints)
+    )
+
+
+def _launches(reply: Any) -> str:
+    return _listed({each.instance_type: each.count for each in reply.to_launch})
+
+
+def _removals(reply: Any) -> str:
+    return _listed(Counter(each.instance_type for each in reply.to_terminate))
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in sorted(counts.items())) or "nothing"

@@ -1,0 +1,140 @@
+"""The scheduler that Ray's reconciler calls once a round."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ray.autoscaler.v2.scheduler import IResourceScheduler, ResourceDemandScheduler
+
+from .. import FileError, InvalidError, LoadedProblem, NodeType, Plan, Problem, load
+from .._library import FilePath
+from .._records import to_json
+from ._events import Events
+from ._replay import write_replay
+from ._reply import reply_for
+from ._round import Round
+
+logger = logging.getLogger("scaleplan.ray")
+
+
+class Scheduler(IResourceScheduler):  # type: ignore[misc]
+    """Takes the place of Ray's ResourceDemandScheduler.
+
+    `prices` gives the hourly price of one node of each type; without it, prices are estimated.
+    With `shadow`, Ray's scheduler still decides, and this one only logs what it would have done.
+    `replay_dir` receives each round's problem and plan. `set` changes each round's problem, as in
+    `["policy.max_price=200"]`. After `time_limit_s`, the best plan so far is used.
+    """
+
+    def __init__(
+        self,
+        event_logger: Any = None,
+        prices: Mapping[str, float | str] | None = None,
+        *,
+        shadow: bool = False,
+        replay_dir: FilePath | None = None,
+        set: Sequence[str] = (),
+        time_limit_s: float = 5,
+    ) -> None:
+        self._prices = prices
+        self._shadow = shadow
+        self._replay_dir = None if replay_dir is None else Path(replay_dir)
+        self._settings = set
+        self._time_limit_s = time_limit_s
+        self._rounds = 0
+        self._events = Events(event_logger, shadow)
+        self._rays_own = ResourceDemandScheduler(event_logger)
+
+    def schedule(self, request: Any) -> Any:
+        """A SchedulingReply for a SchedulingRequest; Ray's own, should planning fail."""
+        self._rounds += 1
+        self._events.next_round()
+        round = None
+        try:
+            round = Round(request, self._prices, self._settings, f"round {self._rounds}")
+            problem, plan = round.solve(self._time_limit_s)
+            reply = reply_for(round, plan)
+        except Exception as error:
+            with _best_effort():
+                self._events.failed(error)
+                if round is not None and self._replay_dir is not None:
+                    self._record({"failed-problem.json": to_json(round.document()).decode()})
+            return self._rays_own.schedule(request)
+
+        decision = self._rays_own.schedule(request) if self._shadow else reply
+        with _best_effort():
+            if self._shadow:
+                self._events.explain(round, plan)
+                self._events.compare(plan, reply, decision, problem.prices())
+            else:
+                self._events.decided(round, plan, reply)
+            self._record_round(problem, plan)
+        return decision
+
+    def _record_round(self, problem: LoadedProblem, plan: Plan) -> None:
+        if self._replay_dir is not None:
+            self._record({"problem.json": problem.to_json(), "plan.json": plan.to_json()})
+
+    def _record(self, documents: dict[str, str]) -> None:
+        assert self._replay_dir is not None
+        try:
+            write_replay(self._replay_dir, documents)
+        except OSError as error:
+            self._events.warn(f"cannot write to {self._replay_dir}: {error.strerror}.")
+
+
+@contextmanager
+def _best_effort() -> Iterator[None]:
+    """A fault in reporting must not cost the cluster its round."""
+    try:
+        yield
+    except Exception:
+        logger.exception("scaleplan could not report on this round.")
+
+
+def install(**options: Any) -> None:
+    """Has each autoscaler that this process builds from now on use `Scheduler(**options)`."""
+    from ray.autoscaler.v2 import autoscaler
+
+    # Ray has no hook, so a release that renames this must fail here, not run without us.
+    if not hasattr(autoscaler, "ResourceDemandScheduler"):
+        raise RuntimeError(
+            "this version of Ray builds its scheduler in a way that is not supported"
+        )
+    Scheduler(**options)  # refuses a wrong option now, while the caller is there to see it
+    autoscaler.ResourceDemandScheduler = partial(_announced, **options)
+
+
+def _announced(event_logger: Any = None, **options: Any) -> Scheduler:
+    logger.info("scaleplan is the autoscaler's scheduler, with %s", options)
+    return Scheduler(event_logger, **options)
+
+
+def read_prices(path: FilePath) -> dict[str, float]:
+    """Reads a YAML or JSON file that maps each node type's name to its price per hour."""
+    try:
+        # Every scalar stays text, so that a group may be called `no` or `010`.
+        prices = yaml.load(Path(path).read_bytes(), yaml.BaseLoader)
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror}") from None
+    except yaml.YAMLError as error:
+        raise InvalidError(f"{path}: {error}") from None
+    if not isinstance(prices, dict) or not prices:
+        raise InvalidError(
+            f"{path}: no prices. Give a line for each node type, as in `a10g: 1.01`."
+        )
+    checked = {}
+    for name, price in prices.items():
+        try:
+            checked.update(load(Problem([NodeType(name, {}, price)])).prices())
+        except InvalidError:
+            raise InvalidError(
+                f"{path}: {name}: {price!r} is not a price. Give a number, as in `{name}: 1.01`."
+            ) from None
+    return checked
