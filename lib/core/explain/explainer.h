@@ -19,10 +19,10 @@ typedef struct sp_explainer {
     sp_phrase message, hint;
 } sp_explainer;
 
-/* The offers that would hold one copy if they were empty. */
+/* Those of `among` that would hold one copy if they were empty. */
 static inline sp_set sp_holders(sp_explainer *explainer, const sp_subject *subject,
-                                const sp_ask *ask, sp_set *into) {
-    sp_match(&explainer->matcher, subject, ask, into);
+                                const sp_ask *ask, sp_set among, sp_set *into) {
+    sp_match(&explainer->matcher, subject, ask, among, into);
     sp_match_keep_holders(&explainer->matcher, subject, ask, into);
     return *into;
 }

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define RATION 2000000
+
 /* Empties the key, for a new one to be written. */
 static sp_phrase *new_key(sp_matcher *matcher) {
     matcher->key.arena = matcher->offers->arena;
@@ -110,8 +112,9 @@ static sp_set tolerated(sp_matcher *matcher, const scaleplan_record *demand, sp_
 typedef struct narrowing {
     sp_arena *arena;
     sp_set *into;
-    sp_set left; /* `*into`, or at first all the offers, which are never copied for nothing */
+    sp_set left; /* `*into`, or at first the set to search, which is never copied for nothing */
     bool lenient;
+    size_t spent;
 } narrowing;
 
 static void narrow(narrowing *pass, sp_set allowed) {
@@ -119,6 +122,7 @@ static void narrow(narrowing *pass, sp_set allowed) {
         return;
     sp_set_intersect(pass->arena, pass->into, pass->left, allowed);
     pass->left = *pass->into;
+    pass->spent += pass->left.count;
 }
 
 static sp_set beside_anchor(sp_matcher *matcher, const sp_subject *subject) {
@@ -133,9 +137,9 @@ static sp_set beside_anchor(sp_matcher *matcher, const sp_subject *subject) {
 }
 
 static void apply_rules(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
-                        sp_set *into, bool lenient) {
+                        sp_set among, sp_set *into, bool lenient) {
     sp_offers *offers = matcher->offers;
-    narrowing pass = {offers->arena, into, offers->all, lenient};
+    narrowing pass = {offers->arena, into, among, lenient, 0};
     if (sp_subject_is_pinned(subject))
         narrow(&pass, beside_anchor(matcher, subject));
     if (subject->value)
@@ -156,10 +160,18 @@ static void apply_rules(sp_matcher *matcher, const sp_subject *subject, const sp
         narrow(&pass, tolerated(matcher, ask->demands.at[d].record, pass.left));
     if (pass.left.at != into->at)
         sp_set_intersect(offers->arena, into, pass.left, pass.left);
+    if (among.at == offers->all.at)
+        matcher->spent += pass.spent + into->count;
 }
 
-void sp_match(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask, sp_set *into) {
-    apply_rules(matcher, subject, ask, into, false);
+sp_set sp_match_scope(const sp_matcher *matcher) {
+    const sp_offers *offers = matcher->offers;
+    return matcher->spent < RATION || !offers->types.count ? offers->all : offers->types;
+}
+
+void sp_match(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask, sp_set among,
+              sp_set *into) {
+    apply_rules(matcher, subject, ask, among, into, false);
 }
 
 static void keep_large_enough(sp_offers *offers, const sp_ask *ask, sp_set *set) {
@@ -189,9 +201,9 @@ void sp_match_keep_holders(sp_matcher *matcher, const sp_subject *subject, const
 }
 
 size_t sp_match_nearest(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
-                        sp_set *scratch) {
+                        sp_set among, sp_set *scratch) {
     sp_offers *offers = matcher->offers;
-    apply_rules(matcher, subject, ask, scratch, true);
+    apply_rules(matcher, subject, ask, among, scratch, true);
     if (!sp_set_prefer(offers->arena, scratch, offers->launchable))
         sp_set_prefer(offers->arena, scratch, offers->types);
     if (ask == subject->whole && subject->one_replica)

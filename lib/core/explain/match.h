@@ -12,16 +12,20 @@ typedef struct sp_matcher {
     sp_phrase key;
     sp_names memo; /* tolerations and comparisons that were met before, into `remembered` */
     SP_VECTOR(sp_set) remembered;
+    size_t spent; /* words of sets, in searches of all the offers */
 } sp_matcher;
 
-/* Those that pass the ask's rules and have some of each of its resources. */
-void sp_match(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask, sp_set *into);
+/* Where to look for details: all the offers or, once searching them has used up its ration, the
+ * types alone. Nodes that all differ would otherwise be searched again for every demand. */
+sp_set sp_match_scope(const sp_matcher *matcher);
+/* Those of `among` that pass the ask's rules and have some of each of its resources. */
+void sp_match(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask, sp_set among,
+              sp_set *into);
 /* Drops those that would not hold one copy even if empty. */
 void sp_match_keep_holders(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
                            sp_set *set);
-/* The offer that comes closest to holding it, a type if possible; SP_NONE if there are no offers.
- */
+/* The one of `among` that comes closest to holding it, a type if possible, or SP_NONE. */
 size_t sp_match_nearest(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
-                        sp_set *scratch);
+                        sp_set among, sp_set *scratch);
 
 #endif

@@ -10,16 +10,31 @@
 
 #define FITS SCALEPLAN_UNMET_AT_LIMIT
 
-static scaleplan_unmet_reason judge(sp_explainer *explainer, const sp_subject *subject,
-                                    const sp_ask *ask) {
-    for (size_t i = 0; i < ask->need_count; i++)
-        if (!explainer->offers.resources.at[ask->needs[i].resource].offers.count)
-            return SCALEPLAN_UNMET_UNKNOWN_RESOURCE;
-    sp_match(&explainer->matcher, subject, ask, &explainer->found);
+static scaleplan_unmet_reason judge_among(sp_explainer *explainer, const sp_subject *subject,
+                                          const sp_ask *ask, sp_set among) {
+    sp_match(&explainer->matcher, subject, ask, among, &explainer->found);
     if (!explainer->found.count)
         return SCALEPLAN_UNMET_NO_MATCH;
     sp_match_keep_holders(&explainer->matcher, subject, ask, &explainer->found);
     return explainer->found.count ? FITS : SCALEPLAN_UNMET_TOO_LARGE;
+}
+
+/* The types most often settle it, and there are far fewer of them than of nodes. */
+static scaleplan_unmet_reason judge(sp_explainer *explainer, const sp_subject *subject,
+                                    const sp_ask *ask) {
+    const sp_offers *offers = &explainer->offers;
+    bool beyond_any_node = false;
+    for (size_t i = 0; i < ask->need_count; i++) {
+        int64_t most = offers->resources.at[ask->needs[i].resource].most;
+        if (!most)
+            return SCALEPLAN_UNMET_UNKNOWN_RESOURCE;
+        beyond_any_node |= ask->needs[i].amount > most && !subject->one_replica;
+    }
+    scaleplan_unmet_reason reason = judge_among(explainer, subject, ask, offers->types);
+    if (reason == FITS || (reason == SCALEPLAN_UNMET_TOO_LARGE && beyond_any_node) ||
+        offers->list.count == explainer->cluster->type_count)
+        return reason;
+    return judge_among(explainer, subject, ask, offers->all);
 }
 
 void sp_misfit_say_bundle(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
@@ -110,7 +125,7 @@ static void say_also_small(sp_explainer *explainer, const sp_subject *subject, c
 
 /* Names the nearest offer, and any other that has enough of what it lacks. */
 static void say_nearest(sp_explainer *explainer, const sp_ask *ask, const sp_offer *offer,
-                        sp_set matching) {
+                        sp_set scope, sp_set matching) {
     sp_offers *offers = &explainer->offers;
     sp_phrase *message = &explainer->message;
     const sp_need *need = first_short(offer, ask);
@@ -118,7 +133,7 @@ static void say_nearest(sp_explainer *explainer, const sp_ask *ask, const sp_off
     int64_t most = sp_offer_amount(largest, need->resource);
     sp_phrase_add(message, ", and the %s %s%s, %s, has ",
                   most == sp_offer_amount(offer, need->resource) ? "largest" : "nearest",
-                  sp_set_size(matching) < offers->list.count ? "matching " : "",
+                  sp_set_size(matching) < sp_set_size(scope) ? "matching " : "",
                   offer->host->node ? "node" : "type", offer->name);
     say_short(explainer, message, offer, ask, OFFERED_BARE);
     sp_phrase_add(message, ".");
@@ -131,18 +146,19 @@ static void say_nearest(sp_explainer *explainer, const sp_ask *ask, const sp_off
 }
 
 static void say_too_large(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                          size_t index) {
+                          sp_set scope, size_t index) {
     const sp_offer *offer = &explainer->offers.list.at[index];
     sp_phrase *message = &explainer->message;
-    sp_match(&explainer->matcher, subject, ask, &explainer->found);
+    sp_match(&explainer->matcher, subject, ask, scope, &explainer->found);
     sp_say(message, "needs ");
     say_short(explainer, message, offer, ask, ASKED);
     sp_phrase_add(message, " on one node%s", ask == subject->whole ? " for all its bundles" : "");
-    say_nearest(explainer, ask, offer, explainer->found);
+    say_nearest(explainer, ask, offer, scope, explainer->found);
     const sp_need *need = first_short(offer, ask);
     const char *name = explainer->offers.resources.at[need->resource].name;
     sp_free_total total = sp_spare_total(explainer, explainer->found, need->resource);
-    if (count_short(offer, ask) == 1 && total.amount >= need->amount && total.nodes > 1)
+    if (scope.at == explainer->offers.all.at && count_short(offer, ask) == 1 &&
+        total.amount >= need->amount && total.nodes > 1)
         sp_say(message, "%s is free in total, on %zu nodes.",
                sp_quantity_text(name, total.amount, SP_ROUND_DOWN).text, total.nodes);
 
@@ -218,7 +234,12 @@ static void say_crowded(sp_explainer *explainer, const sp_subject *subject) {
 
 static void describe(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
                      scaleplan_unmet_reason reason) {
-    size_t index = sp_match_nearest(&explainer->matcher, subject, ask, &explainer->found);
+    sp_set scope = sp_match_scope(&explainer->matcher);
+    if (subject->anchor != SP_NONE ||
+        (reason == SCALEPLAN_UNMET_TOO_LARGE && scope.at != explainer->offers.all.at &&
+         judge_among(explainer, subject, ask, scope) != reason))
+        scope = explainer->offers.all;
+    size_t index = sp_match_nearest(&explainer->matcher, subject, ask, scope, &explainer->found);
     const sp_offer *offer = index == SP_NONE ? NULL : &explainer->offers.list.at[index];
     sp_misfit_say_bundle(explainer, subject, ask);
     if (!offer) {
@@ -234,7 +255,7 @@ static void describe(sp_explainer *explainer, const sp_subject *subject, const s
         say_crowded(explainer, subject);
         say_also_small(explainer, subject, ask, offer);
     } else {
-        say_too_large(explainer, subject, ask, index);
+        say_too_large(explainer, subject, ask, scope, index);
     }
 }
 
@@ -243,7 +264,8 @@ static void say_no_domain(sp_explainer *explainer, const sp_subject *subject) {
            "must stay within one %s, and no value of that label has nodes for all its bundles.",
            subject->label);
     for (size_t p = 0; p < SP_MIN(subject->part_count, SP_SHOWN); p++) {
-        sp_set holders = sp_holders(explainer, subject, &subject->parts[p], &explainer->found);
+        sp_set holders = sp_holders(explainer, subject, &subject->parts[p], explainer->offers.all,
+                                    &explainer->found);
         const sp_offer *offer = &explainer->offers.list.at[sp_set_next(holders, 0)];
         sp_misfit_say_bundle(explainer, subject, &subject->parts[p]);
         sp_say(&explainer->message, "fits %s%s, in %s.", sp_offer_prefix(offer), offer->name,

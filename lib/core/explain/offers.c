@@ -132,6 +132,7 @@ static void add_offer(reading *read, const char *name) {
         sp_supply supply = offer.supplies[i] = read->supplies.at[order[i]];
         sp_asked_resource *resource = &offers->resources.at[supply.resource];
         sp_set_append(arena, &resource->offers, index);
+        resource->most = SP_MAX(resource->most, supply.amount);
         SP_PUSH(arena, resource->suppliers, (sp_supplier){index, supply.amount, 0});
     }
     for (size_t i = 0; i < read->labels.count; i++) {

@@ -31,6 +31,7 @@ typedef struct sp_supplier {
 typedef struct sp_asked_resource {
     const char *name;
     bool device;
+    int64_t most; /* on any one node */
     sp_set offers;
     SP_VECTOR(sp_supplier) suppliers;
     size_t *by_rank; /* into suppliers; it and `tiers` are filled on first use */

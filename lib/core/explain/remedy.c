@@ -136,7 +136,7 @@ static bool all_are_held(sp_explainer *explainer, const sp_subject *subject, sp_
     size_t count = 0;
     const sp_ask *asks = sp_subject_asks(subject, &count);
     for (size_t i = 0; i < count; i++)
-        if (!sp_set_meets(sp_holders(explainer, subject, &asks[i], &explainer->found), by))
+        if (!sp_holders(explainer, subject, &asks[i], by, &explainer->found).count)
             return false;
     return true;
 }
@@ -145,8 +145,7 @@ static bool choose_domain_among(sp_explainer *explainer, sp_subject *subject, sp
     size_t count = 0;
     const sp_ask *first = sp_subject_asks(subject, &count);
     sp_set *untried = &explainer->other;
-    sp_holders(explainer, subject, first, untried);
-    sp_set_intersect(explainer->arena, untried, *untried, among);
+    sp_holders(explainer, subject, first, among, untried);
     while (untried->count) {
         size_t type = best_type(explainer, first, *untried);
         size_t offer = type == SP_NONE ? sp_set_next(*untried, 0) : type;
@@ -185,9 +184,12 @@ void sp_remedy_choose_types(sp_explainer *explainer, sp_subject *subject) {
     sp_ask *asks = sp_subject_asks(subject, &count);
     for (size_t i = 0; i < count && !sp_subject_is_pinned(subject); i++) {
         if (subject->lane != SP_LANE_MIN) {
-            sp_set holders = sp_holders(explainer, subject, &asks[i], &explainer->found);
-            /* Anything else would have been given that room by the plan. */
-            if (subject->gang && !subject->whole)
+            /* Anything else would have been given spare room by the plan. */
+            bool takes_spare = subject->gang && !subject->whole;
+            sp_set among =
+                takes_spare ? sp_match_scope(&explainer->matcher) : explainer->offers.types;
+            sp_set holders = sp_holders(explainer, subject, &asks[i], among, &explainer->found);
+            if (takes_spare)
                 sp_spare_take(explainer, subject, &asks[i], holders);
             asks[i].type = asks[i].left ? best_type(explainer, &asks[i], holders) : SP_NONE;
         }
@@ -239,10 +241,8 @@ static void queue_ask(sp_explainer *explainer, const sp_subject *subject, const 
     if (ask->type == SP_NONE || subject->lane == SP_LANE_MIN || remedies->rival_ration < 0)
         return;
     sp_subject anywhere = sp_subject_anywhere(subject);
-    sp_set *holders = &explainer->found;
-    sp_holders(explainer, &anywhere, ask, holders);
-    sp_set_intersect(explainer->arena, holders, *holders, remedies->capped);
-    SP_EACH_MEMBER (type, *holders) {
+    sp_set holders = sp_holders(explainer, &anywhere, ask, remedies->capped, &explainer->found);
+    SP_EACH_MEMBER (type, holders) {
         if (type != ask->type)
             join(explainer, &remedies->queues[type]->rivals, subject, ask);
         remedies->rival_ration--;

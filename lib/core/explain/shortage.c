@@ -176,8 +176,7 @@ static bool is_blocked(const sp_explainer *explainer, const sp_remedy *remedy, s
 static bool say_other_types(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
     sp_subject anywhere = sp_subject_anywhere(subject);
     sp_set *types = &explainer->found;
-    sp_holders(explainer, &anywhere, ask, types);
-    sp_set_intersect(explainer->arena, types, *types, explainer->offers.types);
+    sp_holders(explainer, &anywhere, ask, explainer->offers.types, types);
     sp_set_remove(types, ask->type);
     size_t count = sp_set_size(*types);
     bool scarce = false;
@@ -241,7 +240,7 @@ static void say_pinned(sp_explainer *explainer, const sp_subject *subject) {
 /* No type would hold the ask, so it waits on the nodes that would. */
 static void say_full_nodes(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
     sp_phrase *message = &explainer->message;
-    sp_set holders = sp_holders(explainer, subject, ask, &explainer->found);
+    sp_set holders = sp_holders(explainer, subject, ask, explainer->offers.all, &explainer->found);
     const sp_node *shown[SP_SHOWN + 1];
     size_t count = 0;
     SP_EACH_MEMBER (index, holders) {
