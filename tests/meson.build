@@ -1,10 +1,12 @@
+subdir('support')
+subdir('portable')
+
 criterion = dependency('criterion', required: get_option('tests'))
 check = dependency('check', required: get_option('tests'))
 if not criterion.found() or not check.found()
   subdir_done()
 endif
 
-subdir('support')
 subdir('core')
 subdir('verify')
 subdir('track')

@@ -4,4 +4,4 @@ test('core', executable(
   include_directories: core_private_headers,
   link_with: core.get_static_lib(),
   dependencies: [criterion, support_dep],
-), timeout: 600)
+), timeout: 600, suite: 'sanitized')

@@ -2,5 +2,5 @@ if have_adapters
   test('verify', executable(
     'test-verify', 'devices.c', 'gangs.c', 'judge.c', 'limits.c', 'loads.c', 'removals.c',
     dependencies: [criterion, support_dep, adapters_dep],
-  ), timeout: 300)
+  ), timeout: 300, suite: 'sanitized')
 endif

@@ -1,0 +1,144 @@
+#include "property/cluster.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+scaleplan_record *entry_named(record_ref owner, scaleplan_field list, scaleplan_field key,
+                              const char *name) {
+    for (size_t i = 0; i < scaleplan_record_count(owner, list); i++) {
+        scaleplan_record *entry = scaleplan_record_at(owner, list, i);
+        const char *text = scaleplan_record_text(entry, key);
+        if (text && strcmp(text, name) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+double count_of(record_ref entry) {
+    return entry ? NUMBER(entry, COUNT) : 0;
+}
+
+bool is_busy(record_ref node) {
+    for (size_t i = 0; i < COUNT(node, USED); i++)
+        if (scaleplan_record_amount_at(node, SCALEPLAN_FIELD_USED, i) > 0)
+            return true;
+    for (size_t i = 0; i < COUNT(node, WORKLOADS); i++)
+        if (!FLAG(AT(node, WORKLOADS, i), DAEMON))
+            return true;
+    double state = NUMBER(node, STATE);
+    return !HAS(node, IDLE_S) &&
+           (state == SCALEPLAN_STATE_RUNNING || state == SCALEPLAN_STATE_FAILED);
+}
+
+bool same_replica(record_ref a, record_ref b) {
+    return a == b ||
+           (HAS(a, REPLICA) && HAS(b, REPLICA) && strcmp(TEXT(a, REPLICA), TEXT(b, REPLICA)) == 0 &&
+            strcmp(TEXT(a, TYPE), TEXT(b, TYPE)) == 0);
+}
+
+bool any_host(record_ref problem, record_ref node, bool (*test)(record_ref host)) {
+    for (size_t i = 0; i < COUNT(problem, NODES); i++)
+        if (same_replica(node, AT(problem, NODES, i)) && test(AT(problem, NODES, i)))
+            return true;
+    return false;
+}
+
+bool leads_replica(record_ref problem, size_t node) {
+    record_ref host = AT(problem, NODES, node);
+    for (size_t i = 0; HAS(host, REPLICA) && i < node; i++)
+        if (same_replica(host, AT(problem, NODES, i)))
+            return false;
+    return true;
+}
+
+double listed_replicas(record_ref problem, record_ref type) {
+    double count = 0;
+    for (size_t i = 0; i < COUNT(problem, NODES); i++) {
+        record_ref node = AT(problem, NODES, i);
+        count += strcmp(TEXT(node, TYPE), TEXT(type, NAME)) == 0 && !FLAG(node, HEAD) &&
+                 leads_replica(problem, i);
+    }
+    return count;
+}
+
+double unlisted_replicas(record_ref problem, record_ref plan, record_ref type) {
+    if (!HAS(type, ORDERED))
+        return 0;
+    return fmax(NUMBER(type, ORDERED) - listed_replicas(problem, type), 0) -
+           count_of(NAMED(plan, CANCEL, TYPE, TEXT(type, NAME)));
+}
+
+static void add_pending(scaleplan_record *after, record_ref type, const char *round,
+                        size_t replicas) {
+    char name[96];
+    size_t hosts = (size_t)NUMBER(type, HOSTS);
+    for (size_t i = 0; i < replicas * hosts; i++) {
+        scaleplan_record *node = ADD(after, NODES);
+        snprintf(name, sizeof name, "%s-%s-%zu", TEXT(type, NAME), round, i);
+        SET_TEXT(node, ID, name);
+        SET_TEXT(node, TYPE, TEXT(type, NAME));
+        SET_TEXT(node, STATE, "pending");
+        snprintf(name, sizeof name, "%s-%zu", round, i / hosts);
+        if (hosts > 1)
+            SET_TEXT(node, REPLICA, name);
+    }
+}
+
+static void drain(scaleplan_record *after, scaleplan_record *node) {
+    SET_TEXT(node, STATE, "draining");
+    for (size_t i = 0; i < COUNT(node, WORKLOADS); i++) {
+        if (FLAG(AT(node, WORKLOADS, i), DAEMON))
+            continue;
+        scaleplan_record *demand = ADD(after, DEMANDS);
+        scaleplan_record_merge(demand, AT(node, WORKLOADS, i));
+        char id[96];
+        snprintf(id, sizeof id, "%s-moved-%zu", TEXT(node, ID), i);
+        SET_TEXT(demand, ID, id);
+    }
+}
+
+scaleplan_problem *applied(const scaleplan_problem *problem, const scaleplan_plan *plan) {
+    record_ref before = scaleplan_problem_root(problem), actions = scaleplan_plan_root(plan);
+    scaleplan_problem *next = scaleplan_problem_clone(problem);
+    scaleplan_record *after = scaleplan_problem_root(next);
+    /* The revision grows each round, which keeps the ids of new nodes apart. */
+    char round[32];
+    snprintf(round, sizeof round, "%ld",
+             HAS(before, REVISION) ? strtol(TEXT(before, REVISION), NULL, 10) + 1 : 1);
+    SET_TEXT(after, REVISION, round);
+
+    CLEAR(after, NODES);
+    for (size_t i = 0; i < COUNT(before, NODES); i++) {
+        record_ref node = AT(before, NODES, i);
+        if (NAMED(actions, TERMINATE, NODE, TEXT(node, ID)))
+            continue;
+        scaleplan_record *copy = ADD(after, NODES);
+        scaleplan_record_merge(copy, node);
+        if (NAMED(actions, DRAIN, NODE, TEXT(node, ID)))
+            drain(after, copy);
+    }
+    for (size_t i = 0; i < COUNT(after, NODE_TYPES); i++) {
+        scaleplan_record *type = AT(after, NODE_TYPES, i);
+        double launched = count_of(NAMED(actions, LAUNCH, TYPE, TEXT(type, NAME)));
+        add_pending(after, type, round, (size_t)launched);
+        SET_NUMBER(type, AVAILABLE, NUMBER(type, AVAILABLE) - launched);
+        if (HAS(type, ORDERED))
+            SET_NUMBER(type, ORDERED,
+                       listed_replicas(after, type) + unlisted_replicas(before, actions, type));
+    }
+    return next;
+}
+
+bool passes(const scaleplan_problem *problem, const scaleplan_plan *plan, const char *excused) {
+    scaleplan_report *report = NULL;
+    bool valid = scaleplan_verify(problem, plan, &report, NULL) == SCALEPLAN_OK;
+    record_ref root = scaleplan_report_root(report);
+    for (size_t i = 0; valid && i < COUNT(root, FINDINGS); i++) {
+        const char *code = TEXT(AT(root, FINDINGS, i), CODE), *found = strstr(excused, code);
+        valid = found && found[-1] == ' ' && found[strlen(code)] == ' ';
+    }
+    scaleplan_report_free(report);
+    return valid;
+}

@@ -1,0 +1,60 @@
+/* SCALEPLAN_SEEDS sets how many problems each test tries. `explore` shows and shrinks a failure. */
+#include "property/properties.h"
+#include "support/generate.h"
+
+#include <criterion/criterion.h>
+
+#include <stdlib.h>
+
+static uint64_t seed_count(void) {
+    const char *given = getenv("SCALEPLAN_SEEDS");
+    return given ? strtoull(given, NULL, 10) : 400;
+}
+
+static void check_seeds(const char *name) {
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        scaleplan_problem *problem = generate_mixed(NULL, seed);
+        for (scaleplan_effort effort = SCALEPLAN_EFFORT_FAST; effort <= SCALEPLAN_EFFORT_THOROUGH;
+             effort++) {
+            verdict result = judge(property_named(name), problem, effort);
+            if (*result.fault)
+                cr_assert_fail("%s. See: explore -p %s -f %llu -n 1 -s", result.fault, name,
+                               (unsigned long long)seed);
+        }
+        scaleplan_problem_free(problem);
+    }
+}
+
+#define PROPERTY(name)                                                                             \
+    Test(every_plan, name) {                                                                       \
+        check_seeds(#name);                                                                        \
+    }
+
+PROPERTY(verifies)
+PROPERTY(repeats)
+PROPERTY(order_changes_no_cost)
+PROPERTY(keeps_busy_nodes)
+PROPERTY(says_why_idle_nodes_stay)
+PROPERTY(settles)
+PROPERTY(leaves_no_room_unused)
+PROPERTY(ignores_the_impossible)
+PROPERTY(more_effort_is_no_worse)
+PROPERTY(a_stopped_search_is_valid)
+
+Test(tiny_problems, the_optimum_lies_between_bound_and_cost_and_thorough_finds_it) {
+    size_t searched = 0, eligible = 0, optimal = 0;
+    for (uint64_t seed = 0; seed < 12 * seed_count(); seed++) {
+        scaleplan_problem *problem = generate_problem(NULL, &(choices){.seed = seed}, SIZE_TINY);
+        verdict result =
+            judge(property_named("bounds_the_optimum"), problem, SCALEPLAN_EFFORT_THOROUGH);
+        if (*result.fault)
+            cr_assert_fail("%s. See: explore -t -p bounds_the_optimum -f %llu -n 1 -s",
+                           result.fault, (unsigned long long)seed);
+        searched += result.standing != NOT_SEARCHED;
+        eligible += result.standing != NOT_SEARCHED && is_about_cost_alone(problem);
+        optimal += result.standing == OPTIMAL && is_about_cost_alone(problem);
+        scaleplan_problem_free(problem);
+    }
+    cr_expect_geq(searched, 4 * seed_count(), "too few problems can be met in full");
+    cr_expect_geq(100 * optimal, 99 * eligible, "optimal in only %zu of %zu", optimal, eligible);
+}
