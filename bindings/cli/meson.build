@@ -20,3 +20,4 @@ cli = executable(
   install: true,
 )
 meson.override_find_program('scaleplan', cli)
+install_man('../../docs/scaleplan.1')

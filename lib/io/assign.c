@@ -59,8 +59,7 @@ static scaleplan_record *find_entry(const scaleplan_record *record, scaleplan_fi
     *length = 0;
     for (size_t i = 0; (entry = scaleplan_record_at(record, list, i)); i++) {
         size_t size = strlen(name_of(entry));
-        if (size > *length && strncmp(path, name_of(entry), size) == 0 &&
-            (path[size] == end || !path[size])) {
+        if (size > *length && strncmp(path, name_of(entry), size) == 0 && path[size] == end) {
             found = entry;
             *length = size;
         }
@@ -94,13 +93,14 @@ static bool refuse_entry(change *work, const scaleplan_record *record, scaleplan
     return false;
 }
 
+static bool refuse_whole_entry(change *work) {
+    return io_refuse(&work->decoder, NULL, NULL,
+                     "names a whole entry. Add one of its fields, as in node_types.NAME.max=0.");
+}
+
 static bool assign_in_entry(change *work, scaleplan_record *entry, const char *rest) {
     rest += *rest == ']';
-    if (*rest != '.')
-        return io_refuse(&work->decoder, NULL, NULL,
-                         "names a whole %s. Add one of its fields, as in node_types.NAME.max=0.",
-                         scaleplan_kind_name(scaleplan_record_kind(entry)));
-    return assign_in(work, entry, rest + 1);
+    return *rest == '.' ? assign_in(work, entry, rest + 1) : refuse_whole_entry(work);
 }
 
 /* `path` is ".NAME.rest" or "[NAME].rest". */
@@ -108,6 +108,8 @@ static bool assign_in_list(change *work, scaleplan_record *record, scaleplan_fie
                            const char *path) {
     char end = *path++ == '[' ? ']' : '.';
     scaleplan_record *entry;
+    if (!strchr(path, '.'))
+        return refuse_whole_entry(work);
     if (path[0] == '*' && path[1] == end) {
         for (size_t i = 0; (entry = scaleplan_record_at(record, list, i)); i++)
             if (!assign_in_entry(work, entry, path + 1))

@@ -46,8 +46,7 @@ class Ordinary(Case):
             ("max: 10", "<<: {max: 10, price: 7}\n    min: null"),
             ("nodes:", "---\n---\n$schema: x.json\nnodes:"),
         ):
-            text = AS_YAML.replace(f" {old}", f" {new}").replace(f"\n{old}", f"\n{new}")
-            text = text.replace(f"{{{old}", f"{{{new}")
+            text = AS_YAML.replace(old, new, 1)
             self.assertNotEqual(text, AS_YAML)
             self.assertEqual(self.convert(self.save(text)), CLEAN)
 
@@ -56,12 +55,10 @@ class Ordinary(Case):
             self.assertEqual(json.loads(self.text("convert", "-", input=text)), CLEAN)
 
     def test_amounts_are_exact(self):
-        amounts = '{"a": 9007199254740993, "b": 0.29999999999999999, "c": 1e-9, "d": "1.5Ki"}'
+        amounts = '{"a": 399999999999999.0001, "b": 0.29999999999999999, "c": 1e-9, "d": "1.5Ki"}'
         name = self.save('{"node_types": [{"name": "w", "resources": ' + amounts + "}]}", "p.json")
-        self.assertEqual(
-            self.convert(name)["node_types"][0]["resources"],
-            {"a": 9007199254740993, "b": 0.3, "c": 0.0001, "d": 1536},
-        )
+        expected = '{"a": 399999999999999.0001, "b": 0.3, "c": 0.0001, "d": 1536}'
+        self.assertIn(expected, self.text("convert", name))
 
     def test_a_problem_of_version_1(self):
         path = VERSION_1 / "problem.json"
