@@ -265,7 +265,9 @@ bool txt_is_json(const char *name, const char *text, size_t size) {
         return false;
     scanner start = {text, text + size, 1, NULL};
     accept(&start, '[');
-    return accept(&start, '{') && accept(&start, '"');
+    bool opens = accept(&start, '{');
+    /* With a comment it is not JSON, but the advice for JSON is what helps. */
+    return (opens && accept(&start, '"')) || (accept(&start, '/') && accept(&start, '/'));
 }
 
 txt_cursor txt_cursor_open(const cJSON *list) {

@@ -109,6 +109,8 @@ class Mistakes(Case):
     def test_files_that_are_no_problem(self):
         for content, phrase in (
             ("# nothing\n", "is empty"),
+            ("```yaml\nnode_types: []\n```", "Markdown"),
+            ('// note\n{"node_types": []}', "not valid JSON near `// note`"),
             ("some words", "is not a problem"),
             ("demands: []", "p: no input gives node_types"),
             ('{"node_types": []} {}', "trailing text"),
