@@ -92,7 +92,7 @@ static int parse(const cli_command *command, int count, char **words, cli_argume
         if (key == 'h')
             status = print_help(command);
         else if (key == 'o')
-            status = choose_output(command, optarg, arguments);
+            status = choose_output(command, optarg ? optarg : "", arguments);
         else if (key == ':')
             status = cli_complain("%s needs a value.", words[optind - 1]);
         else if (key == '?')

@@ -9,16 +9,19 @@
 #include "io/decode.h"
 #include "io/encode.h"
 
-/* Go's templates, which Helm uses, in a file that did not parse. */
+/* Helm's {{ }}, on the line that did not parse or just above it. */
 static void blame_template(const char *text, size_t size, txt_fault *fault) {
-    const char *end = text + size;
-    for (const char *at = text; (at = memchr(at, '{', (size_t)(end - at))) && end - at > 2; at++) {
-        if (at[1] != '{' || !strchr(" -.$", at[2]))
-            continue;
-        txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line_of(text, at, 1),
-                 "is a template: it holds {{ }}. Render it first, as in "
-                 "`helm template RELEASE CHART | scaleplan plan -`.");
-        return;
+    enum {
+        NEAR = 5
+    };
+    int line = 1;
+    for (size_t i = 0; i + 1 < size && line <= fault->line; line += text[i++] == '\n') {
+        if (text[i] == '{' && text[i + 1] == '{' && line >= fault->line - NEAR) {
+            txt_fail(fault, SCALEPLAN_ERROR_INVALID, line,
+                     "is a template: it holds {{ }}. Render it first, as in "
+                     "`helm template RELEASE CHART | scaleplan plan -`.");
+            return;
+        }
     }
 }
 

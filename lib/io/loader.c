@@ -122,8 +122,10 @@ static bool read_source(scaleplan_loader *loader, io_input *input, const txt_sou
             return state_of(loader, i) && reader->read_text(loader->states[i], loader, input);
     txt_fault fault;
     cJSON *documents = io_parse(input->name, input->text, input->size, &fault);
-    bool read = documents || io_fail_fault(loader, io_tag(input, 0), &fault);
-    for (const cJSON *document = txt_first(documents); document && read; document = document->next)
+    if (!documents)
+        return io_fail_fault(loader, io_tag(input, 0), &fault);
+    bool read = true;
+    for (const cJSON *document = documents->child; document && read; document = document->next)
         read = read_document(loader, input, document, document == documents->child);
     cJSON_Delete(documents);
     return read;

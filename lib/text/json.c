@@ -234,7 +234,7 @@ static bool parse_entries(scanner *text, cJSON *map, const char *const *deferred
 }
 
 static bool parse_document(scanner *text, cJSON *documents, const char *const *deferred) {
-    if (documents->child && *text->at != '{')
+    if (txt_first(documents) && *text->at != '{')
         return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID, text->line,
                         "has trailing text after the end of the JSON. Remove it, or look for a "
                         "bracket that closes too soon.");
@@ -267,7 +267,8 @@ bool txt_is_json(const char *name, const char *text, size_t size) {
     accept(&start, '[');
     bool opens = accept(&start, '{');
     /* With a comment it is not JSON, but the advice for JSON is what helps. */
-    return (opens && accept(&start, '"')) || (accept(&start, '/') && accept(&start, '/'));
+    return (opens && accept(&start, '"')) ||
+           (peek(&start) == '/' && start.end - start.at > 1 && start.at[1] == '/');
 }
 
 txt_cursor txt_cursor_open(const cJSON *list) {

@@ -97,6 +97,8 @@ class Mistakes(Case):
             ("nodes: [{id: a, type: w, used: {GPU: [1, x]}}]", "used.GPU[1]"),
             ("nodes:\n- {id: a, type: w}\n- {id: a, type: w}", "p.yaml:4: nodes[1]"),
             ("colour: 1\nversion: 2", "version"),
+            ("{{- if .Values.a }}\n# note\npolicy: {}", "p.yaml:2", "helm template"),
+            ("revision: '{{ a }}'" + "\n" * 9 + "policy: ]", "p.yaml:11: is not valid YAML"),
             ("policy: {{ .Values.policy }}", "p.yaml:2", "helm template"),
         ):
             with self.subTest(text):

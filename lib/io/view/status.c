@@ -74,7 +74,7 @@ static void put_usage(txt_buffer *page, const view_survey *survey) {
             view_add_node(&usage, survey, &survey->nodes[i]);
     txt_buffer rows = {.failed = usage.failed};
     size_t numbers[MOST], count = view_notable(&usage, survey, numbers, MOST);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && usage.resources.at; i++) {
         const char *resource = usage.resources.at[numbers[i]];
         view_cell(&rows, resource);
         txt_printf(&rows, "%s/%s\n",
