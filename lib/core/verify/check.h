@@ -128,8 +128,8 @@ typedef struct sp_check {
 /* Some copies of one work on one node. */
 typedef struct check_item {
     check_work *work;
-    sp_wide copies;
     record_ref move; /* NULL unless it is moved */
+    sp_wide copies;
 } check_item;
 
 /* One placement, resolved. */

@@ -137,7 +137,10 @@ static void read_nodes(sp_check *check) {
     }
 }
 
-static check_resource *resource_named(sp_check *check, const char *name) {
+/* Most work lists the same resources in the same order, so `guess` spares most of the hashing. */
+static check_resource *resource_named(sp_check *check, const char *name, size_t guess) {
+    if (guess < check->resources.count && strcmp(check->resources.at[guess]->name, name) == 0)
+        return check->resources.at[guess];
     size_t index = sp_names_put(check->arena, &check->resource_names, name, check->resources.count);
     if (index == check->resources.count) {
         check_resource *resource = SP_NEW(check->arena, check_resource, 1);
@@ -181,7 +184,7 @@ void sp_check_read_work(sp_check *check, check_work *work, record_ref record) {
     for (size_t i = 0; i < resources.count; i++)
         if (resources.at[i].amount > 0)
             work->needs[work->need_count++] =
-                (check_need){resource_named(check, resources.at[i].key), resources.at[i].amount};
+                (check_need){resource_named(check, resources.at[i].key, i), resources.at[i].amount};
 }
 
 static void read_works(sp_check *check, sp_list records, check_gang *gang, bool floor) {

@@ -212,7 +212,7 @@ static void find_devices(devices *node, const shares *asked) {
     const size_t *order = sp_sorted(check->arena, asked->list.count, larger_first, asked->list.at);
     devices trial = *node;
     trial.free = SP_COPY(check->arena, int64_t, node->free, node->count);
-    int64_t amounts[MOST_SEARCHED_SHARES];
+    int64_t amounts[MOST_SEARCHED_SHARES] = {0};
     sp_wide count = 0, stranded = 0;
     for (size_t i = 0; i < asked->list.count; i++) {
         share request = asked->list.at[order[i]];

@@ -86,30 +86,29 @@ static check_work *moved_work(pass *walk, const check_load *load, record_ref mov
     return NULL;
 }
 
-static void add_item(pass *walk, check_load *load, check_item item) {
-    if (!item.work)
+static void add_item(pass *walk, check_load *load, check_work *work, sp_wide copies,
+                     record_ref move) {
+    if (!work)
         return;
-    if (item.copies == 0) {
-        sp_check_load_fault(walk->check, load, "incomplete", "%s has a count of 0.", item.work->id);
+    if (copies == 0) {
+        sp_check_load_fault(walk->check, load, "incomplete", "%s has a count of 0.", work->id);
         return;
     }
-    item.work->placed = check_sum(item.work->placed, check_product(item.copies, load->count));
-    SP_PUSH(walk->check->arena, walk->items, item);
+    work->placed = check_sum(work->placed, check_product(copies, load->count));
+    SP_PUSH(walk->check->arena, walk->items, (check_item){work, move, copies});
 }
 
 static void read_items(pass *walk, check_load *load) {
     walk->items.count = 0;
     sp_list demands = sp_record_list(load->record, SCALEPLAN_FIELD_DEMANDS);
     for (size_t i = 0; i < demands.count; i++)
-        add_item(walk, load,
-                 (check_item){work_named(walk, load, demands.at[i].key),
-                              check_units(demands.at[i].amount), NULL});
+        add_item(walk, load, work_named(walk, load, demands.at[i].key),
+                 check_units(demands.at[i].amount), NULL);
     sp_list moves = sp_record_list(load->record, SCALEPLAN_FIELD_MOVED);
     for (size_t i = 0; i < moves.count; i++) {
         record_ref move = moves.at[i].record;
-        add_item(walk, load,
-                 (check_item){moved_work(walk, load, move),
-                              check_integer(move, SCALEPLAN_FIELD_COUNT, 1), move});
+        add_item(walk, load, moved_work(walk, load, move),
+                 check_integer(move, SCALEPLAN_FIELD_COUNT, 1), move);
     }
     load->items = walk->items.at;
     load->item_count = walk->items.count;
