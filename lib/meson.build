@@ -11,6 +11,7 @@ endif
 adapter_sources = files('readers.c')
 subdir('text')
 subdir('io')
+subdir('k8s')
 
 # What it takes to compile the adapters' sources, here, in tests and in the wheel.
 adapter_build_dep = declare_dependency(

@@ -1,8 +1,10 @@
 /* The one place that knows every kind of input. */
 #include "io/reader.h"
+#include "k8s/reader.h"
 
 /* In the order that they are asked, and that they build. */
 static const io_reader *const readers[] = {
+    &k8s_reader,
     NULL,
 };
 

@@ -38,7 +38,7 @@ typedef struct cli_command {
     int (*run)(const cli_arguments *arguments);
 } cli_command;
 
-extern const cli_command cli_convert, cli_plan, cli_schema, cli_verify;
+extern const cli_command cli_convert, cli_lint, cli_plan, cli_schema, cli_verify;
 extern const cli_option cli_input_options[];
 
 /* options.c */
@@ -69,6 +69,12 @@ int cli_check(scaleplan_status status, scaleplan_error **error);
 void cli_print(FILE *stream, char *text);
 int cli_print_json(const scaleplan_record *root);
 int cli_print_report(FILE *stream, const scaleplan_report *report);
+
+/* patch.c */
+
+/* Prints the patch, and on standard error all that it cannot say: warnings and unmet work. */
+int cli_print_patch(scaleplan_loader *loader, const scaleplan_problem *problem,
+                    const scaleplan_plan *plan);
 
 /* watch.c */
 

@@ -5,6 +5,7 @@
 
 static const cli_command *const commands[] = {
     &cli_plan,    /* plan.c */
+    &cli_lint,    /* lint.c */
     &cli_verify,  /* verify.c */
     &cli_convert, /* convert.c */
     &cli_schema,  /* schema.c */

@@ -1,9 +1,11 @@
 cli_sources = files(
   'convert.c',
+  'lint.c',
   'load.c',
   'main.c',
   'options.c',
   'output.c',
+  'patch.c',
   'plan.c',
   'schema.c',
   'verify.c',

@@ -68,6 +68,8 @@ static int print_plan(const cli_arguments *arguments, scaleplan_loader *loader,
         return CLI_BAD_INPUT;
     if (cli_output_is(arguments, "json"))
         return cli_print_json(scaleplan_plan_root(plan));
+    if (cli_output_is(arguments, "patch"))
+        return cli_print_patch(loader, problem, plan);
     return print_text(arguments, problem, plan);
 }
 
@@ -91,7 +93,7 @@ static int run(const cli_arguments *arguments) {
     return status;
 }
 
-static const char *const outputs[] = {"text", "json", "status", NULL};
+static const char *const outputs[] = {"text", "json", "status", "patch", NULL};
 static const cli_option options[] = {
     {"time-limit", "SECONDS", "stop searching then, with the best plan so far"},
     {"state", "FILE", "keep a tracker there, to time idle and pending nodes"},

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
+#include "k8s/records.h"
 
 typedef struct alias {
     const char *word, *accelerator;
@@ -59,7 +59,7 @@ static const char *find_alias(const char *text, size_t size, const alias *aliase
 }
 
 static const char *find_card(const char *text, size_t size) {
-    for (size_t i = 0; i < COUNT(cards); i++)
+    for (size_t i = 0; i < K8S_COUNT(cards); i++)
         if (is_word(text, size, cards[i]))
             return cards[i];
     return NULL;
@@ -69,10 +69,10 @@ const char *k8s_accelerator_of_label(const char *key, const char *value) {
     if (!key || !value)
         return NULL;
     if (!strcmp(key, "cloud.google.com/gke-tpu-accelerator"))
-        return find_alias(value, strlen(value), tpus, COUNT(tpus));
-    if (is_among(key, family_labels, COUNT(family_labels)))
-        return find_alias(value, strcspn(value, "."), families, COUNT(families));
-    if (!is_among(key, card_labels, COUNT(card_labels)))
+        return find_alias(value, strlen(value), tpus, K8S_COUNT(tpus));
+    if (is_among(key, family_labels, K8S_COUNT(family_labels)))
+        return find_alias(value, strcspn(value, "."), families, K8S_COUNT(families));
+    if (!is_among(key, card_labels, K8S_COUNT(card_labels)))
         return NULL;
     const char *card = NULL;
     for (size_t size; !card && *value; value += size + (value[size] != 0))
@@ -82,7 +82,7 @@ const char *k8s_accelerator_of_label(const char *key, const char *value) {
 
 const char *k8s_accelerator_named(const char *name) {
     static const char *const brands[] = {"nvidia", "tesla"};
-    for (size_t i = 0; i < COUNT(brands); i++) {
+    for (size_t i = 0; i < K8S_COUNT(brands); i++) {
         size_t size = strcspn(name, "-_ ");
         if (name[size] && is_word(name, size, brands[i]))
             name += size + 1;
@@ -110,4 +110,20 @@ const char *k8s_device_of(const char *resource) {
     if (!strcmp(resource, "google.com/tpu"))
         return "TPU";
     return strcmp(resource, "aws.amazon.com/neuroncore") ? NULL : "neuron_cores";
+}
+
+const char *k8s_accelerator_of_host(const scaleplan_record *type) {
+    if (scaleplan_record_has(type, SCALEPLAN_FIELD_ACCELERATOR_TYPE))
+        return scaleplan_record_text(type, SCALEPLAN_FIELD_ACCELERATOR_TYPE);
+    K8S_EACH_RESOURCE(name, type) {
+        if (k8s_accelerator_in(name) && k8s_amount(type, name) > 0)
+            return k8s_accelerator_in(name);
+    }
+    size_t label = scaleplan_record_find(type, SCALEPLAN_FIELD_LABELS, "ray.io/accelerator-type");
+    return scaleplan_record_text_at(type, SCALEPLAN_FIELD_LABELS, label);
+}
+
+const char *k8s_accelerator_in(const char *resource) {
+    size_t size = strlen(K8S_ACCELERATOR_PREFIX);
+    return strncmp(resource, K8S_ACCELERATOR_PREFIX, size) ? NULL : resource + size;
 }

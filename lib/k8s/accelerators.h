@@ -2,8 +2,14 @@
 #ifndef SCALEPLAN_K8S_ACCELERATORS_H
 #define SCALEPLAN_K8S_ACCELERATORS_H
 
-#include <stdbool.h>
+#include <scaleplan/scaleplan.h>
 
+#define K8S_ACCELERATOR_PREFIX "accelerator_type:"
+
+/* The accelerator that a type or a node names in any of the three ways, or NULL. */
+const char *k8s_accelerator_of_host(const scaleplan_record *type);
+/* X for the resource "accelerator_type:X", else NULL. */
+const char *k8s_accelerator_in(const char *resource);
 /* Ray's accelerator_type, such as "A10G", that a well-known node label stands for; else NULL. */
 const char *k8s_accelerator_of_label(const char *key, const char *value);
 /* The accelerator that `name` spells, letter case and a vendor's prefix aside; else NULL. */

@@ -1,0 +1,165 @@
+/* Faults that show in a manifest alone, whatever work is asked of it. */
+#include <string.h>
+
+#include "k8s/ray/ray.h"
+
+static k8s_finding *note(ray_cluster *cluster, k8s_code code, k8s_bearing bearing,
+                         const cJSON *where, const char *group) {
+    return k8s_note(&cluster->findings, code, bearing, k8s_tag(cluster->source, where), group);
+}
+
+static double amount_of(const cJSON *quantity) {
+    double amount = 0;
+    if (txt_text(quantity))
+        scaleplan_quantity_parse(txt_text(quantity), &amount, NULL);
+    return amount;
+}
+
+/* Kubernetes never overcommits a device, so a request for one needs an equal limit. */
+static void check_limits(ray_cluster *cluster, const cJSON *resources, const char *whose,
+                         const char *group) {
+    size_t checked = 0;
+    TXT_EACH(request, txt_get(resources, "requests")) {
+        /* Each look at the limits walks them. */
+        if (!request->string || !k8s_device_of(request->string) || ++checked > 64)
+            continue;
+        const cJSON *limit = txt_get(txt_get(resources, "limits"), request->string);
+        if (!txt_text(request) || (limit && amount_of(limit) == amount_of(request)))
+            continue;
+        k8s_finding *finding = note(cluster, K8S_GPU_WITHOUT_LIMIT, K8S_IF_AWAITED, request, group);
+        txt_printf(&finding->message,
+                   "%s of group %s requests %s with %s, so Kubernetes refuses the pod.", whose,
+                   group, request->string, limit ? "another limit" : "no limit");
+        txt_printf(&finding->hint, "Under its limits, write: %s: %s", request->string,
+                   txt_text(request));
+    }
+}
+
+/* Notes each key of the map that is none of the known ones, but is close to one. */
+static void check_spelling(ray_cluster *cluster, const ray_group *group, const cJSON *map,
+                           const char *const *known, size_t count) {
+    TXT_EACH(entry, txt_is_map(map) ? map : NULL) {
+        const char *nearest = NULL;
+        size_t least = 3;
+        for (size_t i = 0; i < count; i++) {
+            size_t distance = scaleplan_spelling_distance(entry->string, known[i]);
+            if (distance < least)
+                least = distance, nearest = known[i];
+        }
+        if (!nearest || !strcmp(nearest, entry->string) || k8s_device_of(entry->string))
+            continue;
+        k8s_finding *finding =
+            note(cluster, K8S_RESOURCE_MISSPELT, K8S_IF_UNMET, entry, group->name);
+        txt_printf(&finding->message, "%s in the %s of group %s looks like a misspelling of %s.",
+                   entry->string, map->string, group->name, nearest);
+        txt_printf(&finding->hint, "Write: %s: \"%s\"", nearest,
+                   txt_text(entry) ? txt_text(entry) : "");
+    }
+}
+
+void ray_check_pod(ray_cluster *cluster, const ray_group *group) {
+    static const char *const lists[] = {"initContainers", "containers"};
+    static const char *const known[] = {
+        "cpu",         "memory",         "nvidia.com/gpu",
+        "amd.com/gpu", "google.com/tpu", "aws.amazon.com/neuroncore"};
+    for (size_t i = 0; i < K8S_COUNT(lists); i++) {
+        TXT_EACH(container, txt_get(group->pod, lists[i])) {
+            check_limits(cluster, txt_get(container, "resources"), "A container", group->name);
+        }
+    }
+    const cJSON *ray = txt_first(txt_get(group->pod, "containers"));
+    check_spelling(cluster, group, txt_at(ray, "resources.limits"), known, K8S_COUNT(known));
+    if (txt_first(txt_get(group->pod, "resourceClaims"))) {
+        k8s_finding *finding = note(cluster, K8S_NOT_MODELLED, K8S_IF_UNMET,
+                                    txt_get(group->pod, "resourceClaims"), group->name);
+        txt_printf(&finding->message,
+                   "Devices that group %s gets through resourceClaims are not counted, here or by "
+                   "Ray's autoscaler.",
+                   group->name);
+        txt_put(&finding->hint, "State them in its rayStartParams, as in: num-gpus: \"1\"");
+    }
+}
+
+static void note_rejected(ray_cluster *cluster, const ray_group *group, const cJSON *where,
+                          const char *cause, const char *hint) {
+    k8s_finding *finding =
+        note(cluster, K8S_OPERATOR_REJECTS, K8S_ON_EVERY_PLAN, where, group->name);
+    txt_printf(&finding->message, "KubeRay's operator rejects the cluster: group %s has %s %s.",
+               group->name, where->string, cause);
+    txt_put(&finding->hint, hint);
+}
+
+void ray_check_group(ray_cluster *cluster, const ray_group *group) {
+    static const char *const known[] = {"num-cpus", "num-gpus", "memory", "resources"};
+    const cJSON *parameters = txt_get(group->spec, "rayStartParams");
+    check_spelling(cluster, group, parameters, known, K8S_COUNT(known));
+    for (size_t i = 0; group->top_level && i < K8S_COUNT(known); i++) {
+        if (txt_get(parameters, known[i]))
+            note_rejected(cluster, group, txt_get(parameters, known[i]),
+                          "in its rayStartParams, and top-level resources too",
+                          "Move it into the group's top-level resources.");
+    }
+    if (txt_get(parameters, "labels"))
+        note_rejected(cluster, group, txt_get(parameters, "labels"), "in its rayStartParams",
+                      "Move them into a top-level labels map, which Ray's autoscaler reads too.");
+    bool suspended = false;
+    txt_flag(txt_get(group->spec, "suspend"), &suspended);
+    if (suspended && cluster->autoscaling)
+        note_rejected(cluster, group, txt_get(group->spec, "suspend"),
+                      "set while enableInTreeAutoscaling is",
+                      "Remove it, and write: minReplicas: 0 and maxReplicas: 0");
+    const cJSON *annotations = txt_at(cluster->chosen->tree, "metadata.annotations");
+    const cJSON *overwrite = txt_get(annotations, "ray.io/overwrite-container-cmd");
+    if (group->head && txt_equals(overwrite, "true")) {
+        k8s_finding *finding = note(cluster, K8S_NOT_MODELLED, K8S_ON_NO_PLAN, overwrite, NULL);
+        txt_put(&finding->message, "The containers start Ray by commands of their own, and flags "
+                                   "that those add are not read.");
+        txt_put(&finding->hint, "Keep resource flags in rayStartParams, and start Ray with "
+                                "$KUBERAY_GEN_RAY_START_CMD.");
+    }
+}
+
+static void check_autoscaler_container(ray_cluster *cluster) {
+    static const char *const maps[] = {"limits", "requests"};
+    const cJSON *resources = txt_at(cluster->spec, "autoscalerOptions.resources");
+    if (cluster->autoscaling)
+        check_limits(cluster, resources, "The autoscaler's container in the pod", RAY_HEAD_GROUP);
+    for (size_t i = 0; i < K8S_COUNT(maps); i++) {
+        TXT_EACH(entry, txt_get(resources, maps[i])) {
+            if (!entry->string || !k8s_device_of(entry->string) || !(amount_of(entry) > 0))
+                continue;
+            k8s_finding *finding =
+                note(cluster, K8S_AUTOSCALER_HOLDS_GPU, K8S_IF_AWAITED, entry, RAY_HEAD_GROUP);
+            txt_printf(&finding->message,
+                       "The autoscaler's container asks for %s. It never uses one, yet the head "
+                       "pod must wait for a free device, and keeps it from the workers.",
+                       entry->string);
+            txt_printf(&finding->hint,
+                       "Remove %s from autoscalerOptions.resources: that field sizes the "
+                       "autoscaler, not the pods that it adds.",
+                       entry->string);
+            return;
+        }
+    }
+}
+
+void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built) {
+    check_autoscaler_container(cluster);
+    if (cluster->autoscaling)
+        return;
+    K8S_EACH(type, built, SCALEPLAN_FIELD_NODE_TYPES) {
+        const ray_group *group =
+            ray_find_group(cluster, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME));
+        if (!group || scaleplan_record_number(type, SCALEPLAN_FIELD_MAX) <= group->replicas)
+            continue;
+        const cJSON *stated = txt_get(cluster->spec, "enableInTreeAutoscaling");
+        k8s_finding *finding = note(cluster, K8S_AUTOSCALING_OFF, K8S_IF_SCALED,
+                                    stated ? stated : cluster->spec, NULL);
+        txt_printf(&finding->message,
+                   "Group %s could grow, but autoscaling is off, so nothing will add or remove "
+                   "pods unless you change replicas yourself.",
+                   group->name);
+        txt_put(&finding->hint, "Beside workerGroupSpecs, write: enableInTreeAutoscaling: true");
+        return;
+    }
+}

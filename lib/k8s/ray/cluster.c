@@ -1,0 +1,167 @@
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "k8s/ray/ray.h"
+
+void ray_free(ray_cluster *cluster) {
+    for (size_t i = 0; i < cluster->object_keys.count; i++)
+        cJSON_Delete(cluster->objects[i].tree);
+    free(cluster->objects);
+    free(cluster->pods);
+    free(cluster->groups);
+    txt_names_free(&cluster->object_keys);
+    txt_names_free(&cluster->words);
+    txt_names_free(&cluster->group_names);
+    txt_names_free(&cluster->node_names);
+    scaleplan_problem_free(cluster->status);
+    scaleplan_problem_free(cluster->scratch);
+    k8s_findings_free(&cluster->findings);
+}
+
+const ray_group *ray_find_group(const ray_cluster *cluster, const char *name) {
+    size_t number = txt_names_find(&cluster->group_names, name);
+    return number == TXT_NONE ? NULL : &cluster->groups[number];
+}
+
+ray_group *ray_add_group(ray_cluster *cluster, scaleplan_record *built, const char *name,
+                         const cJSON *spec, scaleplan_record **type) {
+    uint64_t tag = k8s_tag(cluster->source, spec);
+    const char *fault = !txt_is_map(spec)               ? "must be a map"
+                        : !name || !*name               ? "has no name"
+                        : ray_find_group(cluster, name) ? "has the name of an earlier one"
+                                                        : NULL;
+    if (fault) {
+        io_fail(cluster->source.loader, tag,
+                "this group %s. Each needs its fields, and a name of its own other than \"%s\".",
+                fault, RAY_HEAD_GROUP);
+        return NULL;
+    }
+    size_t number = cluster->group_names.count;
+    ray_group *groups = txt_grow(cluster->groups, &cluster->group_capacity, number, sizeof *groups);
+    if (!groups)
+        return NULL;
+    cluster->groups = groups;
+    if (!k8s_remember(&cluster->group_names, name))
+        return NULL;
+    groups[number] = (ray_group){.name = name,
+                                 .spec = spec,
+                                 .hosts = 1,
+                                 .declared = k8s_add(scaleplan_problem_root(cluster->scratch),
+                                                     SCALEPLAN_FIELD_NODE_TYPES, tag)};
+    *type = k8s_add(built, SCALEPLAN_FIELD_NODE_TYPES, tag);
+    scaleplan_record_set_text(*type, SCALEPLAN_FIELD_NAME, name);
+    scaleplan_record_set_empty(*type, SCALEPLAN_FIELD_RESOURCES);
+    return &groups[number];
+}
+
+static bool build_groups(ray_cluster *cluster, const scaleplan_record *given,
+                         scaleplan_record *built) {
+    const char *revision = txt_text(txt_at(cluster->chosen->tree, "metadata.resourceVersion"));
+    if (revision)
+        scaleplan_record_set_text(built, SCALEPLAN_FIELD_REVISION, revision);
+    ray_kind kind = cluster->chosen->kind;
+    bool ok = kind == RAY_LAUNCHER         ? ray_build_launcher(cluster, given, built)
+              : kind == RAY_FIRST_OPERATOR ? ray_build_first_operator(cluster, built)
+                                           : ray_build_kuberay(cluster, built);
+    return ok && (cluster->group_names.count ||
+                  io_fail(cluster->source.loader, k8s_tag(cluster->source, cluster->spec),
+                          "this cluster has no groups, so there is nothing to plan for."));
+}
+
+/* Whether the problem files speak for Ray, rather than only add prices or ask what if. */
+static bool tells_usage(const ray_cluster *cluster, const scaleplan_record *given) {
+    K8S_EACH(node, given, SCALEPLAN_FIELD_NODES) {
+        if (scaleplan_record_has(node, SCALEPLAN_FIELD_USED) ||
+            scaleplan_record_has(node, SCALEPLAN_FIELD_WORKLOADS) ||
+            scaleplan_record_has(node, SCALEPLAN_FIELD_IDLE_S))
+            return true;
+    }
+    return cluster->running && (scaleplan_record_has(given, SCALEPLAN_FIELD_DEMANDS) ||
+                                scaleplan_record_has(given, SCALEPLAN_FIELD_GANGS));
+}
+
+static void copy_list(const scaleplan_record *from, scaleplan_field list, scaleplan_record *to) {
+    K8S_EACH(entry, from, list) {
+        scaleplan_record_merge(scaleplan_record_add(to, list), entry);
+    }
+}
+
+static bool build_work(ray_cluster *cluster, scaleplan_loader *loader,
+                       const scaleplan_record *given, scaleplan_record *built) {
+    const char *replicas = io_option(loader, "serve-replicas");
+    bool peak = replicas && !strcasecmp(replicas, "max");
+    bool told = cluster->status || tells_usage(cluster, given);
+    const scaleplan_record *status = scaleplan_problem_root(cluster->status);
+    copy_list(status, SCALEPLAN_FIELD_DEMANDS, built);
+    copy_list(status, SCALEPLAN_FIELD_GANGS, built);
+    copy_list(status, SCALEPLAN_FIELD_FLOORS, built);
+    ray_ask ask = !peak ? RAY_ASK_MINIMUM : told || cluster->running ? RAY_ASK_FLOOR : RAY_ASK_PEAK;
+    for (size_t i = 0; i < cluster->object_keys.count; i++) {
+        const ray_object *object = &cluster->objects[i];
+        if (!ray_runs_on_chosen(cluster, object))
+            continue;
+        if (object->kind == RAY_SERVICE && (peak || !told) &&
+            !ray_build_service(cluster, object, ask, built))
+            return false;
+        if (object->kind == RAY_JOB && !told && !ray_build_job(cluster, object, built))
+            return false;
+    }
+    return true;
+}
+
+bool ray_build(ray_cluster *cluster, scaleplan_loader *loader, const scaleplan_record *given,
+               scaleplan_record *built) {
+    cluster->source.loader = loader;
+    cluster->first_type = scaleplan_record_count(built, SCALEPLAN_FIELD_NODE_TYPES);
+    cluster->scratch = scaleplan_problem_new(NULL);
+    if (!cluster->scratch)
+        return false;
+    if (cluster->object_keys.count || io_option(loader, "cluster")) {
+        if (!ray_choose(cluster, loader) || !build_groups(cluster, given, built))
+            return false;
+    } else if (!scaleplan_record_has(given, SCALEPLAN_FIELD_NODE_TYPES)) {
+        return io_fail(loader, 0,
+                       "`ray status` does not say what can be launched. Give the RayCluster too "
+                       "(kubectl get raycluster,pods -o json), or the cluster launcher's config.");
+    }
+    if (!ray_build_nodes(cluster, given, built) || !build_work(cluster, loader, given, built))
+        return false;
+    scaleplan_error *error = NULL;
+    if (scaleplan_record_status(scaleplan_problem_root(cluster->scratch), &error) ||
+        scaleplan_record_status(built, &error))
+        return io_fail_error(loader, cluster->source.tag, error);
+    return !cluster->findings.failed;
+}
+
+static bool asks_for(const scaleplan_record *parent, scaleplan_field list, const char *resource) {
+    K8S_EACH(work, parent, list) {
+        if (k8s_has(work, resource) || asks_for(work, SCALEPLAN_FIELD_BUNDLES, resource))
+            return true;
+    }
+    return false;
+}
+
+/* Every head has this resource, which `ray status` hides. It is listed only when work names it. */
+static void offer_head_resource(const ray_cluster *cluster, scaleplan_record *problem) {
+    static const char resource[] = "node:__internal_head__";
+    if (!asks_for(problem, SCALEPLAN_FIELD_DEMANDS, resource) &&
+        !asks_for(problem, SCALEPLAN_FIELD_GANGS, resource))
+        return;
+    K8S_EACH(type, problem, SCALEPLAN_FIELD_NODE_TYPES) {
+        const ray_group *group =
+            ray_find_group(cluster, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME));
+        if (group && group->head && scaleplan_record_number(type, SCALEPLAN_FIELD_MAX) == 0)
+            k8s_set(type, resource, 1);
+    }
+    K8S_EACH(node, problem, SCALEPLAN_FIELD_NODES) {
+        if (scaleplan_record_flag(node, SCALEPLAN_FIELD_HEAD) &&
+            scaleplan_record_has(node, SCALEPLAN_FIELD_RESOURCES))
+            k8s_set(node, resource, 1);
+    }
+}
+
+bool ray_adjust(ray_cluster *cluster, scaleplan_record *problem) {
+    offer_head_resource(cluster, problem);
+    return ray_fill_unknown(cluster, problem) && !cluster->findings.failed;
+}

@@ -1,0 +1,16 @@
+adapter_sources += files(
+  'checks.c',
+  'cluster.c',
+  'declaration.c',
+  'groups.c',
+  'hints.c',
+  'nodes.c',
+  'objects.c',
+  'older.c',
+  'pods.c',
+  'resources.c',
+  'serve.c',
+  'status.c',
+  'unknown.c',
+  'work.c',
+)

@@ -1,0 +1,108 @@
+/* The two forms from before KubeRay: the cluster launcher's config, and the first operator's
+ * resource, which is that config in camel case. */
+#include <math.h>
+
+#include "k8s/ray/ray.h"
+
+typedef struct spelling {
+    const char *most, *fewest, *idle_minutes, *head;
+    double default_most;
+} spelling;
+
+static const spelling launcher = {"max_workers", "min_workers", "idle_timeout_minutes",
+                                  "head_node_type", 2};
+static const spelling first_operator = {"maxWorkers", "minWorkers", "idleTimeoutMinutes",
+                                        "headPodType", INFINITY};
+
+static bool read_policy(ray_cluster *cluster, const spelling *keys, scaleplan_record *built) {
+    double most = keys->default_most, idle_minutes = 5;
+    if (!k8s_read_whole(cluster->source, txt_get(cluster->spec, keys->most), -1, &most) ||
+        !k8s_read_quantity(cluster->source, txt_get(cluster->spec, keys->idle_minutes),
+                           &idle_minutes))
+        return false;
+    scaleplan_record *policy = scaleplan_record_add(built, SCALEPLAN_FIELD_POLICY);
+    scaleplan_record_set_number(policy, SCALEPLAN_FIELD_IDLE_TIMEOUT_S, idle_minutes * 60);
+    if (isfinite(most) && most >= 0)
+        scaleplan_record_set_number(policy, SCALEPLAN_FIELD_MAX_NODES, most);
+    cluster->autoscaling = true;
+    return true;
+}
+
+static ray_group *add_type(ray_cluster *cluster, const spelling *keys, const char *name,
+                           const cJSON *spec, scaleplan_record *built, scaleplan_record **type) {
+    ray_group *group = ray_add_group(cluster, built, name, spec, type);
+    if (!group)
+        return NULL;
+    group->head = txt_equals(txt_get(cluster->spec, keys->head), name);
+    double fewest = 0, most = group->head ? 0 : -1, idle_s = NAN;
+    if (!k8s_read_whole(cluster->source, txt_get(spec, keys->fewest), 0, &fewest) ||
+        !k8s_read_whole(cluster->source, txt_get(spec, keys->most), -1, &most) ||
+        !k8s_read_quantity(cluster->source, txt_get(spec, "idle_timeout_s"), &idle_s) ||
+        !ray_read_labels(cluster->source, spec, *type))
+        return NULL;
+    scaleplan_record_set_number(*type, SCALEPLAN_FIELD_MIN, fewest);
+    if (most >= 0)
+        scaleplan_record_set_number(*type, SCALEPLAN_FIELD_MAX, most);
+    if (!isnan(idle_s))
+        scaleplan_record_set_number(*type, SCALEPLAN_FIELD_IDLE_TIMEOUT_S, idle_s);
+    return group;
+}
+
+static void note_detected(ray_cluster *cluster, const ray_group *group) {
+    k8s_finding *finding = k8s_note(&cluster->findings, K8S_NOT_MODELLED,
+                                    group->head ? K8S_IF_UNMET : K8S_ON_EVERY_PLAN,
+                                    k8s_tag(cluster->source, group->spec), group->name);
+    txt_printf(&finding->message,
+               "Node type %s states no CPU. Ray asks the cloud for what an instance has; this plan "
+               "knows only what is written here.",
+               group->name);
+    txt_put(&finding->hint, "State all that it offers, as in: resources: {CPU: 4, GPU: 1}");
+}
+
+static bool read_launcher_types(ray_cluster *cluster, const txt_names *given_types,
+                                scaleplan_record *built) {
+    const cJSON *types;
+    if (!k8s_read_map(cluster->source, cluster->spec, "available_node_types", &types))
+        return false;
+    TXT_EACH(spec, types) {
+        scaleplan_record *type;
+        ray_group *group = add_type(cluster, &launcher, spec->string, spec, built, &type);
+        if (!group || !k8s_read_map(cluster->source, spec, "resources", &group->declaration) ||
+            !ray_read_amounts(cluster->source, group->declaration, type))
+            return false;
+        scaleplan_record_merge(group->declared, type);
+        if (!k8s_has(type, "CPU") && !k8s_among(given_types, group->name))
+            note_detected(cluster, group);
+    }
+    return true;
+}
+
+bool ray_build_launcher(ray_cluster *cluster, const scaleplan_record *given,
+                        scaleplan_record *built) {
+    txt_names sized = {0};
+    bool ok = read_policy(cluster, &launcher, built);
+    K8S_EACH(type, given, SCALEPLAN_FIELD_NODE_TYPES) {
+        if (k8s_has(type, "CPU"))
+            ok = ok && k8s_remember(&sized, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME));
+    }
+    ok = ok && read_launcher_types(cluster, &sized, built);
+    txt_names_free(&sized);
+    return ok;
+}
+
+bool ray_build_first_operator(ray_cluster *cluster, scaleplan_record *built) {
+    const cJSON *types;
+    if (!read_policy(cluster, &first_operator, built) ||
+        !k8s_read_list(cluster->source, cluster->spec, "podTypes", &types))
+        return false;
+    TXT_EACH(spec, types) {
+        scaleplan_record *type;
+        ray_group *group =
+            add_type(cluster, &first_operator, txt_text(txt_get(spec, "name")), spec, built, &type);
+        if (!group || !k8s_read_map(cluster->source, spec, "rayResources", &group->declaration) ||
+            !ray_read_amounts(cluster->source, group->declaration, group->declared) ||
+            !ray_read_template(cluster, group, txt_get(spec, "podConfig"), type))
+            return false;
+    }
+    return true;
+}

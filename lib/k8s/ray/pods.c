@@ -1,0 +1,125 @@
+/* Boils each of Ray's Pods down as it is read, since a List may hold very many. */
+#include <math.h>
+#include <string.h>
+
+#include "k8s/ray/ray.h"
+
+typedef struct pod_reader {
+    ray_cluster *cluster;
+    bool failed;
+} pod_reader;
+
+/* A copy that lives as long as the cluster; NULL for NULL or empty text. */
+static const char *keep(pod_reader *reader, const char *text) {
+    if (!text || !*text)
+        return NULL;
+    size_t number = txt_names_add(&reader->cluster->words, text);
+    reader->failed = reader->failed || number == TXT_NONE;
+    return number == TXT_NONE ? NULL : reader->cluster->words.at[number];
+}
+
+/* "REASON: message", from a condition, a container's state or the pod's status. */
+static const char *keep_reason(pod_reader *reader, const cJSON *about, const char *otherwise) {
+    const char *reason = txt_text(txt_get(about, "reason"));
+    const char *message = txt_text(txt_get(about, "message"));
+    txt_buffer text = {0};
+    txt_printf(&text, "%s%s%s", reason ? reason : otherwise, message ? ": " : "",
+               message ? message : "");
+    const char *kept = keep(reader, txt_string(&text));
+    reader->failed = reader->failed || text.failed;
+    txt_buffer_free(&text);
+    return kept;
+}
+
+static const cJSON *stuck_state(const cJSON *container) {
+    static const char *const reasons[] = {"ErrImagePull",
+                                          "ImagePullBackOff",
+                                          "InvalidImageName",
+                                          "ErrImageNeverPull",
+                                          "CrashLoopBackOff",
+                                          "CreateContainerError",
+                                          "CreateContainerConfigError",
+                                          "RunContainerError"};
+    const cJSON *waiting = txt_at(container, "state.waiting");
+    for (size_t i = 0; waiting && i < K8S_COUNT(reasons); i++)
+        if (txt_equals(txt_get(waiting, "reason"), reasons[i]))
+            return waiting;
+    return NULL;
+}
+
+/* Ray's own container is the first. Once that runs, a sidecar's trouble does not stop it. */
+static const cJSON *stuck_container(const cJSON *object, bool *ray_runs) {
+    const cJSON *status = txt_get(object, "status");
+    const char *name = txt_text(txt_get(txt_first(txt_at(object, "spec.containers")), "name"));
+    const cJSON *statuses = txt_get(status, "containerStatuses");
+    const cJSON *ray = k8s_find(statuses, "name", name);
+    ray = ray ? ray : txt_first(statuses);
+    *ray_runs = txt_at(ray, "state.running");
+    if (*ray_runs || stuck_state(ray))
+        return stuck_state(ray);
+    TXT_EACH(container, txt_get(status, "initContainerStatuses")) {
+        if (stuck_state(container))
+            return stuck_state(container);
+    }
+    return NULL;
+}
+
+static void read_state(pod_reader *reader, const cJSON *object, ray_pod *pod) {
+    const cJSON *status = txt_get(object, "status"), *phase = txt_get(status, "phase");
+    const cJSON *scheduled = k8s_find(txt_get(status, "conditions"), "type", "PodScheduled");
+    bool ray_runs;
+    const cJSON *stuck = stuck_container(object, &ray_runs);
+    bool ended = txt_equals(phase, "Failed") || txt_equals(phase, "Succeeded");
+    bool starting =
+        !ray_runs && (phase ? txt_equals(phase, "Pending") : !txt_at(object, "spec.nodeName"));
+    pod->empty = ended || starting;
+    pod->state = starting ? SCALEPLAN_STATE_PENDING : SCALEPLAN_STATE_RUNNING;
+    if (txt_at(object, "metadata.deletionTimestamp")) {
+        pod->state = SCALEPLAN_STATE_DRAINING;
+    } else if (ended || stuck || txt_equals(phase, "Unknown")) {
+        pod->state = SCALEPLAN_STATE_FAILED;
+        pod->trouble = keep_reason(reader, stuck ? stuck : status,
+                                   phase && txt_text(phase) ? txt_text(phase) : "");
+    } else if (starting && txt_equals(txt_get(scheduled, "reason"), "Unschedulable")) {
+        pod->trouble = keep_reason(reader, scheduled, "");
+        if (!k8s_parse_time(txt_text(txt_get(scheduled, "lastTransitionTime")),
+                            &pod->unschedulable_since))
+            k8s_parse_time(txt_text(txt_at(object, "metadata.creationTimestamp")),
+                           &pod->unschedulable_since);
+    }
+}
+
+/* KubeRay's label, or else the one that came before it. */
+static const char *label(const cJSON *labels, const char *key, const char *older) {
+    const cJSON *value = txt_get(labels, key);
+    return txt_text(value ? value : txt_get(labels, older));
+}
+
+bool ray_keep_pod(ray_cluster *cluster, k8s_source source, const cJSON *object) {
+    const cJSON *metadata = txt_get(object, "metadata"), *labels = txt_get(metadata, "labels");
+    const char *owner = label(labels, "ray.io/cluster", "ray-cluster-name");
+    if (!owner)
+        return true;
+    const char *role = label(labels, "ray.io/node-type", "ray-node-type");
+    pod_reader reader = {cluster, false};
+    ray_pod pod = {
+        .name = keep(&reader, txt_text(txt_get(metadata, "name"))),
+        .space = keep(&reader, txt_text(txt_get(metadata, "namespace"))),
+        .cluster = keep(&reader, owner),
+        .group = keep(&reader, label(labels, "ray.io/group", "ray-user-node-type")),
+        .replica = keep(&reader, label(labels, "ray.io/worker-group-replica-name", "replicaIndex")),
+        .address = keep(&reader, txt_text(txt_at(object, "status.podIP"))),
+        .unschedulable_since = NAN,
+        .tag = source.tag,
+        .head = role && !strcmp(role, "head")};
+    bool is_worker = pod.group && (!role || !strcmp(role, "worker"));
+    if (!pod.name || !pod.cluster || !(pod.head || is_worker))
+        return !reader.failed;
+    read_state(&reader, object, &pod);
+    ray_pod *pods = txt_grow(cluster->pods, &cluster->pod_capacity, cluster->pod_count, sizeof pod);
+    if (!pods)
+        return false;
+    cluster->pods = pods;
+    pods[cluster->pod_count++] = pod;
+    return !reader.failed;
+}

@@ -1,0 +1,194 @@
+/* The Ray layer: a Ray cluster's groups are the node types, and its pods the nodes.
+ *
+ * Calls that return bool fail as the hooks of io/reader.h do. */
+#ifndef SCALEPLAN_K8S_RAY_RAY_H
+#define SCALEPLAN_K8S_RAY_RAY_H
+
+#include "k8s/accelerators.h"
+#include "k8s/findings.h"
+#include "k8s/manifest.h"
+#include "k8s/records.h"
+#include "k8s/spelling.h"
+
+#define RAY_HEAD_GROUP "headgroup"
+/* The most bundles that the placement groups of one input may be expanded to. */
+#define RAY_MAX_BUNDLES 100000
+
+typedef enum ray_kind {
+    RAY_NONE,
+    RAY_CLUSTER,
+    RAY_SERVICE,
+    RAY_JOB,
+    RAY_FIRST_OPERATOR,
+    RAY_LAUNCHER
+} ray_kind;
+
+/* A resource or a config that describes a cluster, or runs on one. */
+typedef struct ray_object {
+    ray_kind kind;
+    k8s_source source;
+    cJSON *tree;
+    const char *name, *space;       /* "" if they are not stated */
+    const struct ray_object *owner; /* of a RayCluster: its RayService or RayJob */
+    bool runs_elsewhere;            /* of those two: its RayCluster is another object */
+} ray_object;
+
+/* All that is kept of a Pod. The text is the cluster's `words`. */
+typedef struct ray_pod {
+    const char *name, *space, *cluster, *group, *replica, *address;
+    const char *trouble;        /* Kubernetes' reason why it does not run; NULL if there is none */
+    double unschedulable_since; /* NaN unless it is */
+    uint64_t tag;
+    scaleplan_state state;
+    bool head, empty; /* empty: Ray has never started there, or has ended for good */
+} ray_pod;
+
+typedef struct ray_group {
+    const char *name;
+    const cJSON *spec, *pod;         /* its entry in the cluster, and its pods' spec */
+    const cJSON *declaration;        /* where it names its custom resources; NULL if it does not */
+    scaleplan_record *declared;      /* those resources, in the cluster's `scratch` */
+    const char *selected;            /* the accelerator that only its node selector names */
+    size_t index;                    /* in workerGroupSpecs */
+    double hosts, replicas;          /* the replicas that the operator keeps */
+    bool head, suspended, top_level; /* top_level: `declaration` is the group's own `resources` */
+} ray_group;
+
+/* Start from {0}. */
+typedef struct ray_cluster {
+    /* What the inputs hold. */
+    ray_object *objects; /* numbered as their keys are */
+    size_t object_capacity;
+    txt_names object_keys, words;
+    ray_pod *pods;
+    size_t pod_count, pod_capacity;
+    scaleplan_problem *status; /* `ray status`; a type's `ordered` there counts its live nodes */
+
+    /* What ray_build makes of them. */
+    const ray_object *chosen; /* NULL if there is only a status */
+    k8s_source source;
+    const cJSON *spec;
+    ray_group *groups; /* numbered as their names are */
+    size_t group_capacity;
+    txt_names group_names, node_names;
+    scaleplan_problem *scratch;
+    k8s_findings findings;
+    size_t first_type; /* the index of the first group in the built types */
+    size_t bundles, running;
+    bool autoscaling, conservative, suspended, has_pods;
+} ray_cluster;
+
+static inline bool ray_is_kuberay(const ray_cluster *cluster) {
+    return cluster->chosen->kind != RAY_LAUNCHER && cluster->chosen->kind != RAY_FIRST_OPERATOR;
+}
+
+/* ---- objects.c: which cluster the inputs are about ---- */
+
+/* `kind` is given apart, since the items of a typed list have none. */
+ray_kind ray_kind_of(const char *kind, const cJSON *object);
+bool ray_keep_object(ray_cluster *cluster, k8s_source source, ray_kind kind, const cJSON *object);
+bool ray_choose(ray_cluster *cluster, scaleplan_loader *loader);
+/* Whether a RayService's or RayJob's work runs on the chosen cluster. */
+bool ray_runs_on_chosen(const ray_cluster *cluster, const ray_object *object);
+/* The name that the chosen cluster's Pods carry. */
+const char *ray_live_name(const ray_cluster *cluster);
+
+/* ---- cluster.c: the layer as a whole ---- */
+
+bool ray_build(ray_cluster *cluster, scaleplan_loader *loader, const scaleplan_record *given,
+               scaleplan_record *built);
+bool ray_adjust(ray_cluster *cluster, scaleplan_record *problem);
+void ray_free(ray_cluster *cluster);
+/* NULL if there is none of that name. */
+const ray_group *ray_find_group(const ray_cluster *cluster, const char *name);
+/* Adds a group and its type. NULL on failure. */
+ray_group *ray_add_group(ray_cluster *cluster, scaleplan_record *built, const char *name,
+                         const cJSON *spec, scaleplan_record **type);
+
+/* ---- groups.c, older.c: groups to node types ---- */
+
+bool ray_build_kuberay(ray_cluster *cluster, scaleplan_record *built);
+bool ray_build_launcher(ray_cluster *cluster, const scaleplan_record *given,
+                        scaleplan_record *built);
+bool ray_build_first_operator(ray_cluster *cluster, scaleplan_record *built);
+/* Reads a pod template: its spec, its price and the accelerator that it selects. Resources come
+ * from ray_derive_resources, which it calls. */
+bool ray_read_template(ray_cluster *cluster, ray_group *group, const cJSON *template,
+                       scaleplan_record *type);
+bool ray_read_labels(k8s_source source, const cJSON *group, scaleplan_record *type);
+
+/* ---- resources.c, declaration.c: what a pod offers, and how that is written ---- */
+
+bool ray_derive_resources(ray_cluster *cluster, ray_group *group, scaleplan_record *type);
+/* Copies a map of amounts to a record's resources. */
+bool ray_read_amounts(k8s_source source, const cJSON *map, scaleplan_record *record);
+/* Reads the group's top-level `resources`, or else its resources string. *detects says whether the
+ * operator will still look for devices in the container's limits. */
+bool ray_read_declaration(ray_cluster *cluster, ray_group *group, bool *detects);
+/* Writes the sentence that has the group declare `name`, in place of `wrong`. Either may be NULL,
+ * and a group of {0} stands for any. */
+void ray_put_declaration(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,
+                         const char *name, double amount, const char *wrong);
+void ray_put_renaming(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,
+                      const char *wrong, const char *name);
+void ray_put_accelerator(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,
+                         const char *accelerator);
+/* The key in rayStartParams that sets a built-in resource, or NULL. */
+const char *ray_parameter_of(const char *resource);
+
+/* ---- checks.c: faults in a manifest ---- */
+
+void ray_check_pod(ray_cluster *cluster, const ray_group *group);
+void ray_check_group(ray_cluster *cluster, const ray_group *group);
+void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built);
+
+/* ---- pods.c, nodes.c, unknown.c, status.c: what runs ---- */
+
+/* Keeps a Pod if it is a node of some Ray cluster. False without memory. */
+bool ray_keep_pod(ray_cluster *cluster, k8s_source source, const cJSON *object);
+bool ray_build_nodes(ray_cluster *cluster, const scaleplan_record *given, scaleplan_record *built);
+/* Leaves no room on the running pods whose use no input has given. */
+bool ray_fill_unknown(ray_cluster *cluster, scaleplan_record *problem);
+bool ray_is_status(const io_input *input);
+bool ray_read_status(ray_cluster *cluster, scaleplan_loader *loader, const io_input *input);
+
+/* ---- serve.c, work.c: what waits ---- */
+
+typedef enum ray_ask {
+    RAY_ASK_MINIMUM, /* each deployment's fewest replicas, as waiting work */
+    RAY_ASK_PEAK,    /* its most */
+    RAY_ASK_FLOOR    /* its most, as floors, since some of them already run */
+} ray_ask;
+
+/* Work in the making: `bundles` is a gang in the cluster's scratch, which each replica needs. */
+typedef struct ray_work {
+    k8s_source source;
+    const char *id;
+    scaleplan_record *bundles;
+    double replicas;
+    ray_ask ask;
+} ray_work;
+
+bool ray_build_service(ray_cluster *cluster, const ray_object *service, ray_ask ask,
+                       scaleplan_record *built);
+bool ray_build_job(ray_cluster *cluster, const ray_object *job, scaleplan_record *built);
+bool ray_fail_bundles(scaleplan_loader *loader, uint64_t tag);
+/* Adds the replicas as a demand, as gangs or as floors. */
+bool ray_add_work(ray_cluster *cluster, const ray_work *work, scaleplan_record *built);
+/* Reads ray_actor_options into a demand. */
+bool ray_read_actor(k8s_source source, const cJSON *options, scaleplan_record *demand);
+/* Adds one of Ray's label selectors to a demand's alternatives. */
+bool ray_read_selector(k8s_source source, const cJSON *selector, scaleplan_record *demand);
+/* A field by its name in Serve's config, or in the older serveConfig's camel case. */
+const cJSON *ray_option(const cJSON *map, const char *name);
+
+/* ---- hints.c: advice in Ray's words ---- */
+
+/* Rewords the hints of a plan's unmet work. False without memory. */
+bool ray_reword(const ray_cluster *cluster, const scaleplan_record *problem,
+                scaleplan_record *plan);
+/* Notes work that asks for an accelerator that no group is known to have. */
+void ray_check_accelerators(const ray_cluster *cluster, const scaleplan_record *problem,
+                            const k8s_vocabulary *words, k8s_findings *findings);
+
+#endif

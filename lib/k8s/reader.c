@@ -1,0 +1,153 @@
+/* Hands each object of the inputs to the layer that it belongs to. */
+#include <string.h>
+#include <strings.h>
+
+#include "k8s/plain/plain.h"
+#include "k8s/state.h"
+
+static void release(void *opaque) {
+    k8s_state *state = opaque;
+    ray_free(&state->ray);
+    plain_free(state->plain);
+}
+
+static bool is_word(const char *option, const char *word) {
+    return option && !strcasecmp(option, word);
+}
+
+static bool read_options(k8s_state *state, scaleplan_loader *loader) {
+    const char *layer = io_option(loader, "layer"), *replicas = io_option(loader, "serve-replicas");
+    if (replicas && !is_word(replicas, "min") && !is_word(replicas, "max"))
+        return io_fail(loader, 0, "--serve-replicas must be min or max, not \"%s\".", replicas);
+    if (layer && !is_word(layer, "ray") && !is_word(layer, "kubernetes"))
+        return io_fail(loader, 0, "--layer must be ray or kubernetes, not \"%s\".", layer);
+    if (layer || io_option(loader, "cluster"))
+        state->layer = is_word(layer, "kubernetes") ? K8S_LAYER_KUBERNETES : K8S_LAYER_RAY;
+    return true;
+}
+
+static bool read_status(void *opaque, scaleplan_loader *loader, const io_input *input) {
+    k8s_state *state = opaque;
+    if (!read_options(state, loader))
+        return false;
+    if (state->layer == K8S_LAYER_KUBERNETES)
+        return true;
+    state->layer = K8S_LAYER_RAY;
+    return ray_read_status(&state->ray, loader, input);
+}
+
+static bool claims_document(const cJSON *document) {
+    return txt_get(document, "kind") || txt_get(document, "apiVersion") ||
+           ray_kind_of(NULL, document) != RAY_NONE;
+}
+
+static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_input *input,
+                        const char *kind, const cJSON *object);
+
+/* The items of a typed list, such as the API server's PodList, leave their kind to it. */
+static bool read_list(k8s_state *state, scaleplan_loader *loader, const io_input *input,
+                      const char *kind, const cJSON *items) {
+    k8s_source source = {loader, io_tag(input, txt_line(items)), 0};
+    if (items && !txt_is_list(items))
+        return k8s_fail_field(source, items, "a list");
+    char item_kind[64] = "";
+    size_t size = strlen(kind) - strlen("List");
+    memcpy(item_kind, kind, size < sizeof item_kind ? size : 0);
+    txt_cursor cursor = txt_cursor_open(items);
+    bool ok = true;
+    for (const cJSON *item; ok && (item = txt_cursor_next(&cursor));)
+        ok = txt_is_map(item)
+                 ? read_object(state, loader, input, *item_kind ? item_kind : NULL, item)
+                 : k8s_fail_field(source, item, "a Kubernetes object");
+    txt_cursor_close(&cursor);
+    return ok && (!cursor.fault.status || io_fail_fault(loader, source.tag, &cursor.fault));
+}
+
+static bool is_list(const char *kind) {
+    size_t size = strlen(kind);
+    return size >= 4 && !strcmp(kind + size - 4, "List");
+}
+
+static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_input *input,
+                        const char *kind, const cJSON *object) {
+    k8s_source source = {loader, io_tag(input, txt_line(object)), 0};
+    if (!k8s_read_text(source, txt_get(object, "kind"), &kind))
+        return false;
+    ray_kind ray = ray_kind_of(kind, object);
+    if (ray != RAY_NONE) {
+        if (state->layer == K8S_LAYER_KUBERNETES)
+            return true;
+        state->layer = K8S_LAYER_RAY;
+        return ray_keep_object(&state->ray, source, ray, object);
+    }
+    if (!kind)
+        return io_fail(loader, source.tag, "this object has no kind. Add one, such as RayCluster.");
+    if (is_list(kind))
+        return read_list(state, loader, input, kind, txt_get(object, "items"));
+    if (state->layer != K8S_LAYER_KUBERNETES && !strcmp(kind, "Pod") &&
+        !ray_keep_pod(&state->ray, source, object))
+        return false;
+    if (state->layer == K8S_LAYER_RAY)
+        return true;
+    if (!state->plain)
+        state->plain = plain_new();
+    return state->plain && plain_read(state->plain, loader, input, kind, object);
+}
+
+static bool read_document(void *state, scaleplan_loader *loader, const io_input *input,
+                          const cJSON *document) {
+    return read_options(state, loader) && read_object(state, loader, input, NULL, document);
+}
+
+static bool build(void *opaque, scaleplan_loader *loader, const scaleplan_record *given,
+                  scaleplan_record *built) {
+    k8s_state *state = opaque;
+    if (state->layer == K8S_LAYER_RAY) {
+        if (state->ray.object_keys.count || state->ray.status)
+            return ray_build(&state->ray, loader, given, built);
+        return io_fail(loader, 0,
+                       "--layer ray and --cluster need a RayCluster, RayService or RayJob, and the "
+                       "inputs hold none. Add one, or plan Nodes with --layer kubernetes.");
+    }
+    state->layer = K8S_LAYER_KUBERNETES;
+    if (state->plain && plain_has_content(state->plain))
+        return plain_build(state->plain, given, built);
+    plain_free(state->plain);
+    state->plain = NULL;
+    return scaleplan_record_has(given, SCALEPLAN_FIELD_NODE_TYPES) ||
+           scaleplan_record_has(built, SCALEPLAN_FIELD_NODE_TYPES) ||
+           io_fail(loader, 0, "the manifests hold nothing to plan: no %sNode, Pod or workload.",
+                   io_option(loader, "layer") ? "" : "RayCluster, RayService, RayJob, ");
+}
+
+static bool adjust(void *opaque, scaleplan_loader *loader, scaleplan_problem *problem) {
+    (void)loader;
+    k8s_state *state = opaque;
+    if (state->layer == K8S_LAYER_RAY)
+        return ray_adjust(&state->ray, scaleplan_problem_root(problem));
+    return !state->plain || plain_adjust(state->plain, problem);
+}
+
+static bool annotate(void *opaque, scaleplan_loader *loader, const scaleplan_problem *problem,
+                     scaleplan_plan *plan) {
+    k8s_state *state = opaque;
+    scaleplan_record *root = scaleplan_plan_root(plan);
+    return k8s_add_findings(state, loader, problem, root) &&
+           (state->layer != K8S_LAYER_RAY ||
+            ray_reword(&state->ray, scaleplan_problem_root(problem), root));
+}
+
+static const char *const options[] = {"cluster", "layer", "serve-replicas", "now", NULL};
+
+const io_reader k8s_reader = {
+    .state_size = sizeof(k8s_state),
+    .release = release,
+    .options = options,
+    .claims_text = ray_is_status,
+    .read_text = read_status,
+    .claims_document = claims_document,
+    .read_document = read_document,
+    .build = build,
+    .adjust = adjust,
+    .annotate = annotate,
+};
