@@ -1,6 +1,9 @@
 core_sources = []
 subdir('base')
 subdir('problem')
+subdir('model')
+subdir('pack')
+subdir('plan')
 subdir('explain')
 subdir('track')
 subdir('verify')

@@ -6,8 +6,14 @@
 #include <string.h>
 
 #define ALIGNMENT 16
+/* A test build gives each allocation a block, where a sanitizer sees it and a test can fail it. */
+#ifdef SCALEPLAN_SEPARATE_BLOCKS
+#define FIRST_BLOCK ((size_t)1)
+#define LARGEST_BLOCK ((size_t)0)
+#else
 #define FIRST_BLOCK ((size_t)8 << 10)
 #define LARGEST_BLOCK ((size_t)1 << 20)
+#endif
 
 struct sp_block {
     sp_block *previous;
@@ -124,7 +130,17 @@ void sp_arena_rewind(sp_arena *arena, sp_mark mark) {
     arena->used = mark.used;
 }
 
+sp_arena *sp_arena_sibling(sp_arena *arena) {
+    sp_arena sibling = {
+        .allocator = arena->allocator, .escape = arena->escape, .sibling = arena->sibling};
+    arena->sibling = SP_COPY(arena, sp_arena, &sibling, 1);
+    return arena->sibling;
+}
+
 void sp_arena_free(sp_arena *arena) {
+    if (arena->sibling)
+        sp_arena_free(arena->sibling);
+    arena->sibling = NULL;
     sp_arena_rewind(arena, (sp_mark){0});
     take_spare(arena, SIZE_MAX);
 }

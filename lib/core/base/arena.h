@@ -21,6 +21,7 @@ typedef struct sp_arena {
     sp_block *blocks;
     sp_block *spare; /* given back by sp_arena_rewind, for reuse */
     size_t used;     /* of the newest block */
+    struct sp_arena *sibling;
 } sp_arena;
 
 typedef struct sp_mark {
@@ -39,6 +40,8 @@ char *sp_arena_text(sp_arena *arena, const char *text);
 void *sp_arena_grow(sp_arena *arena, void *array, size_t count, size_t *capacity, size_t size);
 sp_mark sp_arena_mark(const sp_arena *arena);
 void sp_arena_rewind(sp_arena *arena, sp_mark mark);
+/* An arena that rewinds apart from this one, and is freed with it. It lives in this one. */
+sp_arena *sp_arena_sibling(sp_arena *arena);
 void sp_arena_free(sp_arena *arena);
 
 /* Runs `body` with an arena whose allocations cannot fail, and frees it afterwards. If memory runs

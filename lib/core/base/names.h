@@ -14,6 +14,17 @@ typedef struct sp_names {
     size_t count, capacity;
 } sp_names;
 
+static inline uint64_t sp_scramble(uint64_t bits) {
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+/* A fingerprint of two numbers, in order. Add fingerprints up where order does not matter. */
+static inline uint64_t sp_print(uint64_t first, uint64_t second) {
+    return sp_scramble(sp_scramble(first + 0x9e3779b97f4a7c15U) + second);
+}
+
 uint64_t sp_hash(uint64_t seed, const void *bytes, size_t size);
 
 /* The key's number, or SP_NONE. */

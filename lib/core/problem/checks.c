@@ -7,6 +7,8 @@
 
 /* Totals of copies then fit a double exactly. */
 #define MOST_COPIES 1e15
+/* A plan lists the shares on each device. */
+#define MOST_DEVICES 4096
 
 bool scaleplan_problem_is_device(const scaleplan_problem *problem, const char *resource) {
     static const char *const usual[] = {"GPU", "TPU", "neuron_cores", "NPU", "HPU"};
@@ -40,7 +42,20 @@ static scaleplan_error *check_demand(const scaleplan_problem *problem,
     return NULL;
 }
 
-static scaleplan_error *check_type(const scaleplan_record *type) {
+static scaleplan_error *check_devices(const scaleplan_problem *problem,
+                                      const scaleplan_record *host, scaleplan_field field) {
+    sp_list offered = sp_record_list(host, field);
+    for (size_t i = 0; i < offered.count; i++)
+        if (offered.at[i].amount > (sp_wide)MOST_DEVICES * SP_UNIT &&
+            scaleplan_problem_is_device(problem, offered.at[i].key))
+            return sp_error_at(SCALEPLAN_ERROR_LIMIT, host, field, offered.at[i].key,
+                               "a node may have at most %d devices of one kind. If this is no "
+                               "device, leave it out of policy.devices.",
+                               MOST_DEVICES);
+    return NULL;
+}
+
+static scaleplan_error *check_type(const scaleplan_problem *problem, const scaleplan_record *type) {
     long long min = sp_record_integer(type, SCALEPLAN_FIELD_MIN);
     long long max = sp_record_integer(type, SCALEPLAN_FIELD_MAX);
     if (min > max)
@@ -53,7 +68,8 @@ static scaleplan_error *check_type(const scaleplan_record *type) {
         return SP_INVALID(type, ACCELERATOR_TYPE, NULL,
                           "it is %s, but the label " SP_ACCELERATOR_LABEL " says %s. Keep one.",
                           field, label->text);
-    return NULL;
+    scaleplan_error *error = check_devices(problem, type, SCALEPLAN_FIELD_RESOURCES);
+    return error ? error : check_devices(problem, type, SCALEPLAN_FIELD_REPLICA_RESOURCES);
 }
 
 static scaleplan_error *check_node(const scaleplan_problem *problem, const scaleplan_record *node) {
@@ -68,7 +84,7 @@ static scaleplan_error *check_node(const scaleplan_problem *problem, const scale
                               "only a device has a list of amounts. Give a total, or add it to "
                               "policy.devices.");
     }
-    return NULL;
+    return check_devices(problem, node, SCALEPLAN_FIELD_RESOURCES);
 }
 
 static scaleplan_error *check_condition(const scaleplan_record *condition) {
@@ -94,7 +110,7 @@ static scaleplan_error *check_meaning(const scaleplan_problem *problem,
     case SCALEPLAN_KIND_WORKLOAD:
         return check_demand(problem, record);
     case SCALEPLAN_KIND_NODE_TYPE:
-        return check_type(record);
+        return check_type(problem, record);
     case SCALEPLAN_KIND_NODE:
         return check_node(problem, record);
     case SCALEPLAN_KIND_CONDITION:

@@ -1,0 +1,234 @@
+/* Shapes become items; gang rules and max_per_node become sparse resources. */
+#include "base/sort.h"
+#include "model/vocabulary.h"
+
+#include <string.h>
+
+#define MORE_THAN_ANY_HOST INT64_MAX
+
+typedef struct builder {
+    sp_model *model;
+    sp_vocabulary *vocabulary;
+    sp_names rule_prints, labels;
+    size_t *counter_of; /* by member, plus 1 */
+    size_t *spread_of;  /* by gang, plus 1 */
+    SP_VECTOR(sp_term) terms;
+    SP_VECTOR(sp_share) shares;
+} builder;
+
+/* All that are alike ask what the first one does. */
+static size_t asking_members(const sp_shape *shape) {
+    return shape->composite ? shape->member_count : 1;
+}
+
+static void note_resources(builder *build, const sp_member *member) {
+    sp_vocabulary *vocabulary = build->vocabulary;
+    sp_arena *arena = build->model->arena;
+    sp_list needs = sp_record_list(member->record, SCALEPLAN_FIELD_RESOURCES);
+    for (size_t i = 0; i < needs.count; i++) {
+        const char *name = needs.at[i].key;
+        if (!needs.at[i].amount)
+            continue;
+        size_t r =
+            sp_names_put(arena, &vocabulary->resource_names, name, vocabulary->resources.count);
+        if (r == vocabulary->resources.count) {
+            bool device = scaleplan_problem_is_device(build->model->supply->cluster->problem, name);
+            SP_PUSH(arena, vocabulary->resources,
+                    (sp_resource){name, 0, SP_NONE, SP_NONE, SP_NONE, device, false});
+            if (sp_accelerator_in(name))
+                sp_names_put(arena, &vocabulary->accelerators, sp_accelerator_in(name), r);
+        }
+        sp_resource *resource = &vocabulary->resources.at[r];
+        resource->askers++;
+        resource->shared |= resource->device && needs.at[i].amount < SP_UNIT;
+    }
+}
+
+static int by_askers(const void *context, size_t a, size_t b) {
+    const sp_resource *resources = context;
+    return resources[a].askers != resources[b].askers
+               ? SP_ORDER(resources[b].askers, resources[a].askers)
+               : strcmp(resources[a].name, resources[b].name);
+}
+
+static size_t add_sparse(builder *build, int64_t usual_amount) {
+    SP_PUSH(build->model->arena, build->vocabulary->sparse_default, usual_amount);
+    return build->vocabulary->sparse_default.count - 1;
+}
+
+static void number_resources(builder *build) {
+    sp_model *model = build->model;
+    size_t count = build->vocabulary->resources.count;
+    const size_t *order =
+        sp_sorted(model->arena, count, by_askers, build->vocabulary->resources.at);
+    model->pool_names = SP_NEW(model->arena, const char *, count);
+    build->vocabulary->amounts = SP_NEW(model->arena, sp_wide, count);
+    for (size_t k = 0; k < count; k++) {
+        sp_resource *resource = &build->vocabulary->resources.at[order[k]];
+        if (k < SP_DENSE)
+            resource->dense = model->instance.dense_count++;
+        else
+            resource->sparse = add_sparse(build, 0);
+        if (resource->shared) {
+            resource->pool = model->instance.pool_count++;
+            model->pool_names[resource->pool] = resource->name;
+        }
+    }
+}
+
+static int64_t saturated(sp_wide amount) {
+    return (int64_t)SP_MIN(amount, MORE_THAN_ANY_HOST);
+}
+
+/* Terms and shares are kept sorted, so that the order of a map changes nothing. */
+static void add_term(builder *build, size_t resource, sp_wide amount) {
+    size_t t = build->terms.count;
+    while (t && build->terms.at[t - 1].resource > resource)
+        t--;
+    if (t && build->terms.at[t - 1].resource == resource) {
+        build->terms.at[t - 1].amount = saturated(build->terms.at[t - 1].amount + amount);
+        return;
+    }
+    SP_PUSH(build->model->arena, build->terms, (sp_term){0});
+    memmove(build->terms.at + t + 1, build->terms.at + t,
+            (build->terms.count - 1 - t) * sizeof(sp_term));
+    build->terms.at[t] = (sp_term){resource, saturated(amount)};
+}
+
+static void add_share(builder *build, sp_item *item, sp_share share) {
+    SP_PUSH(build->model->arena, build->shares, share);
+    sp_share *slot = &build->shares.at[build->shares.count - 1];
+    for (; slot > build->shares.at && slot[-1].pool > share.pool; slot--)
+        slot[0] = slot[-1];
+    *slot = share;
+    item->tangled |= slot > build->shares.at && slot[-1].pool == share.pool;
+}
+
+static void add_needs(builder *build, sp_item *item, size_t index, int64_t copies) {
+    const sp_member *member = &build->model->work->members[index];
+    sp_vocabulary *vocabulary = build->vocabulary;
+    sp_list needs = sp_record_list(member->record, SCALEPLAN_FIELD_RESOURCES);
+    for (size_t i = 0; i < needs.count; i++) {
+        int64_t amount = (int64_t)needs.at[i].amount;
+        if (!amount)
+            continue;
+        const sp_resource *resource =
+            &vocabulary->resources.at[sp_names_find(&vocabulary->resource_names, needs.at[i].key)];
+        sp_wide total = (sp_wide)amount * copies;
+        if (resource->dense != SP_NONE)
+            item->need[resource->dense] = saturated(item->need[resource->dense] + total);
+        else
+            add_term(build, resource->sparse, total);
+        item->rare |= resource->dense == SP_NONE;
+        if (resource->shared)
+            add_share(build, item,
+                      (sp_share){resource->pool, SP_MIN(amount, SP_UNIT),
+                                 amount < SP_UNIT ? copies : saturated(total / SP_UNIT), index});
+    }
+    if (member->max_per_node == SP_UNLIMITED)
+        return;
+    if (!build->counter_of[index]) {
+        build->counter_of[index] = add_sparse(build, member->max_per_node) + 1;
+        sp_names_put(build->model->arena, &vocabulary->counters, member->id,
+                     build->counter_of[index] - 1);
+    }
+    add_term(build, build->counter_of[index] - 1, copies);
+}
+
+static void set_on_node(builder *build, const char *id, size_t resource, int64_t amount) {
+    sp_vocabulary *vocabulary = build->vocabulary;
+    size_t node = sp_names_find(&build->model->supply->cluster->node_ids, id);
+    SP_PUSH(build->model->arena, vocabulary->overrides,
+            (sp_override){{resource, amount}, vocabulary->first_override[node]});
+    vocabulary->first_override[node] = vocabulary->overrides.count;
+}
+
+static void add_gang_rules(builder *build, sp_item *item, const sp_shape *shape) {
+    sp_model *model = build->model;
+    const sp_gang *gang = &model->work->gangs[shape->gang];
+    sp_list placed = sp_record_list(gang->record, SCALEPLAN_FIELD_PLACED);
+    if (gang->strategy == SCALEPLAN_STRATEGY_STRICT_SPREAD) {
+        if (!build->spread_of[shape->gang]) {
+            build->spread_of[shape->gang] = add_sparse(build, 1) + 1;
+            for (size_t p = 0; p < placed.count; p++)
+                set_on_node(build, placed.at[p].text, build->spread_of[shape->gang] - 1, 0);
+        }
+        add_term(build, build->spread_of[shape->gang] - 1, shape->composite ? gang->copies : 1);
+    }
+    /* A composite joins its placed bundles: each of their nodes has a resource that it needs. */
+    for (size_t p = 0; shape->composite && p < placed.count; p++) {
+        size_t pin = add_sparse(build, 0);
+        set_on_node(build, placed.at[p].text, pin, 1);
+        add_term(build, pin, 1);
+        item->rare = true;
+    }
+    if (gang->label) {
+        item->domain = SP_ANY_DOMAIN;
+        item->domain_key =
+            1 + sp_names_put(model->arena, &build->labels, gang->label, model->labels.count);
+        if (item->domain_key > model->labels.count)
+            SP_PUSH(model->arena, model->labels, gang->label);
+    }
+}
+
+static void note_label_keys(builder *build, const scaleplan_record *demand) {
+    sp_list terms = sp_record_list(demand, SCALEPLAN_FIELD_SELECTOR);
+    for (size_t t = 0; t < terms.count; t++) {
+        sp_list conditions = sp_record_list(terms.at[t].record, SCALEPLAN_FIELD_CONDITIONS);
+        for (size_t c = 0; c < conditions.count; c++)
+            sp_names_put(build->model->arena, &build->vocabulary->label_keys,
+                         scaleplan_record_text(conditions.at[c].record, SCALEPLAN_FIELD_KEY), 0);
+    }
+}
+
+static void add_item(builder *build, sp_item *item, const sp_shape *shape) {
+    sp_model *model = build->model;
+    uint64_t rule = 0;
+    build->terms.count = build->shares.count = 0;
+    for (size_t m = 0; m < asking_members(shape); m++) {
+        const sp_member *member = &model->work->members[shape->members[m]];
+        if (shape->composite && !member->count)
+            continue;
+        add_needs(build, item, shape->members[m], shape->composite ? member->count : 1);
+        note_label_keys(build, member->record);
+        rule += member->rule ? sp_scramble(member->rule) : 0;
+    }
+    if (shape->gang != SP_NONE)
+        add_gang_rules(build, item, shape);
+    item->rule = sp_prints_put(model->arena, &build->rule_prints, rule);
+    if (item->rule == build->vocabulary->rules.count)
+        SP_PUSH(model->arena, build->vocabulary->rules, shape);
+    item->term_count = build->terms.count;
+    item->terms = SP_COPY(model->arena, sp_term, build->terms.at, item->term_count);
+    item->share_count = build->shares.count;
+    item->shares = SP_COPY(model->arena, sp_share, build->shares.at, item->share_count);
+}
+
+void sp_model_add_items(sp_model *model, const bool *included) {
+    const sp_work *work = model->work;
+    sp_instance *instance = &model->instance;
+    builder build = {
+        .model = model,
+        .vocabulary = model->vocabulary,
+        .counter_of = SP_NEW(model->arena, size_t, work->member_count),
+        .spread_of = SP_NEW(model->arena, size_t, work->gang_count),
+    };
+    build.vocabulary->first_override =
+        SP_NEW(model->arena, size_t, model->supply->cluster->node_count);
+    model->item_of = SP_NEW(model->arena, size_t, work->shape_count);
+    model->shape_of = SP_NEW(model->arena, size_t, work->shape_count);
+    for (size_t s = 0; s < work->shape_count; s++) {
+        model->item_of[s] = included[s] ? instance->item_count++ : SP_NONE;
+        if (!included[s])
+            continue;
+        model->shape_of[model->item_of[s]] = s;
+        for (size_t m = 0; m < asking_members(&work->shapes[s]); m++)
+            note_resources(&build, &work->members[work->shapes[s].members[m]]);
+    }
+    number_resources(&build);
+    instance->items = SP_NEW(model->arena, sp_item, instance->item_count);
+    for (size_t i = 0; i < instance->item_count; i++)
+        add_item(&build, &instance->items[i], &work->shapes[model->shape_of[i]]);
+    instance->sparse_count = build.vocabulary->sparse_default.count;
+    instance->sparse_default = build.vocabulary->sparse_default.at;
+}

@@ -1,0 +1,43 @@
+#include "model/vocabulary.h"
+
+#include <string.h>
+
+#define MOST_REMEMBERED_MATCHES ((size_t)16 << 20)
+
+uint64_t sp_label_domain(const sp_host *host, const char *label) {
+    const char *value = sp_host_label(host, label);
+    return value ? sp_hash(0, value, strlen(value)) | 2 : 0;
+}
+
+static bool admits(const void *context, size_t kind, size_t rule) {
+    const sp_model *model = context;
+    const sp_shape *shape = model->vocabulary->rules.at[rule];
+    for (size_t m = 0; m < (shape->composite ? shape->member_count : 1); m++) {
+        const sp_member *member = &model->work->members[shape->members[m]];
+        if ((member->count || !shape->composite) &&
+            !sp_host_admits(model->vocabulary->kinds.at[kind], member->record))
+            return false;
+    }
+    return true;
+}
+
+sp_model *sp_model_build(sp_arena *arena, sp_arena *scratch, const sp_supply *supply,
+                         const sp_work *work, const bool *included) {
+    sp_model *model = SP_NEW(arena, sp_model, 1);
+    sp_vocabulary *vocabulary = SP_NEW(arena, sp_vocabulary, 1);
+    *model = (sp_model){.arena = arena,
+                        .scratch = scratch,
+                        .supply = supply,
+                        .work = work,
+                        .vocabulary = vocabulary};
+    sp_model_add_items(model, included);
+    sp_model_add_offers(model);
+    sp_instance *instance = &model->instance;
+    instance->kind_count = vocabulary->kinds.count;
+    instance->rule_count = vocabulary->rules.count;
+    instance->admits = admits;
+    instance->admits_context = model;
+    if (instance->kind_count * instance->rule_count <= MOST_REMEMBERED_MATCHES)
+        instance->admitted = SP_NEW(arena, uint8_t, instance->kind_count * instance->rule_count);
+    return model;
+}

@@ -1,0 +1,284 @@
+/* Replicas and types become offers, with like replicas merged, and limits become rows. */
+#include "base/sort.h"
+#include "model/vocabulary.h"
+
+typedef struct host {
+    size_t room, node;
+} host;
+
+/* An offer before it has its place among the others. */
+typedef struct draft {
+    sp_origin origin;
+    SP_VECTOR(sp_bin) bins;
+    SP_VECTOR(size_t) nodes;
+    sp_charges charges;
+    int64_t count, priority;
+    size_t replica; /* if it has a domain of its own */
+    double size;
+} draft;
+
+typedef struct builder {
+    sp_model *model;
+    const sp_supply *supply;
+    SP_VECTOR(draft) drafts;
+    sp_names prints;
+    SP_VECTOR(size_t) draft_of; /* by print */
+    size_t replica_gangs;
+} builder;
+
+static void add_bin(builder *build, draft *offer, size_t room_number, int64_t hosts) {
+    const sp_room *room = build->model->vocabulary->rooms.at[room_number];
+    if (offer->bins.count && offer->bins.at[offer->bins.count - 1].room == room)
+        offer->bins.at[offer->bins.count - 1].per_purchase += hosts;
+    else if (hosts)
+        SP_PUSH(build->model->arena, offer->bins, (sp_bin){.room = room, .per_purchase = hosts});
+    offer->origin.host_count += (size_t)hosts;
+}
+
+static void add_type(builder *build, size_t t) {
+    const sp_type *type = &build->supply->cluster->types[t];
+    draft offer = {
+        .origin = {.role = SP_LAUNCHABLE,
+                   .type = t,
+                   .price = (sp_wide)type->price * type->hosts,
+                   .cloneable = type->hosts > 1},
+        .charges = build->supply->limits->of_types[t],
+        .count = build->supply->available[t],
+        .priority = type->priority,
+        .replica = SP_NONE,
+    };
+    add_bin(build, &offer, sp_model_room(build->model, &type->first_host, SP_NONE), 1);
+    if (type->hosts > 1)
+        add_bin(build, &offer, sp_model_room(build->model, &type->other_host, SP_NONE),
+                type->hosts - 1);
+    SP_PUSH(build->model->arena, build->drafts, offer);
+    offer.origin.role = SP_COMING;
+    offer.charges.count = 0;
+    offer.count = build->supply->coming[t];
+    if (offer.count)
+        SP_PUSH(build->model->arena, build->drafts, offer);
+}
+
+static uint64_t print_of(const draft *offer, const host *hosts, size_t count) {
+    uint64_t print =
+        sp_print(sp_print(offer->origin.role, offer->replica), (uint64_t)offer->origin.price);
+    for (size_t h = 0; h < count; h++)
+        print = sp_print(print, hosts[h].room);
+    for (size_t c = 0; c < offer->charges.count; c++)
+        print = sp_print(sp_print(print, offer->charges.at[c].row),
+                         (uint64_t)offer->charges.at[c].amount);
+    return print;
+}
+
+/* `hosts` are sorted by room. */
+static void add_hosts(builder *build, draft offer, const host *hosts, size_t count) {
+    sp_arena *arena = build->model->arena;
+    size_t print = sp_prints_put(arena, &build->prints, print_of(&offer, hosts, count));
+    if (print == build->draft_of.count) {
+        for (size_t h = 0; h < count; h++)
+            add_bin(build, &offer, hosts[h].room, 1);
+        SP_PUSH(arena, build->draft_of, build->drafts.count);
+        SP_PUSH(arena, build->drafts, offer);
+    }
+    draft *merged = &build->drafts.at[build->draft_of.at[print]];
+    merged->count++;
+    for (size_t h = 0; h < count; h++)
+        SP_PUSH(arena, merged->nodes, hosts[h].node);
+}
+
+static int by_room(const void *context, size_t a, size_t b) {
+    const host *hosts = context;
+    return SP_ORDER(hosts[a].room, hosts[b].room);
+}
+
+static void add_replica(builder *build, size_t r) {
+    sp_model *model = build->model;
+    const sp_replica *replica = &build->supply->cluster->replicas[r];
+    sp_role role = build->supply->roles[r];
+    draft offer = {
+        .origin = {.role = role, .type = SP_NONE},
+        .charges = role == SP_RELEASABLE ? build->supply->limits->of_replicas[r] : (sp_charges){0},
+        .replica = build->replica_gangs && replica->node_count > 1 ? r : SP_NONE,
+    };
+    sp_mark mark = sp_arena_mark(model->scratch);
+    host *hosts = SP_NEW(model->scratch, host, 2 * replica->node_count);
+    size_t count = 0;
+    for (size_t h = 0; h < replica->node_count; h++) {
+        const sp_node *node = &build->supply->cluster->nodes[replica->nodes[h]];
+        offer.origin.price += role == SP_STAYING ? 0 : node->price;
+        if (sp_node_takes_work(node))
+            hosts[count++] =
+                (host){sp_model_room(model, &node->host, replica->nodes[h]), replica->nodes[h]};
+    }
+    if (role == SP_STAYING && offer.replica == SP_NONE) {
+        for (size_t h = 0; h < count; h++)
+            add_hosts(build, offer, &hosts[h], 1);
+    } else if (count) {
+        const size_t *order = sp_sorted(model->scratch, count, by_room, hosts);
+        for (size_t h = 0; h < count; h++)
+            hosts[count + h] = hosts[order[h]];
+        add_hosts(build, offer, hosts + count, count);
+    }
+    sp_arena_rewind(model->scratch, mark);
+}
+
+/* Small rooms are filled first, and so leave the large ones for what needs them. */
+static void measure_drafts(builder *build) {
+    const sp_instance *instance = &build->model->instance;
+    double largest[SP_DENSE] = {0};
+    for (size_t i = 0; i < instance->item_count; i++)
+        for (size_t d = 0; d < instance->dense_count; d++)
+            largest[d] = SP_MAX(largest[d], (double)instance->items[i].need[d]);
+    for (size_t o = 0; o < build->drafts.count; o++)
+        for (size_t d = 0; d < instance->dense_count; d++)
+            build->drafts.at[o].size +=
+                (double)build->drafts.at[o].bins.at->room->free[d] / SP_MAX(largest[d], 1);
+}
+
+static int in_filling_order(const void *context, size_t first, size_t second) {
+    const draft *a = (const draft *)context + first;
+    const draft *b = (const draft *)context + second;
+    if (a->origin.role != b->origin.role)
+        return SP_ORDER(a->origin.role, b->origin.role);
+    if (a->origin.role == SP_LAUNCHABLE && a->priority != b->priority)
+        return SP_ORDER(b->priority, a->priority);
+    if (a->origin.role > SP_COMING && a->origin.price != b->origin.price)
+        return SP_ORDER(a->origin.price, b->origin.price);
+    return SP_ORDER(a->size, b->size);
+}
+
+/* Returns, by limit, what the releasable replicas would take if all stayed. */
+static sp_wide *add_limit_rows(builder *build) {
+    const sp_supply *supply = build->supply;
+    sp_instance *instance = &build->model->instance;
+    sp_wide *releasable = SP_NEW(build->model->arena, sp_wide, supply->limits->count);
+    for (size_t o = 0; o < build->drafts.count; o++)
+        if (build->drafts.at[o].origin.role == SP_RELEASABLE)
+            sp_charges_add(releasable, build->drafts.at[o].charges, build->drafts.at[o].count);
+    for (size_t row = 0; row < supply->limits->count; row++) {
+        sp_wide capacity = supply->limits->most[row] - supply->charged[row];
+        /* A limit blocks launches, but takes no node from work that it could serve. */
+        instance->rows[instance->row_count++] = (sp_row){
+            .capacity = capacity,
+            .lenient = !supply->launched[row] && releasable[row] > capacity,
+            .unproven = supply->more_could_go,
+        };
+    }
+    return releasable;
+}
+
+static size_t add_offer(sp_model *model, sp_offer offer, const sp_bin *bins, sp_row own,
+                        sp_charges charges) {
+    sp_instance *instance = &model->instance;
+    sp_charge *all = SP_NEW(model->arena, sp_charge, 1 + charges.count);
+    all[0] = (sp_charge){instance->row_count, 1};
+    for (size_t c = 0; c < charges.count; c++)
+        all[1 + c] = charges.at[c];
+    instance->rows[instance->row_count++] = own;
+    offer.charges = all;
+    offer.charge_count = 1 + charges.count;
+    offer.first_bin = instance->bin_count;
+    for (size_t b = 0; b < offer.bin_count; b++) {
+        instance->bins[instance->bin_count] = bins[b];
+        instance->bins[instance->bin_count++].offer = instance->offer_count;
+    }
+    instance->offers[instance->offer_count] = offer;
+    return instance->offer_count++;
+}
+
+static void give_domain(sp_instance *instance, size_t index) {
+    const sp_offer *offer = &instance->offers[index];
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        instance->bins[b].domain = sp_offer_domain(index);
+}
+
+size_t sp_model_clone_offer(sp_model *model, size_t parent) {
+    sp_offer offer = model->instance.offers[parent];
+    offer.closed = true;
+    size_t clone =
+        add_offer(model, offer, &model->instance.bins[offer.first_bin], (sp_row){.capacity = 1},
+                  (sp_charges){offer.charges, offer.charge_count});
+    give_domain(&model->instance, clone);
+    model->origins[clone] = model->origins[parent];
+    model->origins[clone].cloneable = false;
+    return clone;
+}
+
+static void place_draft(builder *build, draft *offer, const sp_wide *releasable, int tier) {
+    sp_model *model = build->model;
+    sp_row own = {.capacity = offer->count};
+    bool launch = offer->origin.role == SP_LAUNCHABLE;
+    size_t last = offer->charges.count ? offer->charges.at[offer->charges.count - 1].row : 0;
+    /* A max that nothing else is charged to is just a count. */
+    if (launch && last >= build->supply->limits->shared_count && !releasable[last]) {
+        own.capacity = SP_MAX(SP_MIN(own.capacity, model->instance.rows[last].capacity), 0);
+        own.unproven = model->instance.rows[last].unproven;
+        offer->charges.count--;
+    }
+    /* Even a free launch should not be made for nothing. */
+    sp_wide cost = launch ? SP_MAX(offer->origin.price, 1) : 0;
+    size_t index = add_offer(model,
+                             (sp_offer){.bin_count = offer->bins.count,
+                                        .cost = cost,
+                                        .weight = sp_price_to_number(cost) * SP_PRICE_UNIT,
+                                        .tier = tier,
+                                        .may_overdraw = !launch},
+                             offer->bins.at, own, offer->charges);
+    model->origins[index] = offer->origin;
+    model->origins[index].nodes = offer->nodes.at;
+    if (offer->replica != SP_NONE) {
+        model->offer_of[offer->replica] = index;
+        give_domain(&model->instance, index);
+    }
+}
+
+static void make_room_for_offers(builder *build) {
+    sp_model *model = build->model;
+    sp_instance *instance = &model->instance;
+    size_t clones = 0;
+    for (size_t o = 0; o < build->drafts.count; o++) {
+        instance->most_bins += build->drafts.at[o].bins.count;
+        clones += build->drafts.at[o].origin.cloneable;
+    }
+    clones = clones && build->replica_gangs ? clones + 2 * build->replica_gangs : 0;
+    instance->most_bins += 2 * clones;
+    instance->most_offers = build->drafts.count + clones;
+    instance->most_rows = build->supply->limits->count + instance->most_offers;
+    instance->bins = SP_NEW(model->arena, sp_bin, instance->most_bins);
+    instance->offers = SP_NEW(model->arena, sp_offer, instance->most_offers);
+    instance->rows = SP_NEW(model->arena, sp_row, instance->most_rows);
+    model->origins = SP_NEW(model->arena, sp_origin, instance->most_offers);
+}
+
+void sp_model_add_offers(sp_model *model) {
+    const sp_supply *supply = model->supply;
+    builder build = {.model = model, .supply = supply};
+    for (size_t i = 0; i < model->instance.item_count; i++) {
+        const sp_shape *shape = &model->work->shapes[model->shape_of[i]];
+        build.replica_gangs +=
+            shape->gang != SP_NONE && model->work->gangs[shape->gang].within_replica;
+    }
+    for (size_t k = 0; k < supply->cluster->type_count; k++)
+        add_type(&build, supply->type_order[k]);
+    model->offer_of = SP_NEW(model->arena, size_t, supply->cluster->replica_count);
+    for (size_t k = 0; k < supply->cluster->replica_count; k++) {
+        size_t r = supply->replica_order[k];
+        model->offer_of[r] = SP_NONE;
+        if (supply->roles[r] != SP_ABSENT && supply->roles[r] != SP_COMING)
+            add_replica(&build, r);
+    }
+    measure_drafts(&build);
+    make_room_for_offers(&build);
+    const sp_wide *releasable = add_limit_rows(&build);
+    const size_t *order =
+        sp_sorted(model->arena, build.drafts.count, in_filling_order, build.drafts.at);
+    const draft *previous = NULL;
+    for (size_t k = 0, tier = 0; k < build.drafts.count; k++) {
+        draft *offer = &build.drafts.at[order[k]];
+        if (offer->origin.role == SP_LAUNCHABLE) {
+            tier += !previous || previous->priority != offer->priority;
+            previous = offer;
+        }
+        place_draft(&build, offer, releasable, (int)tier);
+    }
+}

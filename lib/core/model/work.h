@@ -1,0 +1,53 @@
+/* Waiting work as shapes with counts, in an order that does not depend on the problem's lists. */
+#ifndef SCALEPLAN_MODEL_WORK_H
+#define SCALEPLAN_MODEL_WORK_H
+
+#include "problem/cluster.h"
+
+/* A demand, a floor or a bundle. */
+typedef struct sp_member {
+    const scaleplan_record *record;
+    const char *id;
+    int64_t count, priority, max_per_node;
+    size_t gang, shape; /* either may be SP_NONE */
+    uint64_t print;     /* of all that it asks, but not its id or count */
+    uint64_t rule;      /* a fingerprint of its accelerators, selector and tolerations */
+} sp_member;
+
+/* Members that are alike, or (as a composite) all the bundles of one gang on one node. */
+typedef struct sp_shape {
+    size_t *members;
+    size_t member_count;
+    int64_t count, priority;
+    size_t gang; /* the gang whose rules bind it, or SP_NONE */
+    bool of_gangs, composite;
+    uint64_t print;
+} sp_shape;
+
+typedef struct sp_gang {
+    const scaleplan_record *record;
+    const char *id;
+    const char *label; /* of `within`, or NULL */
+    bool within_replica;
+    scaleplan_strategy strategy;
+    int64_t priority, copies;
+    size_t first_member, member_count;
+    size_t composite; /* a shape, or SP_NONE */
+    uint64_t print;
+} sp_gang;
+
+typedef struct sp_work {
+    bool floors;
+    sp_member *members; /* in the problem's order */
+    sp_shape *shapes;   /* by falling priority */
+    sp_gang *gangs;     /* in the problem's order */
+    size_t *gang_order; /* by falling priority, then the smallest first */
+    size_t member_count, shape_count, gang_count;
+} sp_work;
+
+/* The demands and gangs, or the floors. */
+sp_work sp_work_read(sp_arena *arena, const scaleplan_problem *problem, bool floors);
+/* The same for fields that differ only in the order of their lists and maps. */
+uint64_t sp_field_print(const scaleplan_record *record, scaleplan_field field);
+
+#endif

@@ -1,0 +1,229 @@
+#include "pack/bound.h"
+
+#include "base/sort.h"
+#include "pack/knapsack.h"
+
+#include <math.h>
+
+/* Far more than doubles lose over these sums, taken from each term in the safe direction. */
+#define MARGIN 1e-9
+#define MOST_ROUNDING_STEPS 4000
+
+static sp_wide common_divisor(sp_wide a, sp_wide b) {
+    while (b) {
+        sp_wide rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static bool is_of_use(const sp_packing *empty, size_t index) {
+    const sp_offer *offer = &empty->packer->instance->offers[index];
+    for (size_t b = 0; b < offer->bin_count; b++)
+        for (size_t i = 0; i < empty->open_count; i++)
+            if (sp_bin_holds(empty->packer, offer->first_bin + b, empty->open[i]))
+                return true;
+    return false;
+}
+
+/* Only the rows that every plan must keep to. */
+static double most_purchases(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling) {
+    sp_wide most = offer->closed ? 0 : sp_packing_missing(empty);
+    if (offer->cost)
+        most = SP_MIN(most, ceiling / offer->cost);
+    const sp_row *own = &empty->packer->instance->rows[offer->charges->row];
+    return (double)(own->unproven ? most : SP_MIN(most, own->capacity));
+}
+
+/* Lowers *least to the least sum of the costs that reaches `target`. */
+static void least_sum(const sp_wide *costs, size_t count, sp_wide sum, sp_wide target,
+                      sp_wide *least, int *steps) {
+    for (size_t c = 0; c < count && --*steps > 0; c++) {
+        sp_wide next = sum + costs[c];
+        if (next >= target)
+            *least = SP_MIN(*least, next);
+        else
+            least_sum(costs + c, count - c, next, target, least, steps);
+    }
+}
+
+/* A packing costs a sum of its offers' costs, so the bound rises to the next such sum. */
+static sp_wide rounded_up(const sp_packing *empty, double bound, sp_wide ceiling) {
+    const sp_instance *instance = empty->packer->instance;
+    sp_wide target = bound > 0 ? (sp_wide)ceil(bound) : 0;
+    if (!target || target >= ceiling)
+        return SP_MIN(target, ceiling);
+    sp_wide *costs = SP_NEW(empty->packer->scratch, sp_wide, instance->offer_count);
+    size_t count = 0;
+    sp_wide divisor = 0;
+    sp_wide cheapest = ceiling;
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        const sp_offer *offer = &instance->offers[o];
+        if (offer->cost && most_purchases(empty, offer, ceiling) > 0 && is_of_use(empty, o)) {
+            costs[count++] = offer->cost;
+            divisor = common_divisor(offer->cost, divisor);
+            cheapest = SP_MIN(cheapest, offer->cost);
+        }
+    }
+    sp_wide least = ceiling;
+    int steps = divisor && target / cheapest < 256 ? MOST_ROUNDING_STEPS : 0;
+    least_sum(costs, count, 0, target, &least, &steps);
+    if (steps > 0)
+        return least;
+    return divisor ? SP_MIN((target + divisor - 1) / divisor * divisor, ceiling) : target;
+}
+
+static double total_of(const sp_instance *instance, const sp_offer *offer, size_t d) {
+    double total = 0;
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        total += (double)instance->bins[b].room->free[d] * (double)instance->bins[b].per_purchase;
+    return total;
+}
+
+/* For each item and dense resource, the least that a unit costs on an offer that holds the item. */
+static void find_rates(const sp_packing *empty, const sp_offer *offer, double *rates) {
+    const sp_instance *instance = empty->packer->instance;
+    double rate[SP_DENSE];
+    for (size_t d = 0; d < instance->dense_count; d++)
+        rate[d] = (double)offer->cost / SP_MAX(total_of(instance, offer, d), 1);
+    for (size_t i = 0; i < empty->open_count; i++) {
+        bool lower = false;
+        for (size_t d = 0; d < instance->dense_count; d++)
+            lower |= rate[d] < rates[d * empty->open_count + i];
+        for (size_t b = 0; lower && b < offer->bin_count; b++) {
+            if (!sp_bin_holds(empty->packer, offer->first_bin + b, empty->open[i]))
+                continue;
+            for (size_t d = 0; d < instance->dense_count; d++)
+                rates[d * empty->open_count + i] =
+                    SP_MIN(rates[d * empty->open_count + i], rate[d]);
+        }
+    }
+}
+
+/* Free room is taken to hold the dearest units, whatever they are. */
+static double pay_for_units(const sp_packing *empty, size_t d, const double *rates, double free) {
+    const sp_instance *instance = empty->packer->instance;
+    const size_t *order =
+        free > 0 ? sp_sorted_by_key(empty->packer->scratch, empty->open_count, rates) : NULL;
+    double bound = 0;
+    for (size_t k = 0; k < empty->open_count; k++) {
+        size_t i = order ? order[k] : k;
+        size_t item = empty->open[i];
+        double units = (double)instance->items[item].need[d] * (double)empty->left[item];
+        double covered = SP_MIN(units, free);
+        free -= covered;
+        if (isfinite(rates[i]))
+            bound += (units - covered) * rates[i];
+    }
+    return bound * (1 - MARGIN);
+}
+
+sp_wide sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
+    const sp_instance *instance = empty->packer->instance;
+    sp_arena *scratch = empty->packer->scratch;
+    sp_mark mark = sp_arena_mark(scratch);
+    double *rates = SP_NEW(scratch, double, instance->dense_count * empty->open_count);
+    for (size_t i = 0; i < instance->dense_count * empty->open_count; i++)
+        rates[i] = INFINITY;
+    double free[SP_DENSE] = {0};
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        const sp_offer *offer = &instance->offers[o];
+        double most = most_purchases(empty, offer, ceiling);
+        if (most > 0 && offer->cost)
+            find_rates(empty, offer, rates);
+        else if (most > 0 && is_of_use(empty, o))
+            for (size_t d = 0; d < instance->dense_count; d++)
+                free[d] += most * total_of(instance, offer, d) * (1 + MARGIN);
+    }
+    double bound = 0;
+    for (size_t d = 0; d < instance->dense_count; d++) {
+        double paid = pay_for_units(empty, d, rates + d * empty->open_count, free[d]);
+        bound = SP_MAX(bound, paid);
+    }
+    sp_wide proven = rounded_up(empty, bound, ceiling);
+    sp_arena_rewind(scratch, mark);
+    return proven;
+}
+
+/* What the duals make of one offer. */
+typedef struct appraisal {
+    double worth; /* no purchase holds more, less the rows' duals */
+    double cost, most;
+} appraisal;
+
+static bool is_dualised(const sp_instance *instance, const sp_offer *offer, size_t row) {
+    return !instance->rows[row].unproven && !(instance->rows[row].lenient && offer->may_overdraw);
+}
+
+static appraisal appraise(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling,
+                          const sp_relaxation *relaxation, sp_knapsack *knapsack,
+                          sp_pricing pricing) {
+    const sp_instance *instance = empty->packer->instance;
+    appraisal result = {0, (double)offer->cost, most_purchases(empty, offer, ceiling)};
+    double dues = 0;
+    for (size_t c = 1; c < offer->charge_count; c++)
+        if (is_dualised(instance, offer, offer->charges[c].row))
+            dues += relaxation->row_duals[offer->charges[c].row] * (double)offer->charges[c].amount;
+    for (size_t b = offer->first_bin; result.most > 0 && b < offer->first_bin + offer->bin_count;
+         b++) {
+        double threshold = sp_offer_is_single(instance, offer) ? result.cost + dues : 0;
+        bool late = sp_packer_spent(empty->packer, pricing.deadline);
+        sp_question question = {b, relaxation->item_duals, threshold, pricing.tolerance,
+                                late ? 0 : pricing.steps};
+        sp_load *load = NULL;
+        result.worth +=
+            sp_knapsack_solve(knapsack, question, &load) * (double)instance->bins[b].per_purchase;
+    }
+    result.worth = result.worth * (1 + MARGIN) - dues * (1 - MARGIN);
+    return result;
+}
+
+/* Lagrange's bound with all duals scaled by t: t * earned, less what each offer would then gain.
+ * That is concave in t, so its top is where the gains start to outgrow `earned`. */
+static double best_scaling(sp_arena *scratch, const appraisal *offers, size_t count,
+                           double earned) {
+    double *keys = SP_NEW(scratch, double, count);
+    for (size_t o = 0; o < count; o++)
+        keys[o] = offers[o].worth > 0 ? -offers[o].cost / offers[o].worth : -INFINITY;
+    const size_t *order = sp_sorted_by_key(scratch, count, keys);
+    double best = 0;
+    double slope = earned;
+    double intercept = 0;
+    for (size_t k = 0; k < count && slope > 0 && offers[order[k]].worth > 0; k++) {
+        const appraisal *offer = &offers[order[k]];
+        best = intercept - slope * keys[order[k]];
+        slope -= offer->most * offer->worth;
+        intercept += offer->most * offer->cost;
+    }
+    return best * (1 - MARGIN);
+}
+
+sp_wide sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, const sp_relaxation *relaxation,
+                          sp_pricing pricing) {
+    sp_packer *packer = empty->packer;
+    const sp_instance *instance = packer->instance;
+    sp_mark mark = sp_arena_mark(packer->scratch);
+    sp_knapsack *knapsack = sp_knapsack_new(packer, empty->open, empty->open_count, empty->left);
+    appraisal *offers = SP_NEW(packer->scratch, appraisal, instance->offer_count);
+    bool *counted = SP_NEW(packer->scratch, bool, instance->row_count);
+    double earned = 0;
+    for (size_t i = 0; i < empty->open_count; i++)
+        earned += relaxation->item_duals[empty->open[i]] * (double)empty->left[empty->open[i]];
+    earned *= 1 - MARGIN;
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        const sp_offer *offer = &instance->offers[o];
+        offers[o] = appraise(empty, offer, ceiling, relaxation, knapsack, pricing);
+        for (size_t c = 1; c < offer->charge_count && !offer->closed; c++) {
+            size_t row = offer->charges[c].row;
+            if (!counted[row] && is_dualised(instance, offer, row))
+                earned -= relaxation->row_duals[row] * (1 + MARGIN) *
+                          (double)SP_MAX(instance->rows[row].capacity, 0);
+            counted[row] |= is_dualised(instance, offer, row);
+        }
+    }
+    sp_wide proven = rounded_up(
+        empty, best_scaling(packer->scratch, offers, instance->offer_count, earned), ceiling);
+    sp_arena_rewind(packer->scratch, mark);
+    return proven;
+}

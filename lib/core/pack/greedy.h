@@ -1,0 +1,21 @@
+#ifndef SCALEPLAN_PACK_GREEDY_H
+#define SCALEPLAN_PACK_GREEDY_H
+
+#include "pack/packing.h"
+
+typedef struct sp_style {
+    const double *values; /* by item */
+    float size_bias;      /* see sp_shelf */
+    double price_noise;   /* each offer's weight is off by up to this fraction */
+    size_t most_tried;    /* nodes to try before buying, from a random one on; 0 for all */
+    bool thrifty;         /* weigh offers by what they take of the rows, not by their price */
+} sp_style;
+
+/* Places what is left: on nodes that have room, then on the offers of the best value for money.
+ * If it tried all nodes, no further copy fits afterwards. */
+void sp_greedy(sp_packing *packing, sp_style style);
+
+/* Moves the loads from `first_group` on to cheaper offers that hold them. */
+void sp_shrink(sp_packing *packing, size_t first_group);
+
+#endif

@@ -1,0 +1,5 @@
+core_sources += files(
+  'bound.c', 'construct.c', 'dive.c', 'greedy.c', 'knapsack.c', 'minimise.c', 'packer.c',
+  'packing.c', 'relaxation.c', 'search.c', 'seats.c', 'shelf.c', 'shrink.c', 'simplex.c',
+  'surrogate.c', 'tray.c',
+)

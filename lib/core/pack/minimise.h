@@ -1,0 +1,27 @@
+/* The methods in order, as far as an effort pays for them. */
+#ifndef SCALEPLAN_PACK_MINIMISE_H
+#define SCALEPLAN_PACK_MINIMISE_H
+
+#include "pack/relaxation.h"
+
+typedef struct sp_minimiser {
+    sp_packer *packer;
+    sp_packing *trial, *empty;
+    sp_relaxation *relaxation;
+    double *values;
+    double share; /* of the effort's usual work */
+    bool reports; /* its progress, to the watch */
+} sp_minimiser;
+
+sp_minimiser *sp_minimiser_new(sp_packer *packer);
+
+/* Improves the packing, placed or not, and commits it. A higher effort first does all that a lower
+ * one does. Returns a proven bound if all that is wanted is placed, else 0. If `all_or_nothing`, it
+ * gives up as soon as the relaxation cannot place everything. */
+sp_wide sp_minimise(sp_minimiser *minimiser, sp_packing *best, scaleplan_effort effort,
+                    bool all_or_nothing);
+/* Only the bound, for what `packing` wants, given a packing that costs `ceiling`. */
+sp_wide sp_prove(sp_minimiser *minimiser, const sp_packing *packing, sp_wide ceiling,
+                 scaleplan_effort effort);
+
+#endif

@@ -1,0 +1,76 @@
+/* What every search over one instance shares: memory, the count of work, and chance. */
+#ifndef SCALEPLAN_PACK_PACKER_H
+#define SCALEPLAN_PACK_PACKER_H
+
+#include "pack/tray.h"
+
+/* The hot loops also get an AVX2 build, which computes the same results. */
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer) || __has_feature(memory_sanitizer)
+#define SCALEPLAN_NO_CLONES
+#endif
+#endif
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(SCALEPLAN_NO_CLONES) &&                  \
+    !defined(__SANITIZE_THREAD__)
+#define SP_HOT __attribute__((target_clones("avx2", "default")))
+#else
+#define SP_HOT
+#endif
+
+/* The caller's callbacks, for one solve. */
+typedef struct sp_watch {
+    bool (*stop)(void *context);
+    void (*progress)(void *context, double cost, double bound);
+    void *stop_context, *progress_context;
+    bool stopped;
+} sp_watch;
+
+#define SP_SIZE_CLASSES 64
+
+typedef struct sp_packer {
+    sp_instance *instance;
+    sp_arena *arena;   /* lasts as long as the packer */
+    sp_arena *scratch; /* each user rewinds it */
+    sp_watch *watch;
+    sp_tray tray;
+    uint64_t ticks; /* work done, each about a nanosecond's */
+    uint64_t next_poll;
+    uint64_t random;
+    double unit[SP_DENSE]; /* scales each dense resource to about 1 */
+    double *values;        /* what each item is thought to cost, in the offers' weights */
+    int64_t *tally;        /* by item; all zeros between uses */
+    void *spare_loads[SP_SIZE_CLASSES];
+} sp_packer;
+
+sp_packer *sp_packer_new(sp_arena *arena, sp_arena *scratch, sp_instance *instance,
+                         sp_watch *watch);
+/* Whether the work has reached `deadline`, or the caller has asked to stop. */
+bool sp_packer_spent(sp_packer *packer, uint64_t deadline);
+/* A copy that lasts until it is dropped. */
+sp_load *sp_load_keep(sp_packer *packer, const sp_load *load);
+void sp_load_drop(sp_packer *packer, sp_load *load);
+double sp_load_value(const sp_load *load, const double *values);
+/* The same for loads that hold the same items in the same bin, whatever their order and seats. */
+uint64_t sp_load_print(const sp_load *load);
+/* Whether one copy fits the empty bin, as far as can be told. */
+bool sp_bin_holds(sp_packer *packer, size_t bin, size_t item);
+
+static inline uint64_t sp_packer_work(const sp_packer *packer) {
+    return packer->ticks + packer->tray.ticks;
+}
+
+static inline uint64_t sp_random(sp_packer *packer) {
+    packer->random += 0x9e3779b97f4a7c15U;
+    return sp_scramble(packer->random);
+}
+
+static inline size_t sp_random_below(sp_packer *packer, size_t limit) {
+    return (size_t)(((sp_random(packer) >> 32) * (uint64_t)limit) >> 32);
+}
+
+/* In [0, 1). */
+static inline double sp_random_fraction(sp_packer *packer) {
+    return (double)(int64_t)(sp_random(packer) >> 11) * 0x1p-53;
+}
+
+#endif

@@ -1,0 +1,90 @@
+/* A partial or whole answer: groups of like nodes, and what is left to place. */
+#ifndef SCALEPLAN_PACK_PACKING_H
+#define SCALEPLAN_PACK_PACKING_H
+
+#include "pack/packer.h"
+
+/* `count` nodes, each with this load. A group may be empty until the next commit. */
+typedef struct sp_group {
+    sp_load *load;
+    int64_t count;
+} sp_group;
+
+/* Lower is better, field by field. */
+typedef struct sp_score {
+    int64_t missing, optional_missing;
+    sp_wide cost;
+} sp_score;
+
+typedef struct sp_change {
+    enum {
+        SP_PLACED,
+        SP_TAKEN,
+        SP_WANTED
+    } kind;
+    size_t subject; /* a group, or an item */
+    int64_t count;
+} sp_change;
+
+typedef struct sp_packing {
+    sp_packer *packer;
+    SP_VECTOR(sp_group) groups;
+    size_t empty_groups;
+    sp_score score;
+    int64_t *wanted, *left; /* by item */
+    size_t *open;           /* the items with some left */
+    size_t open_count;
+    size_t *open_position;
+    int64_t *occupied;       /* by bin */
+    int64_t *bought;         /* by offer: as many as its occupied bins need */
+    sp_wide *charged;        /* by row */
+    sp_wide *firmly_charged; /* the part of that from offers that may not overdraw */
+    SP_VECTOR(sp_change) log;
+} sp_packing;
+
+sp_packing *sp_packing_new(sp_packer *packer);
+/* Both commit the target. */
+void sp_packing_assign(sp_packing *target, const sp_packing *source);
+void sp_packing_recount(sp_packing *packing);
+
+/* Each of these can be rolled back. */
+void sp_packing_want(sp_packing *packing, size_t item, int64_t more);
+/* `count` must not exceed sp_packing_repeats and sp_packing_slots. */
+void sp_packing_place(sp_packing *packing, const sp_load *load, int64_t count);
+void sp_packing_take(sp_packing *packing, size_t group, int64_t count);
+void sp_packing_empty(sp_packing *packing);
+
+static inline size_t sp_packing_mark(const sp_packing *packing) {
+    return packing->log.count;
+}
+void sp_packing_rollback(sp_packing *packing, size_t mark);
+/* Forgets the marks, and may renumber the groups. */
+void sp_packing_commit(sp_packing *packing);
+
+/* How many more times the rows allow the offer. */
+int64_t sp_packing_affordable(const sp_packing *packing, size_t offer);
+/* Empty nodes of the bin that were bought along with others. */
+int64_t sp_packing_spare(const sp_packing *packing, size_t bin);
+/* How many more nodes of the bin can be had, spare or bought. */
+int64_t sp_packing_slots(const sp_packing *packing, size_t bin);
+/* How many times what is left would fill the load. */
+int64_t sp_packing_repeats(const sp_packing *packing, const sp_load *load);
+/* Whether the row could run out before every wanted copy had a node of its own. */
+bool sp_packing_may_bind(const sp_packing *packing, sp_charge charge, int64_t copies);
+
+static inline int sp_score_order(sp_score a, sp_score b) {
+    if (a.missing != b.missing)
+        return SP_ORDER(a.missing, b.missing);
+    if (a.optional_missing != b.optional_missing)
+        return SP_ORDER(a.optional_missing, b.optional_missing);
+    return SP_ORDER(a.cost, b.cost);
+}
+
+static inline int64_t sp_packing_missing(const sp_packing *packing) {
+    return packing->score.missing + packing->score.optional_missing;
+}
+
+/* Assigns `candidate` to `best` if it is better, and says so. */
+bool sp_packing_keep_better(sp_packing *best, const sp_packing *candidate);
+
+#endif

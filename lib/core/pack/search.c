@@ -1,0 +1,134 @@
+#include "pack/search.h"
+
+#include "pack/dive.h"
+#include "pack/greedy.h"
+double sp_knob(const char *name, double fallback);
+
+#define NODES_TOPPED_UP 48
+
+static size_t any_group(sp_packing *packing) {
+    size_t group = sp_random_below(packing->packer, packing->groups.count);
+    for (size_t tries = 0; !packing->groups.at[group].count; tries++) {
+        if (tries == packing->groups.count)
+            return SP_NONE;
+        group = group + 1 < packing->groups.count ? group + 1 : 0;
+    }
+    return group;
+}
+
+/* What the node costs beyond the value of its load. */
+static double waste_of(const sp_packing *packing, size_t group, const double *values) {
+    const sp_instance *instance = packing->packer->instance;
+    const sp_load *load = packing->groups.at[group].load;
+    const sp_bin *bin = &instance->bins[load->bin];
+    packing->packer->ticks += 20;
+    return instance->offers[bin->offer].weight / (double)bin->per_purchase -
+           sp_load_value(load, values);
+}
+
+static size_t wasteful_group(sp_packing *packing, const double *values, size_t rivals) {
+    size_t worst = any_group(packing);
+    for (; worst != SP_NONE && rivals; rivals--) {
+        size_t rival = any_group(packing);
+        if (waste_of(packing, rival, values) > waste_of(packing, worst, values))
+            worst = rival;
+    }
+    return worst;
+}
+
+/* A node that could take some item of the given load, if a few tries find one. */
+static size_t related_group(sp_packing *packing, const sp_load *load, const double *values) {
+    sp_packer *packer = packing->packer;
+    size_t group = SP_NONE;
+    for (int tries = 0; tries < 6; tries++) {
+        group =
+            wasteful_group(packing, values, sp_random_below(packer, (size_t)sp_knob("RIV2", 3)));
+        size_t item = load->portions[sp_random_below(packer, load->portion_count)].item;
+        if (group == SP_NONE || sp_bin_holds(packer, packing->groups.at[group].load->bin, item))
+            break;
+    }
+    return group;
+}
+
+/* Takes so many nodes apart; from large groups, many times over. */
+static void ruin(sp_packing *packing, const double *values, size_t nodes) {
+    sp_packer *packer = packing->packer;
+    size_t group =
+        wasteful_group(packing, values, sp_random_below(packer, (size_t)sp_knob("RIV", 8)));
+    int64_t times = 1;
+    if (group != SP_NONE && packing->groups.at[group].count > 4 && sp_random(packer) & 1)
+        times = packing->groups.at[group].count >> sp_random_below(packer, 3);
+    for (; nodes && group != SP_NONE; nodes--) {
+        const sp_load *load = packing->groups.at[group].load;
+        sp_packing_take(packing, group, SP_MIN(times, packing->groups.at[group].count));
+        group = related_group(packing, load, values);
+    }
+}
+
+static bool is_finished(sp_packing *packing, sp_searching searching, int64_t fruitless) {
+    return (!packing->open_count && packing->score.cost <= searching.bound) ||
+           packing->groups.count == packing->empty_groups || fruitless > searching.patience ||
+           sp_packer_spent(packing->packer, searching.deadline);
+}
+
+/* Returns whether it was a gain. */
+static bool keep_unless_worse(sp_packing *packing, sp_score before) {
+    int order = sp_score_order(packing->score, before);
+    if (order > 0)
+        sp_packing_rollback(packing, 0);
+    sp_packing_commit(packing);
+    return order < 0;
+}
+
+void sp_search_greedily(sp_packing *packing, sp_searching searching) {
+    static const float size_biases[] = {0.05F, 0.3F, 1, 100};
+    sp_packer *packer = packing->packer;
+    sp_mark mark = sp_arena_mark(packer->scratch);
+    double *noisy = SP_NEW(packer->scratch, double, packer->instance->item_count);
+    sp_packing_commit(packing);
+    for (int64_t fruitless = 0; !is_finished(packing, searching, fruitless); fruitless++) {
+        sp_score before = packing->score;
+        ruin(packing, searching.values, 1 + sp_random_below(packer, (size_t)sp_knob("RN", 5)));
+        double noise = sp_knob("VN", 0.4) * sp_random_fraction(packer);
+        for (size_t i = 0; i < packing->open_count; i++)
+            noisy[packing->open[i]] =
+                searching.values[packing->open[i]] * (1 + noise * sp_random_fraction(packer));
+        size_t first_group = packing->groups.count;
+        sp_greedy(packing,
+                  (sp_style){
+                      .values = noisy,
+                      .size_bias = size_biases[sp_random_below(packer, 4)],
+                      .price_noise = sp_knob("PN", 0.3) * sp_random_fraction(packer),
+                      .most_tried = (size_t)sp_knob("TOP", NODES_TOPPED_UP),
+                      .thrifty = before.missing + before.optional_missing && sp_random(packer) & 1,
+                  });
+        sp_shrink(packing, first_group);
+        if (keep_unless_worse(packing, before))
+            fruitless = 0;
+    }
+    sp_arena_rewind(packer->scratch, mark);
+}
+
+void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_searching searching) {
+    sp_packer *packer = packing->packer;
+    sp_packing_commit(packing);
+    for (int64_t fruitless = 0; !is_finished(packing, searching, fruitless); fruitless++) {
+        sp_diving diving = {
+            .pricing = {(int)sp_knob("SR", 4), (int64_t)sp_knob("SS", 200), 0.002,
+                        searching.deadline},
+            .noise = sp_knob("SN", 0.6) * sp_random_fraction(packer),
+            .rival = packing->score,
+        };
+        ruin(packing, searching.values, 3 + sp_random_below(packer, (size_t)sp_knob("DN", 16)));
+        sp_relaxation_forget(relaxation);
+        for (size_t c = 0; c < packing->log.count; c++)
+            sp_relaxation_suggest(relaxation, packing->groups.at[packing->log.at[c].subject].load);
+        sp_pricing root = diving.pricing;
+        root.rounds *= 3;
+        if (!sp_relaxation_solve(relaxation, packing, root) ||
+            !sp_dive(packing, relaxation, diving))
+            sp_packing_rollback(packing, 0);
+        if (keep_unless_worse(packing, diving.rival))
+            fruitless = 0;
+    }
+}

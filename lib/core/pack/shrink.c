@@ -1,0 +1,60 @@
+/* The greedy buys by value for money, which may leave a large node where a small one would do. */
+#include "pack/greedy.h"
+
+static bool holds(sp_packer *packer, size_t bin, const sp_load *load) {
+    const sp_instance *instance = packer->instance;
+    for (size_t p = 0; p < load->portion_count; p++)
+        if (!sp_bin_admits(instance, &instance->bins[bin],
+                           &instance->items[load->portions[p].item]))
+            return false;
+    return sp_tray_hold(&packer->tray, bin, load->portions, load->portion_count) == SP_FITS;
+}
+
+static size_t cheapest_holder(sp_packing *packing, const sp_load *load, const sp_offer *current) {
+    sp_packer *packer = packing->packer;
+    const sp_instance *instance = packer->instance;
+    int64_t used[SP_DENSE];
+    for (size_t d = 0; d < instance->dense_count; d++)
+        used[d] = instance->bins[load->bin].room->free[d] - load->free[d];
+    const sp_offer *best = current;
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        const sp_offer *offer = &instance->offers[o];
+        if (offer->cost < best->cost && !offer->closed && offer->tier <= current->tier &&
+            sp_dense_fits(instance, used, instance->bins[offer->first_bin].room->free) &&
+            sp_packing_affordable(packing, o) && holds(packer, offer->first_bin, load))
+            best = offer;
+    }
+    packer->ticks += 3 * instance->offer_count;
+    return best == current ? SP_NONE : best->first_bin;
+}
+
+void sp_shrink(sp_packing *packing, size_t first_group) {
+    sp_packer *packer = packing->packer;
+    const sp_instance *instance = packer->instance;
+    sp_mark scratch = sp_arena_mark(packer->scratch);
+    for (size_t g = first_group, end = packing->groups.count; g < end; g++) {
+        sp_group group = packing->groups.at[g];
+        const sp_offer *offer = &instance->offers[instance->bins[group.load->bin].offer];
+        if (!group.count || !offer->cost)
+            continue;
+        size_t mark = sp_packing_mark(packing);
+        sp_wide before = packing->score.cost;
+        /* Taken first, where its charges may be what stands in the way. */
+        bool taken = offer->charge_count > 1;
+        if (taken)
+            sp_packing_take(packing, g, group.count);
+        size_t bin = cheapest_holder(packing, group.load, offer);
+        int64_t count = bin == SP_NONE ? 0 : SP_MIN(group.count, sp_packing_slots(packing, bin));
+        sp_packing_rollback(packing, mark);
+        if (!count)
+            continue;
+        sp_packing_take(packing, g, count);
+        if (sp_packing_slots(packing, bin) >= count && holds(packer, bin, group.load))
+            sp_packing_place(packing, sp_tray_load(&packer->tray, packer->scratch), count);
+        else
+            before = -1;
+        if (packing->score.cost >= before)
+            sp_packing_rollback(packing, mark);
+    }
+    sp_arena_rewind(packer->scratch, scratch);
+}

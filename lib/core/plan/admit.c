@@ -1,0 +1,141 @@
+/* What is served: everything if that can be done, else as much as can be at each priority. */
+#include "pack/greedy.h"
+#include "plan/stage.h"
+
+/* A run of the items, and of the gangs in their order. */
+typedef struct level {
+    size_t first_item, end_item, first_gang, end_gang;
+} level;
+
+static const sp_shape *shape_of(const sp_stage *stage, size_t item) {
+    return &stage->work->shapes[stage->model->shape_of[item]];
+}
+
+static bool waits(const sp_stage *stage, size_t gang) {
+    return stage->possible[gang] && !stage->admitted[gang];
+}
+
+static void want_demands(sp_stage *stage, level part) {
+    for (size_t i = part.first_item; i < part.end_item; i++)
+        if (!shape_of(stage, i)->of_gangs)
+            sp_packing_want(stage->packing, i,
+                            shape_of(stage, i)->count - stage->packing->wanted[i]);
+}
+
+/* Wants the waiting gangs that have no site to choose, or (with `admit`) marks them as placed. */
+static void take_plain_gangs(sp_stage *stage, level part, bool admit) {
+    for (size_t k = part.first_gang; k < part.end_gang; k++) {
+        size_t index = stage->work->gang_order[k];
+        const sp_gang *gang = &stage->work->gangs[index];
+        if (!waits(stage, index) || sp_gang_chooses_site(gang))
+            continue;
+        if (admit)
+            stage->admitted[index] = true;
+        else
+            sp_gang_want(stage, index, sp_gang_anywhere(gang), 1);
+    }
+}
+
+static void start_over(sp_stage *stage) {
+    sp_packing_empty(stage->packing);
+    for (size_t i = 0; i < stage->model->instance.item_count; i++)
+        sp_packing_want(stage->packing, i, -stage->packing->wanted[i]);
+    sp_packing_commit(stage->packing);
+    for (size_t g = 0; g < stage->work->gang_count; g++)
+        stage->admitted[g] = false;
+}
+
+static void allow_repacking(sp_stage *stage) {
+    static const uint64_t ticks[] = {20000000, 100000000, 1000000000};
+    stage->repack_deadline = sp_packer_work(stage->packer) + ticks[stage->effort];
+}
+
+bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
+    level all = {0, stage->model->instance.item_count, 0, stage->work->gang_count};
+    bool placed = true;
+    allow_repacking(stage);
+    for (size_t k = 0; k < all.end_gang && placed; k++) {
+        size_t gang = stage->work->gang_order[k];
+        if (waits(stage, gang) && sp_gang_chooses_site(&stage->work->gangs[gang]))
+            placed = sp_gang_admit(stage, gang, true);
+    }
+    if (placed) {
+        take_plain_gangs(stage, all, false);
+        want_demands(stage, all);
+        *bound = sp_minimise(stage->minimiser, stage->packing, effort, true);
+        placed = !stage->packing->open_count;
+    }
+    if (placed)
+        take_plain_gangs(stage, all, true);
+    else
+        start_over(stage);
+    return placed;
+}
+
+static void place_greedily(sp_stage *stage) {
+    sp_greedy(stage->packing, (sp_style){.values = stage->packer->values, .size_bias = 1});
+}
+
+/* Tries them all at once, and then by halves, so that few tries are made where most fit. */
+static void admit_plain_gangs(sp_stage *stage, level part, bool repack) {
+    if (part.end_gang - part.first_gang == 1) {
+        size_t gang = stage->work->gang_order[part.first_gang];
+        if (waits(stage, gang) && !sp_gang_chooses_site(&stage->work->gangs[gang]))
+            sp_gang_admit(stage, gang, repack);
+        return;
+    }
+    sp_packing_commit(stage->packing);
+    take_plain_gangs(stage, part, false);
+    place_greedily(stage);
+    if (!stage->packing->open_count) {
+        take_plain_gangs(stage, part, true);
+        return;
+    }
+    sp_packing_rollback(stage->packing, 0);
+    size_t middle = (part.first_gang + part.end_gang) / 2;
+    admit_plain_gangs(stage, (level){0, 0, part.first_gang, middle}, repack);
+    admit_plain_gangs(stage, (level){0, 0, middle, part.end_gang}, repack);
+}
+
+static void set_optional(sp_stage *stage, level part, bool optional) {
+    for (size_t i = part.first_item; i < part.end_item; i++)
+        stage->model->instance.items[i].optional = optional && !shape_of(stage, i)->of_gangs;
+}
+
+static void admit_demands(sp_stage *stage, level part, bool repack) {
+    sp_packing *packing = stage->packing;
+    set_optional(stage, part, true);
+    want_demands(stage, part);
+    place_greedily(stage);
+    if (packing->open_count && repack && !sp_packer_spent(stage->packer, stage->repack_deadline)) {
+        sp_minimise(stage->minimiser, packing, stage->effort, false);
+        place_greedily(stage);
+    }
+    while (packing->open_count)
+        sp_packing_want(packing, packing->open[0], -packing->left[packing->open[0]]);
+    set_optional(stage, part, false);
+    sp_packing_commit(packing);
+}
+
+void sp_admit_by_priority(sp_stage *stage, bool repack) {
+    const sp_work *work = stage->work;
+    allow_repacking(stage);
+    for (level part = {0}; part.end_item < stage->model->instance.item_count;) {
+        part = (level){part.end_item, part.end_item, part.end_gang, part.end_gang};
+        int64_t priority = shape_of(stage, part.first_item)->priority;
+        while (part.end_item < stage->model->instance.item_count &&
+               shape_of(stage, part.end_item)->priority == priority)
+            part.end_item++;
+        for (; part.end_gang < work->gang_count &&
+               work->gangs[work->gang_order[part.end_gang]].priority >= priority;
+             part.end_gang++) {
+            size_t gang = work->gang_order[part.end_gang];
+            if (waits(stage, gang) && sp_gang_chooses_site(&work->gangs[gang]))
+                sp_gang_admit(stage, gang, repack);
+        }
+        admit_plain_gangs(stage, part, repack);
+        admit_demands(stage, part, repack);
+    }
+    for (size_t g = 0; g < work->gang_count; g++)
+        stage->admitted[g] |= !work->gangs[g].copies;
+}

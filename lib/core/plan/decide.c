@@ -1,0 +1,238 @@
+/* One answer to one situation: the mins, the floors, the demands, and which idle nodes go. */
+#include "base/sort.h"
+#include "plan/stage.h"
+
+typedef struct decider {
+    sp_planner *planner;
+    sp_situation situation;
+    scaleplan_effort effort;
+    sp_supply supply;
+    sp_outcome *outcome;
+    int stages;
+} decider;
+
+static void launch(decider *work, size_t type, int64_t count) {
+    const sp_type *launched = &work->planner->cluster->types[type];
+    sp_charges charges = work->planner->limits.of_types[type];
+    work->supply.coming[type] += count;
+    if (work->supply.available[type] != SP_UNLIMITED)
+        work->supply.available[type] -= count;
+    sp_charges_add(work->supply.charged, charges, count);
+    for (size_t c = 0; count && c < charges.count; c++)
+        work->supply.launched[charges.at[c].row] = true;
+    work->outcome->cost += (sp_wide)launched->price * launched->hosts * count;
+}
+
+/* Expired replicas are kept for the min, the shortest idle first; the rest may go as far as
+ * max_terminate allows, the longest idle first. */
+static void assign_roles(decider *work, int64_t *counts) {
+    const sp_planner *planner = work->planner;
+    int64_t removed = work->situation.removed;
+    for (size_t k = planner->cluster->replica_count; k--;) {
+        size_t r = planner->replica_order[k];
+        const sp_standing *standing = &planner->standings[r];
+        size_t t = planner->cluster->replicas[r].type;
+        sp_role role = standing->times_out ? SP_IDLE : SP_STAYING;
+        if (work->situation.gone[r] || standing->like_new) {
+            role = standing->like_new ? SP_COMING : SP_ABSENT;
+        } else if (standing->times_out && standing->counts &&
+                   counts[t] <= planner->cluster->types[t].min) {
+            role = SP_STAYING;
+            work->outcome->held[r] = SP_HELD_FOR_MIN;
+        } else if (standing->expired) {
+            bool allowed = sp_budget_allows(planner->max_terminate, removed, standing->hosts);
+            work->supply.more_could_go |= !allowed && planner->max_terminate;
+            if (allowed) {
+                role = SP_RELEASABLE;
+                removed += standing->hosts;
+                sp_charges_add(work->supply.charged, planner->limits.of_replicas[r], -1);
+                if (standing->counts)
+                    counts[t]--;
+            }
+        }
+        work->supply.roles[r] = role;
+    }
+}
+
+/* Where limits do not allow all mins, types of higher priority come first, then the cheaper. */
+static int in_order_of_mins(const void *context, size_t first, size_t second) {
+    const sp_planner *planner = context;
+    const sp_type *a = &planner->cluster->types[planner->type_order[first]];
+    const sp_type *b = &planner->cluster->types[planner->type_order[second]];
+    return a->priority != b->priority ? SP_ORDER(b->priority, a->priority)
+                                      : SP_ORDER(a->price, b->price);
+}
+
+static void launch_mins(decider *work, const int64_t *counts) {
+    const sp_planner *planner = work->planner;
+    bool any = false;
+    for (size_t t = 0; t < planner->cluster->type_count; t++)
+        any |= counts[t] < planner->cluster->types[t].min;
+    size_t count = any ? planner->cluster->type_count : 0;
+    const size_t *order = sp_sorted(planner->model_arena, count, in_order_of_mins, planner);
+    for (size_t k = 0; k < count; k++) {
+        size_t t = planner->type_order[order[k]];
+        int64_t lacking = SP_MAX(planner->cluster->types[t].min - counts[t], 0);
+        sp_wide possible = SP_MIN(lacking, work->supply.available[t]);
+        sp_charges charges = planner->limits.of_types[t];
+        for (size_t c = 0; c < charges.count; c++) {
+            sp_wide room =
+                planner->limits.most[charges.at[c].row] - work->supply.charged[charges.at[c].row];
+            possible = SP_MIN(possible, SP_MAX(room, 0) / charges.at[c].amount);
+        }
+        launch(work, t, (int64_t)possible);
+        work->outcome->missing[0] += lacking - (int64_t)possible;
+    }
+}
+
+static decider begin(sp_planner *planner, sp_situation situation, scaleplan_effort effort) {
+    const sp_cluster *cluster = planner->cluster;
+    sp_arena *arena = planner->model_arena;
+    sp_outcome *outcome = SP_NEW(planner->arena, sp_outcome, 1);
+    outcome->floors.served = SP_NEW(planner->arena, int64_t, planner->floors.member_count);
+    outcome->demands.served = SP_NEW(planner->arena, int64_t, planner->demands.member_count);
+    outcome->fresh = SP_COPY(planner->arena, int64_t, situation.coming, cluster->type_count);
+    outcome->held = SP_NEW(planner->arena, uint8_t, cluster->replica_count);
+    outcome->missing = SP_NEW(planner->arena, int64_t, planner->level_count);
+    outcome->complete = true;
+    sp_arena_rewind(arena, (sp_mark){0});
+    decider work = {planner, situation, effort, .outcome = outcome};
+    work.supply = (sp_supply){
+        .cluster = cluster,
+        .limits = &planner->limits,
+        .type_order = planner->type_order,
+        .replica_order = planner->replica_order,
+        .coming = outcome->fresh,
+    };
+    work.supply.roles = SP_NEW(arena, sp_role, cluster->replica_count);
+    work.supply.available = SP_COPY(arena, int64_t, situation.available, cluster->type_count);
+    work.supply.charged = sp_situation_charges(planner, arena, situation, true);
+    work.supply.launched = SP_NEW(arena, bool, planner->limits.count);
+    int64_t *counts = sp_situation_counts(planner, arena, situation);
+    assign_roles(&work, counts);
+    launch_mins(&work, counts);
+    return work;
+}
+
+/* What one stage launches or keeps is free for the next. */
+static void take_up(decider *work, const sp_serving *serving, uint8_t why) {
+    const sp_cluster *cluster = work->planner->cluster;
+    int64_t *used = SP_NEW(work->planner->model_arena, int64_t, cluster->type_count);
+    for (size_t b = 0; b < serving->batches.count; b++) {
+        const sp_batch *batch = &serving->batches.at[b];
+        if (batch->type != SP_NONE) {
+            used[batch->type] += batch->replicas;
+            continue;
+        }
+        size_t r = cluster->nodes[batch->spots->node].replica;
+        if (work->supply.roles[r] == SP_RELEASABLE)
+            sp_charges_add(work->supply.charged, work->planner->limits.of_replicas[r], 1);
+        work->supply.roles[r] = SP_STAYING;
+        work->outcome->held[r] |= why;
+    }
+    for (size_t t = 0; t < cluster->type_count; t++)
+        if (used[t] > work->supply.coming[t])
+            launch(work, t, used[t] - work->supply.coming[t]);
+}
+
+static void serve(decider *work, bool floors) {
+    sp_planner *planner = work->planner;
+    sp_serving *serving = floors ? &work->outcome->floors : &work->outcome->demands;
+    sp_mark mark = sp_arena_mark(planner->model_arena);
+    sp_stage *stage = sp_stage_open(planner, &work->supply,
+                                    floors ? &planner->floors : &planner->demands, work->effort);
+    if (stage) {
+        sp_wide bound = sp_stage_solve(stage);
+        /* A second stage builds on the first one's choices, so its bound proves nothing. */
+        work->outcome->bound = !work->stages++ && bound >= 0 ? work->outcome->cost + bound : -1;
+        work->outcome->complete &= sp_stage_is_complete(stage);
+        sp_stage_read(stage, planner->arena, serving);
+    }
+    sp_arena_rewind(planner->model_arena, mark);
+    take_up(work, serving, floors ? SP_HELD_FOR_FLOOR : SP_HELD_FOR_WORK);
+}
+
+/* First those whose charges the packing took to be gone; then any other that is of no use. */
+static void release(decider *work) {
+    const sp_planner *planner = work->planner;
+    sp_outcome *outcome = work->outcome;
+    int64_t *counts = sp_situation_counts(planner, planner->model_arena, work->situation);
+    int64_t removed = work->situation.removed;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t k = planner->cluster->replica_count; k--;) {
+            size_t r = planner->replica_order[k];
+            const sp_standing *standing = &planner->standings[r];
+            size_t t = planner->cluster->replicas[r].type;
+            if (!standing->expired || work->situation.gone[r] ||
+                outcome->held[r] > SP_HELD_FOR_MIN ||
+                (work->supply.roles[r] == SP_RELEASABLE) == (pass == 1) ||
+                (standing->counts && counts[t] <= planner->cluster->types[t].min) ||
+                !sp_budget_allows(planner->max_terminate, removed, standing->hosts))
+                continue;
+            SP_PUSH(planner->arena, outcome->released, r);
+            removed += standing->hosts;
+            if (standing->counts)
+                counts[t]--;
+        }
+    }
+}
+
+/* Each priority's count goes where its first shape is. */
+static void count_missing(const sp_work *asked, const int64_t *served, int64_t *missing) {
+    for (size_t s = 0, level = 0; s < asked->shape_count; s++) {
+        const sp_shape *shape = &asked->shapes[s];
+        level = shape->priority == asked->shapes[level].priority ? level : s;
+        for (size_t m = 0; m < shape->member_count; m++) {
+            const sp_member *member = &asked->members[shape->members[m]];
+            if (!shape->composite || member->shape == SP_NONE)
+                missing[level] += member->count - served[shape->members[m]];
+        }
+    }
+}
+
+static const sp_outcome *decide_in_order(sp_planner *planner, sp_situation situation,
+                                         scaleplan_effort effort, bool floors_first) {
+    decider work = begin(planner, situation, effort);
+    sp_outcome *outcome = work.outcome;
+    outcome->bound = outcome->cost;
+    serve(&work, floors_first);
+    serve(&work, !floors_first);
+    release(&work);
+    count_missing(&planner->floors, outcome->floors.served, outcome->missing + 1);
+    count_missing(&planner->demands, outcome->demands.served,
+                  outcome->missing + 1 + planner->floors.shape_count);
+    return outcome;
+}
+
+int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_outcome *b) {
+    for (size_t level = 0; level < planner->level_count; level++)
+        if (a->missing[level] != b->missing[level])
+            return SP_ORDER(a->missing[level], b->missing[level]);
+    return 0;
+}
+
+/* Floors come first by right, but what the demands launch may well hold them for nothing. */
+const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scaleplan_effort effort) {
+    const sp_outcome *best = decide_in_order(planner, situation, effort, true);
+    if (!best->floors.batches.count || !planner->demands.shape_count ||
+        (best->complete && !best->cost))
+        return best;
+    const sp_outcome *other = decide_in_order(planner, situation, effort, false);
+    int order = sp_service_order(planner, other, best);
+    return order < 0 || (!order && other->cost < best->cost) ? other : best;
+}
+
+sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t *floors,
+                     const int64_t *demands, sp_wide ceiling, scaleplan_effort effort) {
+    decider work = begin(planner, situation, effort);
+    sp_wide mins = work.outcome->cost;
+    sp_wide bound = 0;
+    for (int of_floors = 0; of_floors < 2 && mins + bound < ceiling; of_floors++) {
+        sp_stage *stage = sp_stage_open(planner, &work.supply,
+                                        of_floors ? &planner->floors : &planner->demands, effort);
+        sp_wide proven =
+            stage ? sp_stage_prove(stage, of_floors ? floors : demands, ceiling - mins) : 0;
+        bound = SP_MAX(bound, proven);
+    }
+    return SP_MIN(mins + bound, ceiling);
+}

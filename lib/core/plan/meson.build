@@ -1,0 +1,4 @@
+core_sources += files(
+  'actions.c', 'admit.c', 'decide.c', 'draft.c', 'finish.c', 'gangs.c', 'placements.c',
+  'planner.c', 'removal.c', 'serving.c', 'settle.c', 'solve.c', 'spread.c', 'stage.c', 'trim.c',
+)

@@ -1,0 +1,138 @@
+/* The state of one solve, and the steps that share it. */
+#ifndef SCALEPLAN_PLAN_PLANNER_H
+#define SCALEPLAN_PLAN_PLANNER_H
+
+#include "model/model.h"
+#include "pack/packer.h"
+
+/* What can be said of a replica before anything is decided. */
+typedef struct sp_standing {
+    int64_t hosts;  /* that a termination would name */
+    double idle_s;  /* the least of its running hosts' */
+    bool removable; /* no host is busy, protected or the head */
+    bool pending;   /* all its hosts are */
+    bool times_out; /* it is removable, and all its hosts run and have a timeout */
+    bool expired;   /* and all have reached it */
+    bool counts;    /* toward its type's min */
+    bool like_new;  /* pending, and in no way different from a new launch */
+} sp_standing;
+
+/* The cluster as some actions would leave it. */
+typedef struct sp_situation {
+    bool *gone;                  /* by replica */
+    int64_t *coming, *available; /* by type; the first counts like-new and unlisted replicas */
+    int64_t removed;             /* nodes, toward max_terminate */
+} sp_situation;
+
+/* Copies of a shape's share on one device. In a composite, `member` says whose. */
+typedef struct sp_sitting {
+    size_t shape, member;
+    const char *resource;
+    size_t device;
+    int64_t count;
+} sp_sitting;
+
+/* The load of an existing node, or of `count` hosts in each replica of a batch. */
+typedef struct sp_spot {
+    size_t node; /* or SP_NONE */
+    bool first_host;
+    int64_t count;
+    sp_portion *portions; /* their items are shapes */
+    sp_sitting *sittings;
+    size_t portion_count, sitting_count;
+} sp_spot;
+
+/* Like replicas that are coming or to be launched; or, with no type, existing nodes. */
+typedef struct sp_batch {
+    size_t type;
+    int64_t replicas, priority;
+    sp_spot *spots;
+    size_t spot_count;
+} sp_batch;
+
+/* How the floors, or the demands and gangs, are served. */
+typedef struct sp_serving {
+    SP_VECTOR(sp_batch) batches;
+    int64_t *served; /* by member */
+} sp_serving;
+
+enum {
+    SP_HELD_FOR_MIN = 1,
+    SP_HELD_FOR_FLOOR = 2,
+    SP_HELD_FOR_WORK = 4
+};
+
+/* One answer to one situation. */
+typedef struct sp_outcome {
+    sp_serving floors, demands;
+    int64_t *fresh;             /* by type: the replicas that are coming or launched */
+    uint8_t *held;              /* by replica */
+    SP_VECTOR(size_t) released; /* replicas that go as idle, the longest idle first */
+    int64_t *missing;           /* of mins, then of floors and of demands at each priority */
+    bool complete;              /* all that fits anywhere is served */
+    sp_wide cost;
+    sp_wide bound; /* -1 if none was proven */
+} sp_outcome;
+
+typedef struct sp_answer {
+    uint64_t question;
+    const sp_outcome *outcome;
+} sp_answer;
+
+typedef struct sp_planner {
+    sp_arena *arena, *model_arena, *scratch;
+    const sp_cluster *cluster;
+    sp_watch *watch;
+    sp_limits limits;
+    sp_work floors, demands;
+    size_t level_count; /* the length of an outcome's `missing` */
+    size_t *type_order;
+    size_t *replica_order; /* in which to fill them: busy ones first, the longest idle last */
+    sp_standing *standings;
+    int64_t max_terminate;
+    SP_VECTOR(sp_answer) answers;
+} sp_planner;
+
+/* What the plan does, before max_launch. */
+typedef struct sp_decision {
+    sp_situation start; /* once all that must go has gone */
+    sp_situation end;   /* once the plan is carried out */
+    const sp_outcome *outcome;
+    scaleplan_terminate_reason *reasons; /* by replica, for those gone */
+    int64_t *cancelled;                  /* by type */
+} sp_decision;
+
+/* planner.c */
+sp_planner *sp_planner_new(sp_arena *arena, const sp_cluster *cluster, sp_watch *watch);
+sp_situation sp_situation_now(sp_planner *planner);
+sp_situation sp_situation_copy(sp_planner *planner, sp_situation situation);
+void sp_situation_remove(const sp_planner *planner, sp_situation *situation, size_t replica);
+/* By type, the replicas that count toward its min. */
+int64_t *sp_situation_counts(const sp_planner *planner, sp_arena *arena, sp_situation situation);
+/* By limit. Replicas that are out count only if `with_out`. */
+sp_wide *sp_situation_charges(const sp_planner *planner, sp_arena *arena, sp_situation situation,
+                              bool with_out);
+
+/* Whether a budget of nodes allows so many more; one replica is always allowed, unless it is 0. */
+static inline bool sp_budget_allows(int64_t budget, int64_t used, int64_t more) {
+    return used ? used + more <= budget : budget > 0;
+}
+
+/* removal.c: removes the failed, the outdated and what is over a limit, and fills `start`. */
+void sp_remove_unwanted(sp_planner *planner, sp_decision *decision);
+
+/* decide.c */
+const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scaleplan_effort effort);
+/* Negative if `a` serves more. */
+int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_outcome *b);
+/* What no plan that serves so much, by member, launches for less. One launches for `ceiling`. */
+sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t *floors,
+                     const int64_t *demands, sp_wide ceiling, scaleplan_effort effort);
+
+/* settle.c: fills `end` and `outcome`. */
+void sp_settle(sp_planner *planner, sp_decision *decision, scaleplan_effort effort);
+/* The outcome if it was decided before, else NULL. */
+const sp_outcome *sp_recall(const sp_planner *planner, sp_situation situation,
+                            scaleplan_effort effort);
+
+#endif

@@ -1,0 +1,91 @@
+/* What goes whatever the demand: the failed, the outdated, and what is over a limit. */
+#include "plan/planner.h"
+
+typedef struct remover {
+    sp_planner *planner;
+    sp_decision *decision;
+    sp_wide *charged;
+    int64_t *counts;
+    bool spares_mins;
+} remover;
+
+static bool try_removing(remover *work, size_t replica, scaleplan_terminate_reason reason) {
+    const sp_standing *standing = &work->planner->standings[replica];
+    sp_situation *situation = &work->decision->start;
+    if (!standing->removable || situation->gone[replica] ||
+        !sp_budget_allows(work->planner->max_terminate, situation->removed, standing->hosts))
+        return false;
+    sp_situation_remove(work->planner, situation, replica);
+    work->decision->reasons[replica] = reason;
+    return true;
+}
+
+/* How many with these charges must go to bring their limits back. */
+static sp_wide excess(const remover *work, sp_charges charges) {
+    sp_wide most = 0;
+    for (size_t c = 0; c < charges.count; c++) {
+        sp_charge charge = charges.at[c];
+        sp_wide over = work->charged[charge.row] - work->planner->limits.most[charge.row];
+        if (over > 0)
+            most = SP_MAX(most, (over + charge.amount - 1) / charge.amount);
+    }
+    return most;
+}
+
+static int64_t above_min(const remover *work, size_t type) {
+    return work->spares_mins
+               ? SP_MAX(work->counts[type] - work->planner->cluster->types[type].min, 0)
+               : SP_UNLIMITED;
+}
+
+static void cancel_orders(remover *work) {
+    const sp_planner *planner = work->planner;
+    for (size_t k = 0; k < planner->cluster->type_count; k++) {
+        size_t t = planner->type_order[k];
+        int64_t open = planner->cluster->types[t].unlisted - work->decision->cancelled[t];
+        int64_t most = SP_MIN(open, above_min(work, t));
+        sp_wide over = most ? excess(work, planner->limits.of_types[t]) : 0;
+        int64_t cancelled = (int64_t)SP_MIN(over, most);
+        work->decision->cancelled[t] += cancelled;
+        work->decision->start.coming[t] -= cancelled;
+        work->counts[t] -= cancelled;
+        sp_charges_add(work->charged, planner->limits.of_types[t], -cancelled);
+    }
+}
+
+static void remove_excess(remover *work) {
+    const sp_planner *planner = work->planner;
+    cancel_orders(work);
+    for (size_t k = planner->cluster->replica_count; k--;) {
+        size_t r = planner->replica_order[k];
+        const sp_replica *replica = &planner->cluster->replicas[r];
+        bool counts = planner->standings[r].counts;
+        if (sp_replica_is_out(replica) || !excess(work, planner->limits.of_replicas[r]) ||
+            (counts && !above_min(work, replica->type)) ||
+            !try_removing(work, r, SCALEPLAN_TERMINATE_OVER_LIMIT))
+            continue;
+        sp_charges_add(work->charged, planner->limits.of_replicas[r], -1);
+        if (counts)
+            work->counts[replica->type]--;
+    }
+}
+
+void sp_remove_unwanted(sp_planner *planner, sp_decision *decision) {
+    const sp_cluster *cluster = planner->cluster;
+    decision->start = sp_situation_now(planner);
+    decision->reasons = SP_NEW(planner->arena, scaleplan_terminate_reason, cluster->replica_count);
+    decision->cancelled = SP_NEW(planner->arena, int64_t, cluster->type_count);
+    remover work = {.planner = planner, .decision = decision, .spares_mins = true};
+    for (size_t k = cluster->replica_count; k--;) {
+        size_t r = planner->replica_order[k];
+        if (cluster->replicas[r].failed)
+            try_removing(&work, r, SCALEPLAN_TERMINATE_FAILED);
+        else if (cluster->replicas[r].outdated)
+            try_removing(&work, r, SCALEPLAN_TERMINATE_OUTDATED);
+    }
+    work.charged = sp_situation_charges(planner, planner->arena, decision->start, false);
+    work.counts = sp_situation_counts(planner, planner->arena, decision->start);
+    remove_excess(&work);
+    work.spares_mins = false;
+    remove_excess(&work);
+}

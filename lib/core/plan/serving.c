@@ -1,0 +1,178 @@
+/* From the packer's groups back to nodes, replicas, devices and members. */
+#include "base/sort.h"
+#include "model/devices.h"
+#include "plan/stage.h"
+
+/* The groups of one bin, with equal ones merged, and how far they have been dealt. */
+typedef struct queue {
+    sp_group *next, *end;
+} queue;
+
+typedef struct reader {
+    const sp_stage *stage;
+    const sp_model *model;
+    sp_arena *arena, *scratch;
+    sp_serving *serving;
+    queue *queues; /* by bin */
+} reader;
+
+typedef struct ordering {
+    const sp_group *groups;
+    const uint64_t *prints;
+} ordering;
+
+static int by_bin_and_load(const void *context, size_t a, size_t b) {
+    const ordering *by = context;
+    int order = SP_ORDER(by->groups[a].load->bin, by->groups[b].load->bin);
+    return order ? order : SP_ORDER(by->prints[a], by->prints[b]);
+}
+
+static void make_queues(reader *read) {
+    const sp_packing *packing = read->stage->packing;
+    size_t count = packing->groups.count;
+    uint64_t *prints = SP_NEW(read->scratch, uint64_t, count);
+    for (size_t g = 0; g < count; g++)
+        prints[g] = sp_load_print(packing->groups.at[g].load);
+    ordering by = {packing->groups.at, prints};
+    const size_t *order = sp_sorted(read->scratch, count, by_bin_and_load, &by);
+    sp_group *merged = SP_NEW(read->scratch, sp_group, count);
+    read->queues = SP_NEW(read->scratch, queue, read->model->instance.bin_count);
+    for (size_t k = 0, last = SP_NONE; k < count; k++) {
+        sp_group group = packing->groups.at[order[k]];
+        queue *line = &read->queues[group.load->bin];
+        if (!group.count)
+            continue;
+        if (last != SP_NONE && !by_bin_and_load(&by, last, order[k])) {
+            merged[-1].count += group.count;
+            continue;
+        }
+        if (!line->next)
+            line->next = merged;
+        *merged++ = group;
+        line->end = merged;
+        last = order[k];
+    }
+}
+
+static void read_sittings(const reader *read, sp_spot *spot, const sp_load *load,
+                          const sp_host *host) {
+    const sp_model *model = read->model;
+    spot->sittings = SP_NEW(read->arena, sp_sitting, load->seat_count);
+    sp_mark mark = sp_arena_mark(read->scratch);
+    for (size_t pool = 0; load->seat_count && pool < model->instance.pool_count; pool++) {
+        sp_device_list devices =
+            sp_devices_of(read->scratch, host, model->pool_names[pool], model->work->floors);
+        for (size_t s = 0; s < load->seat_count; s++) {
+            sp_seat seat = sp_load_seats(load)[s];
+            const sp_share *share = &model->instance.items[seat.item].shares[seat.share];
+            if (share->pool == pool)
+                spot->sittings[spot->sitting_count++] =
+                    (sp_sitting){model->shape_of[seat.item], share->owner, model->pool_names[pool],
+                                 devices.order[seat.device], seat.count};
+        }
+    }
+    sp_arena_rewind(read->scratch, mark);
+}
+
+static sp_spot spot_of(const reader *read, const sp_load *load, const sp_host *host, size_t node,
+                       int64_t count) {
+    sp_spot spot = {.node = node, .count = count, .portion_count = load->portion_count};
+    spot.portions = SP_COPY(read->arena, sp_portion, load->portions, load->portion_count);
+    for (size_t p = 0; p < load->portion_count; p++)
+        spot.portions[p].item = read->model->shape_of[load->portions[p].item];
+    read_sittings(read, &spot, load, host);
+    return spot;
+}
+
+static void take_from(queue *line, int64_t count) {
+    line->next->count -= count;
+    line->next += !line->next->count;
+}
+
+static void read_existing(reader *read, size_t index) {
+    const sp_offer *offer = &read->model->instance.offers[index];
+    const size_t *nodes = read->model->origins[index].nodes;
+    for (int64_t purchase = 0; purchase < read->stage->packing->bought[index]; purchase++) {
+        for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++) {
+            queue *line = &read->queues[b];
+            for (int64_t h = 0; h < read->model->instance.bins[b].per_purchase; h++, nodes++) {
+                if (line->next == line->end)
+                    continue;
+                const sp_host *host = &read->model->supply->cluster->nodes[*nodes].host;
+                sp_spot spot = spot_of(read, line->next->load, host, *nodes, 1);
+                SP_PUSH(read->arena, read->serving->batches,
+                        (sp_batch){SP_NONE, 1, 0, SP_COPY(read->arena, sp_spot, &spot, 1), 1});
+                take_from(line, 1);
+            }
+        }
+    }
+}
+
+/* How many replicas in a row get the same loads. */
+static int64_t like_replicas(const reader *read, const sp_offer *offer) {
+    int64_t replicas = SP_ENDLESS;
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        if (read->queues[b].next != read->queues[b].end)
+            replicas = SP_MIN(replicas, SP_MAX(read->queues[b].next->count /
+                                                   read->model->instance.bins[b].per_purchase,
+                                               1));
+    return replicas;
+}
+
+static void read_fresh(reader *read, size_t index) {
+    const sp_offer *offer = &read->model->instance.offers[index];
+    size_t t = read->model->origins[index].type;
+    const sp_type *type = &read->model->supply->cluster->types[t];
+    for (int64_t replicas = 0; (replicas = like_replicas(read, offer)) != SP_ENDLESS;) {
+        SP_VECTOR(sp_spot) spots = {0};
+        int64_t priority = INT64_MIN;
+        for (size_t b = 0; b < offer->bin_count; b++) {
+            queue *line = &read->queues[offer->first_bin + b];
+            int64_t hosts = read->model->instance.bins[offer->first_bin + b].per_purchase;
+            while (hosts && line->next != line->end) {
+                int64_t count = SP_MIN(hosts, line->next->count);
+                sp_spot spot = spot_of(read, line->next->load,
+                                       b ? &type->other_host : &type->first_host, SP_NONE, count);
+                spot.first_host = !b && offer->bin_count > 1;
+                for (size_t p = 0; p < spot.portion_count; p++)
+                    priority =
+                        SP_MAX(priority, read->stage->work->shapes[spot.portions[p].item].priority);
+                SP_PUSH(read->arena, spots, spot);
+                take_from(line, count * replicas);
+                hosts -= count;
+            }
+        }
+        SP_PUSH(read->arena, read->serving->batches,
+                (sp_batch){t, replicas, priority, spots.at, spots.count});
+    }
+}
+
+static void read_served(const reader *read) {
+    const sp_work *work = read->stage->work;
+    for (size_t m = 0; m < work->member_count; m++)
+        if (work->members[m].gang != SP_NONE && read->stage->admitted[work->members[m].gang])
+            read->serving->served[m] = work->members[m].count;
+    for (size_t i = 0; i < read->model->instance.item_count; i++) {
+        const sp_shape *shape = &work->shapes[read->model->shape_of[i]];
+        int64_t rest = read->stage->packing->wanted[i];
+        for (size_t m = 0; !shape->of_gangs && m < shape->member_count; m++) {
+            int64_t served = SP_MIN(rest, work->members[shape->members[m]].count);
+            read->serving->served[shape->members[m]] = served;
+            rest -= served;
+        }
+    }
+}
+
+void sp_stage_read(const sp_stage *stage, sp_arena *arena, sp_serving *serving) {
+    reader read = {stage, stage->model, arena, stage->packer->scratch, serving, NULL};
+    sp_mark mark = sp_arena_mark(read.scratch);
+    make_queues(&read);
+    for (size_t o = 0; o < read.model->instance.offer_count; o++) {
+        if (read.model->origins[o].type == SP_NONE)
+            read_existing(&read, o);
+        else
+            read_fresh(&read, o);
+    }
+    read_served(&read);
+    sp_arena_rewind(read.scratch, mark);
+}

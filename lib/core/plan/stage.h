@@ -1,0 +1,63 @@
+/* One packing of one kind of work, floors or demands, onto one supply. */
+#ifndef SCALEPLAN_PLAN_STAGE_H
+#define SCALEPLAN_PLAN_STAGE_H
+
+#include "pack/minimise.h"
+#include "plan/planner.h"
+
+/* Where a gang is kept. */
+typedef struct sp_site {
+    uint64_t domain;
+    bool one_node; /* as its composite */
+    size_t offer;  /* that must be open for it, or SP_NONE */
+} sp_site;
+
+typedef SP_VECTOR(sp_site) sp_sites;
+
+typedef struct sp_stage {
+    sp_model *model;
+    const sp_work *work;
+    sp_packer *packer;
+    sp_minimiser *minimiser;
+    sp_packing *packing, *spare;
+    scaleplan_effort effort;
+    bool *possible, *admitted; /* by gang; the first if each of its bundles fits somewhere */
+    sp_site *sites;            /* by gang */
+    size_t *spare_clones;      /* by offer, plus 1 */
+    uint64_t repack_deadline;
+} sp_stage;
+
+/* stage.c. It lives in the planner's model arena. NULL if nothing fits anywhere. */
+sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_work *work,
+                        scaleplan_effort effort);
+/* Admits and packs. Returns a bound on the cost, or -1 if it proved none. */
+sp_wide sp_stage_solve(sp_stage *stage);
+/* The bound for so many copies of each member. */
+sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling);
+bool sp_stage_is_complete(const sp_stage *stage);
+
+/* gangs.c */
+bool sp_gang_chooses_site(const sp_gang *gang);
+/* The site of a gang that has no choice; for one that has, all its sites at once. */
+sp_site sp_gang_anywhere(const sp_gang *gang);
+/* Asks for the gang's items at the site (times 1), or takes them back (times -1). */
+void sp_gang_want(sp_stage *stage, size_t gang, sp_site site, int times);
+/* Places the gang whole, at its cheapest site, or changes nothing. With `repack`, other work may
+ * move to make room. */
+bool sp_gang_admit(sp_stage *stage, size_t gang, bool repack);
+/* Tries other sites for the gangs that were admitted. */
+void sp_gangs_move(sp_stage *stage);
+
+/* admit.c */
+/* Packs everything at once, at `effort`. If that fails, it leaves the stage empty. */
+bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound);
+/* Adds what it can of what is not placed yet, the highest priority first. */
+void sp_admit_by_priority(sp_stage *stage, bool repack);
+
+/* spread.c: moves bundles of SPREAD gangs apart, where that costs nothing. */
+void sp_spread_gangs(sp_stage *stage);
+
+/* serving.c: reads the packing into `serving`, in `arena`. */
+void sp_stage_read(const sp_stage *stage, sp_arena *arena, sp_serving *serving);
+
+#endif

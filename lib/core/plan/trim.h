@@ -1,0 +1,16 @@
+/* Which of a decision's launches happen now. The rest, and the work on them, is deferred. */
+#ifndef SCALEPLAN_PLAN_TRIM_H
+#define SCALEPLAN_PLAN_TRIM_H
+
+#include "plan/planner.h"
+
+typedef struct sp_trimmed {
+    int64_t *launch;            /* by type */
+    int64_t *min_missing;       /* by type */
+    bool *min_deferred;         /* by type: all that is missing will follow */
+    sp_serving floors, demands; /* what is left of the decision's, the highest priority first */
+} sp_trimmed;
+
+sp_trimmed sp_trim(sp_planner *planner, const sp_decision *decision);
+
+#endif
