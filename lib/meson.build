@@ -12,6 +12,7 @@ adapter_sources = files('readers.c')
 subdir('text')
 subdir('io')
 subdir('k8s')
+subdir('sim')
 
 # What it takes to compile the adapters' sources, here, in tests and in the wheel.
 adapter_build_dep = declare_dependency(

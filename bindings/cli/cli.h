@@ -38,7 +38,7 @@ typedef struct cli_command {
     int (*run)(const cli_arguments *arguments);
 } cli_command;
 
-extern const cli_command cli_convert, cli_lint, cli_plan, cli_schema, cli_verify;
+extern const cli_command cli_convert, cli_lint, cli_plan, cli_schema, cli_simulate, cli_verify;
 extern const cli_option cli_input_options[];
 
 /* options.c */
@@ -75,6 +75,13 @@ int cli_print_report(FILE *stream, const scaleplan_report *report);
 /* Prints the patch, and on standard error all that it cannot say: warnings and unmet work. */
 int cli_print_patch(scaleplan_loader *loader, const scaleplan_problem *problem,
                     const scaleplan_plan *plan);
+
+/* from_empty.c */
+
+/* Replaces the problem by that of a fresh start, and gives the price of its former nodes. */
+int cli_unpack(const cli_arguments *arguments, scaleplan_problem **problem, double *price);
+/* Makes that price the plan's cost.before, and in text output leads with the comparison. */
+void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan, double price);
 
 /* watch.c */
 

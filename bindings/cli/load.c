@@ -15,6 +15,7 @@ const cli_option cli_input_options[] = {
     {"layer", "LAYER", "ray scales its pods, kubernetes the Nodes"},
     {"serve-replicas", "WHICH", "min (the default), or max to ask if Serve's peak fits"},
     {"reserve", "AMOUNTS", "taken off a price list's types, as in CPU=0.5,memory=10%"},
+    {"where", "COLUMN=VALUES", "only these rows of a price list, as in arch=amd64"},
     {"now", "SECONDS", "the time since 1970, in place of the clock's"},
     {NULL, NULL, NULL},
 };

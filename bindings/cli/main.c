@@ -4,11 +4,12 @@
 #include "cli.h"
 
 static const cli_command *const commands[] = {
-    &cli_plan,    /* plan.c */
-    &cli_lint,    /* lint.c */
-    &cli_verify,  /* verify.c */
-    &cli_convert, /* convert.c */
-    &cli_schema,  /* schema.c */
+    &cli_plan,     /* plan.c */
+    &cli_lint,     /* lint.c */
+    &cli_verify,   /* verify.c */
+    &cli_convert,  /* convert.c */
+    &cli_simulate, /* simulate.c */
+    &cli_schema,   /* schema.c */
     NULL,
 };
 

@@ -1,5 +1,6 @@
 cli_sources = files(
   'convert.c',
+  'from_empty.c',
   'lint.c',
   'load.c',
   'main.c',
@@ -8,6 +9,7 @@ cli_sources = files(
   'patch.c',
   'plan.c',
   'schema.c',
+  'simulate.c',
   'verify.c',
   'watch.c',
 )

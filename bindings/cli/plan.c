@@ -80,8 +80,14 @@ static int run(const cli_arguments *arguments) {
     int status = cli_load(arguments, arguments->file_count, &loader, &problem);
     if (!status)
         status = track(arguments, problem);
+    bool from_empty = cli_value(arguments, "from-empty") != NULL;
+    double price_today = 0;
+    if (!status && from_empty)
+        status = cli_unpack(arguments, &problem, &price_today);
     if (!status)
         status = cli_solve(arguments, problem, &plan);
+    if (!status && from_empty)
+        cli_compare_with_today(arguments, plan, price_today);
     if (!status)
         status = print_plan(arguments, loader, problem, plan);
     if (!status && cli_value(arguments, "fail-on-unmet") &&
@@ -97,6 +103,7 @@ static const char *const outputs[] = {"text", "json", "status", "patch", NULL};
 static const cli_option options[] = {
     {"time-limit", "SECONDS", "stop searching then, with the best plan so far"},
     {"state", "FILE", "keep a tracker there, to time idle and pending nodes"},
+    {"from-empty", NULL, "repack all work on new nodes, and compare with today"},
     {"fail-on-unmet", NULL, "exit with 1 if anything is unmet"},
     {"stats", NULL, "print {\"solve_s\": ...} on standard error"},
     {NULL, NULL, NULL},

@@ -103,6 +103,15 @@ scaleplan_status scaleplan_sim_write(scaleplan_sim *const *sims, size_t count,
                                      scaleplan_sim_format format, char **text,
                                      scaleplan_error **error);
 
+/* ---- What if ---- */
+
+/* Makes the problem of holding all the work, running and waiting, on a new cluster: only head and
+ * protected nodes are kept. docs/what-if.md has the rules. `price`, which may be NULL, gets what
+ * today's nodes cost per hour. On failure *unpacked is NULL. */
+scaleplan_status scaleplan_problem_unpack(const scaleplan_problem *problem,
+                                          scaleplan_problem **unpacked, double *price,
+                                          scaleplan_error **error);
+
 #ifdef __cplusplus
 }
 #endif

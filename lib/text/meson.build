@@ -1,3 +1,4 @@
 adapter_sources += files(
-  'buffer.c', 'escape.c', 'json.c', 'names.c', 'number.c', 'source.c', 'tree.c', 'yaml.c',
+  'buffer.c', 'date.c',
+  'escape.c', 'json.c', 'names.c', 'number.c', 'source.c', 'tree.c', 'yaml.c',
 )

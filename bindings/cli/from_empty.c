@@ -1,0 +1,33 @@
+/* plan --from-empty: today's cluster against the cheapest that holds the same work. */
+#include <math.h>
+
+#include <scaleplan/sim.h>
+
+#include "cli.h"
+
+int cli_unpack(const cli_arguments *arguments, scaleplan_problem **problem, double *price) {
+    if (cli_output_is(arguments, "patch"))
+        return cli_complain("--from-empty only asks what if, so it has no patch. Use -o json.");
+    scaleplan_problem *unpacked = NULL;
+    scaleplan_error *error = NULL;
+    if (cli_check(scaleplan_problem_unpack(*problem, &unpacked, price, &error), &error))
+        return CLI_BAD_INPUT;
+    scaleplan_problem_free(*problem);
+    *problem = unpacked;
+    return CLI_OK;
+}
+
+void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan, double price) {
+    scaleplan_record *root = scaleplan_plan_root(plan);
+    scaleplan_record *cost = scaleplan_record_at(root, SCALEPLAN_FIELD_COST, 0);
+    double after = scaleplan_record_number(cost, SCALEPLAN_FIELD_AFTER);
+    scaleplan_record_set_number(cost, SCALEPLAN_FIELD_BEFORE, price);
+    if (!cli_output_is(arguments, "text"))
+        return;
+    printf("Today's cluster costs %.2f/h, and the cheapest found from empty %.2f/h", price, after);
+    if (scaleplan_record_count(root, SCALEPLAN_FIELD_UNMET))
+        fputs(", but that leaves work unmet", stdout);
+    else if (price > 0 && after != price)
+        printf(": %.0f%% %s", fabs(after / price - 1) * 100, after < price ? "less" : "more");
+    puts(".\n");
+}

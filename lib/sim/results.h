@@ -1,0 +1,47 @@
+/* What a run came to, and the ways to write it. */
+#ifndef SCALEPLAN_SIM_RESULTS_H
+#define SCALEPLAN_SIM_RESULTS_H
+
+#include "sim/state.h"
+
+typedef struct sim_bill {
+    const sim_type *type;
+    double cost, node_hours;
+    size_t launches;
+} sim_bill;
+
+/* Copies of one shape that have arrived and not finished, for one reason. */
+typedef struct sim_leftover {
+    const char *id; /* of the first job among them */
+    size_t count;
+    const char *reason, *message, *hint;
+} sim_leftover;
+
+typedef struct sim_results {
+    const scaleplan_sim *sim;
+    double cost, node_hours;
+    double *waits; /* of each copy that has started, rising */
+    size_t wait_count;
+    double wait_mean, wait_p50, wait_p99, wait_max;
+    sim_bill *bills; /* of the types that had nodes, dearest first */
+    size_t bill_count;
+    sim_leftover *leftovers;
+    size_t leftover_count;
+} sim_results;
+
+/* False without memory. Free them in either case. */
+bool sim_gather(const scaleplan_sim *sim, sim_results *results);
+void sim_results_free(sim_results *results);
+
+typedef struct sim_figure {
+    const char *name; /* NULL past the last */
+    double value;
+} sim_figure;
+
+sim_figure sim_figure_at(const sim_results *results, size_t index);
+
+void sim_write_text(txt_buffer *out, const sim_results *runs, size_t count);
+void sim_write_json(txt_buffer *out, const sim_results *runs, size_t count);
+void sim_write_html(txt_buffer *out, const sim_results *runs, size_t count);
+
+#endif

@@ -1,0 +1,189 @@
+/* How the simulated world behaves. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "sim/state.h"
+#include "text/number.h"
+
+static bool set_name(scaleplan_sim *sim, const char *value) {
+    return (sim->settings.name = sim_keep(sim, value)) != NULL;
+}
+
+static bool set_placer(scaleplan_sim *sim, const char *value) {
+    static const char *const names[] = {"plan", "spread", "first-fit"};
+    for (sim_placer placer = SIM_BY_PLAN; placer <= SIM_FIRST_FIT; placer++)
+        if (strcasecmp(value, names[placer]) == 0) {
+            sim->settings.placer = placer;
+            return true;
+        }
+    return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+                    "placer: '%s' is not a placer. Use plan, spread or first-fit.", value);
+}
+
+static sim_type *listed_type(scaleplan_sim *sim, const char *setting, const char *name) {
+    size_t index = txt_names_find(&sim->type_names, name);
+    if (index < sim->listed_type_count)
+        return &sim->types[index];
+    sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+             "%s: there is no node type '%s'. Name one of the problem's node_types.", setting,
+             name ? name : "");
+    return NULL;
+}
+
+static bool for_each_item(scaleplan_sim *sim, const char *list,
+                          bool (*take)(scaleplan_sim *sim, char *item)) {
+    char *copy = strdup(list), *rest = NULL;
+    if (!copy)
+        return sim_fail_memory(sim);
+    bool ok = true;
+    for (char *item = strtok_r(copy, ",", &rest); ok && item; item = strtok_r(NULL, ",", &rest))
+        ok = take(sim, item + strspn(item, " "));
+    free(copy);
+    return ok;
+}
+
+static bool take_spot_type(scaleplan_sim *sim, char *name) {
+    sim_type *type = listed_type(sim, "spot_types", name);
+    if (type)
+        type->spot = true;
+    return type != NULL;
+}
+
+static bool set_spot_types(scaleplan_sim *sim, const char *value) {
+    for (size_t i = 0; i < sim->listed_type_count; i++)
+        sim->types[i].spot = false;
+    return for_each_item(sim, value, take_spot_type);
+}
+
+static bool take_renaming(scaleplan_sim *sim, char *item) {
+    char *equals = strchr(item, '=');
+    if (!equals || equals == item || !equals[1])
+        return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+                        "rename_accelerators: '%s' is not OLD=NEW. Write it as G2=A10G.", item);
+    *equals = '\0';
+    sim_list *names = &sim->settings.new_accelerators;
+    size_t number = txt_names_add(&sim->settings.old_accelerators, item);
+    const char *name = sim_keep(sim, equals + 1);
+    if (number == TXT_NONE || !name || (number == names->count && !sim_push(sim, names, NULL)))
+        return sim_fail_memory(sim);
+    names->at[number] = (void *)name;
+    return true;
+}
+
+static bool set_renamings(scaleplan_sim *sim, const char *value) {
+    return for_each_item(sim, value, take_renaming);
+}
+
+const char *sim_accelerator_name(const scaleplan_sim *sim, const char *in_trace) {
+    size_t number = txt_names_find(&sim->settings.old_accelerators, in_trace);
+    return number == TXT_NONE ? in_trace : sim->settings.new_accelerators.at[number];
+}
+
+typedef struct knob {
+    const char *name;
+    bool (*set)(scaleplan_sim *sim, const char *value); /* or else it is a number: */
+    size_t offset;
+    double initial, least, most;
+} knob;
+
+#define NUMBER(name, initial, least, most)                                                         \
+    { #name, NULL, offsetof(sim_settings, name), initial, least, most }
+
+static const knob settings[] = {
+    NUMBER(boot_s, 60, 0, 1e9),
+    NUMBER(interval_s, 10, 0.001, 1e9),
+    NUMBER(lag_s, 0, 0, 1e9),
+    NUMBER(restart_s, 0, 0, 1e9),
+    NUMBER(seed, 0, 0, UINT32_MAX),
+    NUMBER(launch_failure_rate, 0, 0, 0.99),
+    NUMBER(stock_out_rate, 0, 0, 0.99),
+    NUMBER(stock_out_s, 600, 1, 1e9),
+    NUMBER(interruptions_per_hour, 0, 0, 60),
+    {.name = "spot_types", .set = set_spot_types},
+    {.name = "placer", .set = set_placer},
+    {.name = "rename_accelerators", .set = set_renamings},
+    {.name = "name", .set = set_name},
+};
+#define SETTING_COUNT (sizeof settings / sizeof *settings)
+
+static double *number_of(scaleplan_sim *sim, const knob *which) {
+    return (double *)((char *)&sim->settings + which->offset);
+}
+
+void sim_default_settings(scaleplan_sim *sim) {
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (!settings[i].set)
+            *number_of(sim, &settings[i]) = settings[i].initial;
+    const scaleplan_record *policy =
+        scaleplan_record_at(scaleplan_problem_root(sim->given), SCALEPLAN_FIELD_POLICY, 0);
+    if (scaleplan_record_number(policy, SCALEPLAN_FIELD_SCHEDULER) == SCALEPLAN_SCHEDULER_BLIND)
+        sim->settings.placer = SIM_SPREAD;
+}
+
+const char *scaleplan_sim_setting_at(size_t index) {
+    return index < SETTING_COUNT ? settings[index].name : NULL;
+}
+
+static bool set_number(scaleplan_sim *sim, const knob *which, const char *value) {
+    double number = 0;
+    if (!txt_parse_number(value, &number) || number < which->least || number > which->most)
+        return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+                        "%s: '%s' will not do. Give a number from %s to %s.", which->name, value,
+                        txt_format_number(which->least).text, txt_format_number(which->most).text);
+    *number_of(sim, which) = number;
+    return true;
+}
+
+static bool set(scaleplan_sim *sim, const char *name, const char *value) {
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (const knob *which = settings; which < settings + SETTING_COUNT; which++) {
+        if (strcmp(name, which->name) == 0) {
+            if (sim->started && which->set != set_name)
+                return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+                                "%s: the run has begun. Set it before the first step.", name);
+            return which->set ? which->set(sim, value) : set_number(sim, which, value);
+        }
+        size_t distance = scaleplan_spelling_distance(name, which->name);
+        if (distance < least) {
+            least = distance;
+            nearest = which->name;
+        }
+    }
+    return sim_fail(sim, SCALEPLAN_ERROR_INVALID, "'%s' is not a setting. %s %s%s", name,
+                    nearest ? "Did you mean" : "See", nearest ? nearest : "docs/simulator.md",
+                    nearest ? "?" : ".");
+}
+
+scaleplan_status scaleplan_sim_set(scaleplan_sim *sim, const char *setting, const char *value,
+                                   scaleplan_error **error) {
+    if (sim_usable(sim))
+        set(sim, setting ? setting : "", value ? value : "");
+    return sim_conclude(sim, error);
+}
+
+static bool add_stock_out(scaleplan_sim *sim, const char *name, double from_s, double until_s) {
+    const sim_type *type = listed_type(sim, "stock-out", name);
+    if (!type)
+        return false;
+    if (!(from_s <= until_s && until_s <= SIM_MAX_SECONDS))
+        return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+                        "stock-out: it must end, and not before it begins. For one that never "
+                        "ends, give the type available: 0.");
+    sim_stock_out *all =
+        txt_grow(sim->stock_outs, &sim->stock_out_capacity, sim->stock_out_count, sizeof *all);
+    if (!all)
+        return sim_fail_memory(sim);
+    sim->stock_outs = all;
+    all[sim->stock_out_count++] = (sim_stock_out){type, from_s, until_s};
+    return true;
+}
+
+scaleplan_status scaleplan_sim_stock_out(scaleplan_sim *sim, const char *type, double from_s,
+                                         double until_s, scaleplan_error **error) {
+    if (sim_usable(sim))
+        add_stock_out(sim, type, from_s, until_s);
+    return sim_conclude(sim, error);
+}

@@ -1,0 +1,54 @@
+/* Telling which kind of trace a file is. */
+#include "sim/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool mentions(const txt_source *source, const char *word) {
+    size_t length = strlen(word);
+    for (size_t at = 0; at + length <= source->size; at++)
+        if (source->text[at] == *word && memcmp(source->text + at, word, length) == 0)
+            return true;
+    return false;
+}
+
+static bool read_source(scaleplan_sim *sim, const char *name, const txt_source *source,
+                        txt_fault *fault) {
+    sim_table table;
+    bool is_table = sim_table_open(&table, source->text, source->size, sim_is_trace_header);
+    bool ok = is_table && sim_read_trace_table(sim, &table);
+    *fault = table.fault;
+    sim_table_close(&table);
+    if (is_table || fault->status != SCALEPLAN_OK)
+        return ok;
+    if (mentions(source, "apiVersion") || mentions(source, "items"))
+        return sim_read_pods(sim, name, source, fault);
+    return txt_fail(fault, SCALEPLAN_ERROR_INVALID, 0,
+                    "no row names the columns submit_s and duration_s. A trace is a CSV file with "
+                    "those and a column for each resource, or a List of finished Pods.");
+}
+
+/* Puts the place of a job in front of the simulation's error about it. */
+static void locate(scaleplan_sim *sim, const char *name, txt_fault *fault) {
+    if (sim->error) {
+        txt_fail(fault, scaleplan_error_status(sim->error), fault->line, "%s",
+                 scaleplan_error_message(sim->error));
+        scaleplan_error_free(sim->error);
+        sim->error = NULL;
+    }
+    txt_fault_error(fault, name, &sim->error);
+}
+
+scaleplan_status scaleplan_sim_read_trace(scaleplan_sim *sim, const char *name, const void *bytes,
+                                          size_t size, scaleplan_error **error) {
+    if (!sim_usable(sim))
+        return sim_conclude(sim, error);
+    txt_source source = {0};
+    txt_fault fault = {0};
+    name = name ? name : "trace";
+    if (!txt_source_from_bytes(&source, size ? bytes : "", size, &fault) ||
+        !read_source(sim, name, &source, &fault))
+        locate(sim, name, &fault);
+    txt_source_free(&source);
+    return sim_conclude(sim, error);
+}

@@ -1,0 +1,14 @@
+/* The readers of traces. Each returns false with a fault, or with an error in the simulation about
+ * the job on the fault's line. */
+#ifndef SCALEPLAN_SIM_TRACE_H
+#define SCALEPLAN_SIM_TRACE_H
+
+#include "sim/state.h"
+#include "sim/table.h"
+
+bool sim_is_trace_header(const sim_row *row);
+bool sim_read_trace_table(scaleplan_sim *sim, sim_table *table);
+bool sim_read_pods(scaleplan_sim *sim, const char *name, const txt_source *source,
+                   txt_fault *fault);
+
+#endif
