@@ -112,7 +112,6 @@ double scaleplan_sim_next_s(const scaleplan_sim *sim) {
 static bool advance(scaleplan_sim *sim, double until_s) {
     if (!sim->started && !sim_set_going(sim))
         return false;
-    double from_s = sim->now_s;
     for (;;) {
         double next_s = scaleplan_sim_next_s(sim);
         if (next_s > until_s || isinf(next_s))
@@ -122,7 +121,9 @@ static bool advance(scaleplan_sim *sim, double until_s) {
             return false;
     }
     /* Rounds that found nothing to do are no part of the run, and add nothing to its bill. */
-    sim->now_s = isinf(until_s) ? fmax(from_s, sim->active_s) : until_s;
+    if (isfinite(until_s) && until_s > sim->now_s)
+        sim->active_s = until_s;
+    sim->now_s = isinf(until_s) ? sim->active_s : until_s;
     return true;
 }
 

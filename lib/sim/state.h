@@ -228,7 +228,8 @@ struct scaleplan_sim {
     sim_heap events;
     size_t work_ahead;  /* arrivals and ends among the events */
     size_t nodes_ahead; /* boots and evictions */
-    double now_s, active_s;
+    double now_s;
+    double active_s; /* when something last happened, or the caller let time pass */
     double next_round_s, last_round_s;
     sim_snapshot *first_snapshot, *last_snapshot;
     size_t restless_rounds;
