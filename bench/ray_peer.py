@@ -54,8 +54,23 @@ def gang_request(gang: Record, name: str) -> Any:
     return autoscaler_pb2.GangResourceRequest(requests=requests)
 
 
+def room_taken(used: float | list[float]) -> float:
+    """Ray's autoscaler is told only the total over a node's devices."""
+    return round(sum(used), 4) if isinstance(used, list) else used
+
+
 def instance(node: Record, kind: Record) -> Any:
-    used = node.get("used", {})
+    if node.get("state") == "pending":
+        return AutoscalerInstance(
+            cloud_instance_id=node["id"],
+            im_instance=Instance(
+                instance_id=node["id"],
+                instance_type=node["type"],
+                status=Instance.ALLOCATED,
+                node_kind=NodeKind.WORKER,
+            ),
+        )
+    used = {name: room_taken(amount) for name, amount in node.get("used", {}).items()}
     return AutoscalerInstance(
         cloud_instance_id=node["id"],
         im_instance=Instance(

@@ -49,7 +49,8 @@ static const char *setting_named(const char *name, size_t length) {
 
 static int add_sweep(study *runs, const char *text) {
     const char *equals = strchr(text, '=');
-    if (!equals || equals == text || !equals[1] || strlen(text) > MAX_ASSIGNMENT / 2)
+    if (!equals || equals == text || strchr(",", equals[1]) || strstr(equals, ",,") ||
+        text[strlen(text) - 1] == ',' || strlen(text) > MAX_ASSIGNMENT / 2)
         return cli_complain("--sweep takes a name and its values, as in idle_timeout_s=30,60,300.");
     int count = 1;
     for (const char *at = equals; *at; at++)
@@ -220,12 +221,12 @@ static int run(const cli_arguments *arguments) {
     int status = prepare(&runs);
     for (; runs.run < runs.run_count && !status; runs.run++)
         status = run_one(&runs);
+    if (!status && cli_value(arguments, "report"))
+        status = write_report(&runs, cli_value(arguments, "report"));
     if (!status)
         status = write_results(
             &runs, cli_output_is(arguments, "json") ? SCALEPLAN_SIM_JSON : SCALEPLAN_SIM_TEXT,
             stdout);
-    if (!status && cli_value(arguments, "report"))
-        status = write_report(&runs, cli_value(arguments, "report"));
     for (int i = 0; i < runs.run_count; i++)
         scaleplan_sim_free(runs.sims[i]);
     scaleplan_problem_free(runs.problem);

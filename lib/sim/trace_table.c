@@ -116,6 +116,10 @@ static bool read_heading(reader *in, size_t column) {
         name = offered_as(in->sim, usual = sim_heading_resource(heading, &scale));
     in->resources[column].name = name ? name : usual;
     in->resources[column].scale = scale;
+    for (size_t other = 0; other < column; other++)
+        if (in->resources[other].name && strcmp(in->resources[other].name, in->resources[column].name) == 0)
+            return txt_fail(&in->table->fault, SCALEPLAN_ERROR_INVALID, in->table->line,
+                            "two columns give %.80s. Remove one.", in->resources[column].name);
     in->resources[column].doubtful = !name && usual == heading;
     for (role other = COUNT; in->resources[column].doubtful && other <= MOVABLE; other++)
         if (in->columns[other] == SIZE_MAX &&
@@ -127,11 +131,16 @@ static bool read_heading(reader *in, size_t column) {
     return true;
 }
 
+/* As a quantity, "5m" would be 5 milliseconds. */
+static bool is_plain_number(const char *text) {
+    return txt_parse_number(text, &(double){0}) || (*text && !text[strspn(text, "0123456789., ")]);
+}
+
 static bool read_time(reader *in, role wanted, double *time_s) {
     const char *text = cell(in, wanted);
     if (txt_parse_date(text, time_s))
         return true;
-    if (!sim_looks_numeric(text) && (!*text || strpbrk(text, "/:-")))
+    if (!is_plain_number(text))
         return sim_table_refuse(in->table, in->columns[wanted],
                                 "is not a time. Give seconds, or a date as 2025-01-31T09:30:00Z.");
     return sim_table_number(in->table, in->columns[wanted], time_s);
@@ -167,8 +176,7 @@ static bool read_duration(reader *in, double submit_s, double *duration_s) {
     const char *text = cell(in, DURATION);
     if (txt_parse_clock(text, duration_s))
         return true;
-    /* As a quantity, "5m" would be 5 milliseconds. */
-    if (!*text || text[strspn(text, "0123456789.,+-eE ")])
+    if (!is_plain_number(text))
         return sim_table_refuse(in->table, in->columns[DURATION],
                                 "is not a duration. Give seconds, or H:MM:SS.");
     return sim_table_number(in->table, in->columns[DURATION], duration_s);

@@ -1,0 +1,176 @@
+"""`simulate`, price lists and `plan --from-empty`, through the command line given as argument."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SCALEPLAN = str(Path(sys.argv.pop(1)).resolve())
+# One node costs 1 a second.
+CLUSTER = {
+    "policy": {"idle_timeout_s": 100},
+    "node_types": [{"name": "w", "price": 3600, "resources": {"CPU": 4}}],
+}
+TRACE = "submit_s,duration_s,CPU\n0,100,4\n300,100,4\n"
+PRICES = """name,arch,vcpu,memory_mib,gpus,gpu_model,usd_per_hour
+m.small,amd64,2,8192,0,,0.096
+m.arm,arm64,2,8192,0,,0.077
+g.one,amd64,4,16384,1,A10G,1.006
+"""
+
+
+class Commands(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.write("cluster.json", CLUSTER)
+        self.write("trace.csv", TRACE)
+        self.write("prices.csv", PRICES)
+
+    def write(self, name, content):
+        (self.folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+    def call(self, words, **options):
+        return subprocess.run([SCALEPLAN, *words.split()], cwd=self.folder, capture_output=True, text=True, **options)
+
+    def json(self, words, **options):
+        done = self.call(words + " -o json", **options)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        return json.loads(done.stdout)
+
+    def refused(self, words, message):
+        done = self.call(words)
+        self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
+        self.assertIn(message, done.stderr)
+
+    def test_summary(self):
+        run = self.json("simulate cluster.json - --boot-s 20 --interval-s 5", input=TRACE)
+        self.assertEqual(run["cost"], 2 * (20 + 100 + 100))
+        self.assertEqual(run["wait_s"], {"mean": 20, "p50": 20, "p99": 20, "max": 20})
+        counts = [run[name] for name in ("launches", "terminations", "finished", "unfinished")]
+        self.assertEqual(counts, [2, 2, 2, 0])
+
+    def test_until(self):
+        run = self.json("simulate cluster.json trace.csv --until-s 320")
+        self.assertEqual((run["cost"], run["unfinished"]), (260 + 20, 1))
+        self.assertEqual(run["unmet"][0]["reason"], "waiting")
+
+    def test_sweeps_multiply(self):
+        runs = self.json("simulate cluster.json - --sweep idle_timeout_s=30,300 --sweep boot-s=0,50", input=TRACE)
+        self.assertEqual(
+            [(run["name"], run["cost"], run["wait_s"]["mean"]) for run in runs],
+            [
+                ("idle_timeout_s=30 boot-s=0", 2 * 140, 10),
+                ("idle_timeout_s=30 boot-s=50", 2 * 180, 50),
+                ("idle_timeout_s=300 boot-s=0", 700, 5),
+                ("idle_timeout_s=300 boot-s=50", 700, 25),
+            ],
+        )
+
+    def test_sweep_of_a_type(self):
+        runs = self.json("simulate cluster.json trace.csv --sweep node_types.w.price=3600,7200")
+        self.assertEqual([run["cost"] for run in runs], [520, 1040])
+
+    def test_bad_usage(self):
+        simulate = "simulate cluster.json trace.csv "
+        self.refused("simulate cluster.json", "too few arguments")
+        self.refused("simulate cluster.json absent.csv", "absent.csv: it cannot be read")
+        self.refused("simulate cluster.json .", "it cannot be read")
+        self.refused(simulate + "--boot-s soon", "boot_s: 'soon'")
+        self.refused(simulate + "--sweep idle_timeout_s", "--sweep takes a name and its values")
+        self.refused(simulate + "--sweep idle_timout_s=1,2", "idle_timeout_s")
+        self.refused(simulate + "--sweep idle_timeout_s=1,,2", "--sweep takes a name and its values")
+        self.refused(simulate + "--sweep seed=" + ",".join("1" * 65), "at most 64 runs")
+        self.refused(simulate + "--demand CPU=1", "from the trace")
+        self.refused(simulate + "--report absent/page.html", "it cannot be written")
+
+    def test_a_long_run_shows_progress_on_a_terminal(self):
+        self.write("long.csv", "submit_s,duration_s,CPU\n0,1e11,4\n")
+        ours, theirs = pty.openpty()
+        words = "simulate cluster.json long.csv --interruptions-per-hour 1".split()
+        with subprocess.Popen([SCALEPLAN, *words], cwd=self.folder, stderr=theirs) as run:
+            os.close(theirs)
+            shown = os.read(ours, 200)
+            run.kill()
+        os.close(ours)
+        self.assertIn(b"Run 1 of 1: 0 of 1 finished", shown)
+
+    def test_price_list(self):
+        types = self.json("convert prices.csv")["node_types"]
+        self.assertEqual(len(types), 3)
+        self.assertEqual(
+            types[2],
+            {
+                "name": "g.one",
+                "price": 1.006,
+                "resources": {"CPU": 4, "memory": 16 << 30, "GPU": 1},
+                "accelerator_type": "A10G",
+                "labels": {"kubernetes.io/arch": "amd64"},
+            },
+        )
+
+    def test_price_list_from_a_spreadsheet(self):
+        self.write("saved.csv", "\ufeffPrices\r\n" + PRICES.replace(",", ";").replace("0.0", "0,0").replace("1.0", "1,0"))
+        self.assertEqual(self.json("convert saved.csv"), self.json("convert prices.csv"))
+
+    def test_reserve_and_filter(self):
+        types = self.json("convert prices.csv --reserve cpu=100m,memory=25% --where arch=amd64,name=m.*|x")["node_types"]
+        self.assertEqual([kind["resources"] for kind in types], [{"CPU": 1.9, "memory": 6 << 30}])
+        plan = self.json("plan prices.csv --reserve CPU=0.1 --demand CPU=1,count=2")
+        self.assertEqual(plan["launch"], [{"type": "m.arm", "count": 2}])
+
+    def test_bad_price_lists(self):
+        self.refused("convert prices.csv --reserve CPU", "has no value")
+        self.refused("convert prices.csv --reserve CPU=100%", "has no amount")
+        self.refused("convert prices.csv --reserve disk=1", "no column of disk")
+        self.refused("convert prices.csv --where zone=a", "no column 'zone'")
+        self.refused("convert prices.csv --where arch=z80", "no row matches")
+        for old, new, message in [
+            ("0.077", "n/a", "bad.csv:3: usd_per_hour: 'n/a' is not a number"),
+            ("0.077", "", "bad.csv:3: "),
+            ("m.arm", "m.small", "m.small"),
+            ("4,16384", "four,16384", "bad.csv:4: vcpu: 'four'"),
+        ]:
+            self.write("bad.csv", PRICES.replace(old, new))
+            self.refused("convert bad.csv", message)
+
+    def from_empty(self, nodes, **rest):
+        types = [
+            {"name": "small", "price": 1, "resources": {"CPU": 4}},
+            {"name": "big", "price": 5, "resources": {"CPU": 16}, "ordered": 3},
+            {"name": "gpu", "price": 9, "resources": {"GPU": 2}, "taints": [{"key": "gpu"}]},
+            {"name": "gpu-1", "price": 4, "resources": {"GPU": 1}, "taints": [{"key": "gpu"}]},
+        ]
+        self.write("today.json", {"node_types": types, "nodes": nodes, **rest})
+        plan = self.json("plan today.json --from-empty")
+        self.assertEqual(plan["unmet"], [])
+        return plan["cost"]["before"], plan["cost"]["after"]
+
+    def test_from_empty_repacks_workloads(self):
+        work = [{"id": "web", "resources": {"CPU": 2}}, {"id": "log", "resources": {"CPU": 1}, "daemon": True}]
+        nodes = [{"id": name, "type": "big", "workloads": work} for name in "abc"]
+        waiting = [{"id": "web", "resources": {"CPU": 2}}]
+        self.assertEqual(self.from_empty(nodes, demands=waiting, policy={"max_launch": 1}), (15, 2))
+        self.assertIn("costs 15.00/h, and the cheapest found from empty 2.00/h: 87% less", self.call("plan today.json --from-empty").stdout)
+        work[0]["max_per_node"] = 1
+        self.assertEqual(self.from_empty(nodes), (15, 3))
+
+    def test_from_empty_keeps_totals_together(self):
+        for node, after in [
+            ({"type": "big", "used": {"CPU": 3}}, 1),
+            ({"type": "big", "used": {"CPU": 5}}, 5),
+            ({"type": "big"}, 5),
+            ({"type": "big", "idle_s": 0}, 0),
+            ({"type": "big", "idle_s": 0, "head": True}, 5),
+            ({"type": "gpu", "used": {"GPU": [0.3, 0]}}, 4),
+            ({"type": "gpu", "used": {"GPU": [0.6, 0.6]}}, 9),
+        ]:
+            self.assertEqual(self.from_empty([{"id": "a", **node}])[1], after, node)
+
+
+unittest.main()
