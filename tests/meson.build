@@ -14,3 +14,4 @@ subdir('track')
 # A folder that tests the adapters or the command line starts by checking that they are built.
 subdir('cases')
 subdir('io')
+subdir('sim')

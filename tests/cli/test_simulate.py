@@ -1,15 +1,13 @@
-"""`simulate`, price lists and `plan --from-empty`, through the command line given as argument."""
+"""`simulate`, price lists and `plan --from-empty`."""
 
 import json
 import os
 import pty
 import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
 
-SCALEPLAN = str(Path(sys.argv.pop(1)).resolve())
+from support import PROGRAM, Case
+
 # One node costs 1 a second.
 CLUSTER = {
     "policy": {"idle_timeout_s": 100},
@@ -23,30 +21,18 @@ g.one,amd64,4,16384,1,A10G,1.006
 """
 
 
-class Commands(unittest.TestCase):
+class Commands(Case):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.write("cluster.json", CLUSTER)
-        self.write("trace.csv", TRACE)
-        self.write("prices.csv", PRICES)
+        super().setUp()
+        self.save(CLUSTER, "cluster.json")
+        self.save(TRACE, "trace.csv")
+        self.save(PRICES, "prices.csv")
 
-    def write(self, name, content):
-        (self.folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    def json(self, line, **options):
+        return json.loads(self.text(*line.split(), "-o", "json", **options))
 
-    def call(self, words, **options):
-        return subprocess.run([SCALEPLAN, *words.split()], cwd=self.folder, capture_output=True, text=True, **options)
-
-    def json(self, words, **options):
-        done = self.call(words + " -o json", **options)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-        return json.loads(done.stdout)
-
-    def refused(self, words, message):
-        done = self.call(words)
-        self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
-        self.assertIn(message, done.stderr)
+    def refuses(self, line, message):
+        self.refused(line.split(), message)
 
     def test_summary(self):
         run = self.json("simulate cluster.json - --boot-s 20 --interval-s 5", input=TRACE)
@@ -78,22 +64,22 @@ class Commands(unittest.TestCase):
 
     def test_bad_usage(self):
         simulate = "simulate cluster.json trace.csv "
-        self.refused("simulate cluster.json", "too few arguments")
-        self.refused("simulate cluster.json absent.csv", "absent.csv: it cannot be read")
-        self.refused("simulate cluster.json .", "it cannot be read")
-        self.refused(simulate + "--boot-s soon", "boot_s: 'soon'")
-        self.refused(simulate + "--sweep idle_timeout_s", "--sweep takes a name and its values")
-        self.refused(simulate + "--sweep idle_timout_s=1,2", "idle_timeout_s")
-        self.refused(simulate + "--sweep idle_timeout_s=1,,2", "--sweep takes a name and its values")
-        self.refused(simulate + "--sweep seed=" + ",".join("1" * 65), "at most 64 runs")
-        self.refused(simulate + "--demand CPU=1", "from the trace")
-        self.refused(simulate + "--report absent/page.html", "it cannot be written")
+        self.refuses("simulate cluster.json", "too few arguments")
+        self.refuses("simulate cluster.json absent.csv", "absent.csv: it cannot be read")
+        self.refuses("simulate cluster.json .", "it cannot be read")
+        self.refuses(simulate + "--boot-s soon", "boot_s: 'soon'")
+        self.refuses(simulate + "--sweep idle_timeout_s", "--sweep takes a name and its values")
+        self.refuses(simulate + "--sweep idle_timout_s=1,2", "idle_timeout_s")
+        self.refuses(simulate + "--sweep idle_timeout_s=1,,2", "--sweep takes a name and its values")
+        self.refuses(simulate + "--sweep seed=" + ",".join("1" * 65), "at most 64 runs")
+        self.refuses(simulate + "--demand CPU=1", "from the trace")
+        self.refuses(simulate + "--report absent/page.html", "it cannot be written")
 
     def test_a_long_run_shows_progress_on_a_terminal(self):
-        self.write("long.csv", "submit_s,duration_s,CPU\n0,1e11,4\n")
+        self.save("submit_s,duration_s,CPU\n0,1e11,4\n", "long.csv")
         ours, theirs = pty.openpty()
         words = "simulate cluster.json long.csv --interruptions-per-hour 1".split()
-        with subprocess.Popen([SCALEPLAN, *words], cwd=self.folder, stderr=theirs) as run:
+        with subprocess.Popen([PROGRAM, *words], cwd=self.folder, stderr=theirs) as run:
             os.close(theirs)
             shown = os.read(ours, 200)
             run.kill()
@@ -115,7 +101,7 @@ class Commands(unittest.TestCase):
         )
 
     def test_price_list_from_a_spreadsheet(self):
-        self.write("saved.csv", "\ufeffPrices\r\n" + PRICES.replace(",", ";").replace("0.0", "0,0").replace("1.0", "1,0"))
+        self.save("\ufeffPrices\r\n" + PRICES.replace(",", ";").replace("0.0", "0,0").replace("1.0", "1,0"), "saved.csv")
         self.assertEqual(self.json("convert saved.csv"), self.json("convert prices.csv"))
 
     def test_reserve_and_filter(self):
@@ -125,19 +111,19 @@ class Commands(unittest.TestCase):
         self.assertEqual(plan["launch"], [{"type": "m.arm", "count": 2}])
 
     def test_bad_price_lists(self):
-        self.refused("convert prices.csv --reserve CPU", "has no value")
-        self.refused("convert prices.csv --reserve CPU=100%", "has no amount")
-        self.refused("convert prices.csv --reserve disk=1", "no column of disk")
-        self.refused("convert prices.csv --where zone=a", "no column 'zone'")
-        self.refused("convert prices.csv --where arch=z80", "no row matches")
+        self.refuses("convert prices.csv --reserve CPU", "has no value")
+        self.refuses("convert prices.csv --reserve CPU=100%", "has no amount")
+        self.refuses("convert prices.csv --reserve disk=1", "no column of disk")
+        self.refuses("convert prices.csv --where zone=a", "no column 'zone'")
+        self.refuses("convert prices.csv --where arch=z80", "no row matches")
         for old, new, message in [
             ("0.077", "n/a", "bad.csv:3: usd_per_hour: 'n/a' is not a number"),
             ("0.077", "", "bad.csv:3: "),
             ("m.arm", "m.small", "m.small"),
             ("4,16384", "four,16384", "bad.csv:4: vcpu: 'four'"),
         ]:
-            self.write("bad.csv", PRICES.replace(old, new))
-            self.refused("convert bad.csv", message)
+            self.save(PRICES.replace(old, new), "bad.csv")
+            self.refuses("convert bad.csv", message)
 
     def from_empty(self, nodes, **rest):
         types = [
@@ -146,7 +132,7 @@ class Commands(unittest.TestCase):
             {"name": "gpu", "price": 9, "resources": {"GPU": 2}, "taints": [{"key": "gpu"}]},
             {"name": "gpu-1", "price": 4, "resources": {"GPU": 1}, "taints": [{"key": "gpu"}]},
         ]
-        self.write("today.json", {"node_types": types, "nodes": nodes, **rest})
+        self.save({"node_types": types, "nodes": nodes, **rest}, "today.json")
         plan = self.json("plan today.json --from-empty")
         self.assertEqual(plan["unmet"], [])
         return plan["cost"]["before"], plan["cost"]["after"]
@@ -156,7 +142,7 @@ class Commands(unittest.TestCase):
         nodes = [{"id": name, "type": "big", "workloads": work} for name in "abc"]
         waiting = [{"id": "web", "resources": {"CPU": 2}}]
         self.assertEqual(self.from_empty(nodes, demands=waiting, policy={"max_launch": 1}), (15, 2))
-        self.assertIn("costs 15.00/h, and the cheapest found from empty 2.00/h: 87% less", self.call("plan today.json --from-empty").stdout)
+        self.assertIn("costs 15.00/h, and the cheapest found from empty 2.00/h: 87% less", self.text("plan", "today.json", "--from-empty"))
         work[0]["max_per_node"] = 1
         self.assertEqual(self.from_empty(nodes), (15, 3))
 
@@ -173,4 +159,5 @@ class Commands(unittest.TestCase):
             self.assertEqual(self.from_empty([{"id": "a", **node}])[1], after, node)
 
 
-unittest.main()
+if __name__ == "__main__":
+    unittest.main()

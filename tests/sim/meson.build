@@ -1,0 +1,12 @@
+if not have_adapters
+  subdir_done()
+endif
+
+test('sim',
+     executable('test-sim', 'bills.c', 'chaos.c', 'traces.c',
+                dependencies: [criterion, support_dep, adapters_dep]),
+     suite: 'sim', timeout: 900)
+test('sim-allocation',
+     executable('sim-allocation', 'allocation.c', objects: library_objects,
+                dependencies: failing_malloc_dep),
+     suite: 'sim', timeout: 300)
