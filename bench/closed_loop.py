@@ -55,11 +55,15 @@ def place(demand: Record, nodes: list[Node], placer: str) -> bool:
 
 def plan(cli: Path, problem: Record, scheduler: str) -> Record:
     command = [str(cli), "plan", "-", "--scheduler", scheduler, "-o", "json"]
-    done = subprocess.run(command, input=json.dumps(problem), stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(
+        command, input=json.dumps(problem), stdout=subprocess.PIPE, text=True, check=True
+    )
     return dict(json.loads(done.stdout))
 
 
-def close_loop(cli: Path, problem: Record, placer: str, scheduler: str, seed: int) -> tuple[float, int]:
+def close_loop(
+    cli: Path, problem: Record, placer: str, scheduler: str, seed: int
+) -> tuple[float, int]:
     """Returns the final price per hour, and the rounds of launches."""
     rng, types = Random(seed), {kind["name"]: kind for kind in problem["node_types"]}
     waiting = [demand for demand in problem["demands"] for _ in range(demand["count"])]
@@ -70,7 +74,9 @@ def close_loop(cli: Path, problem: Record, placer: str, scheduler: str, seed: in
         rounds += 1
         counts = Counter(demand["id"] for demand in waiting)
         now = problem | {
-            "demands": [d | {"count": counts[d["id"]]} for d in problem["demands"] if counts[d["id"]]],
+            "demands": [
+                d | {"count": counts[d["id"]]} for d in problem["demands"] if counts[d["id"]]
+            ],
             "nodes": [
                 {"id": f"n{index}", "type": node.kind["name"], "used": node.used()}
                 for index, node in enumerate(nodes)
@@ -95,7 +101,9 @@ def main() -> None:
     parser.add_argument("problems", type=Path, nargs="+", help="in plain JSON")
     parser.add_argument("--cli", type=Path, default="build/bindings/cli/scaleplan")
     parser.add_argument("--seed", type=int, default=0, help="of the order of the pods")
-    parser.add_argument("--at-most", type=float, help="fail above this ratio for blind, or 4 rounds")
+    parser.add_argument(
+        "--at-most", type=float, help="fail above this ratio for blind, or 4 rounds"
+    )
     arguments = parser.parse_args()
     ratios: dict[str, list[float]] = {scheduler: [] for scheduler in SCHEDULERS}
     rounds: dict[str, list[int]] = {scheduler: [] for scheduler in SCHEDULERS}
@@ -111,9 +119,14 @@ def main() -> None:
                 rounds[scheduler].append(count)
                 row += f" {cost:.0f} in {count} rounds |"
             print(row, flush=True)
-    means = (f"{geometric_mean(ratios[one]):.3f} in {fmean(rounds[one]):.1f} rounds" for one in SCHEDULERS)
+    means = (
+        f"{geometric_mean(ratios[one]):.3f} in {fmean(rounds[one]):.1f} rounds"
+        for one in SCHEDULERS
+    )
     print("| mean ratio | | 1 |", " | ".join(means), "|")
-    if arguments.at_most and (geometric_mean(ratios["blind"]) > arguments.at_most or fmean(rounds["blind"]) > 4):
+    if arguments.at_most and (
+        geometric_mean(ratios["blind"]) > arguments.at_most or fmean(rounds["blind"]) > 4
+    ):
         sys.exit(f"blind is to end within {arguments.at_most} of the plan, in 4 rounds")
 
 

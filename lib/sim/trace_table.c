@@ -117,7 +117,8 @@ static bool read_heading(reader *in, size_t column) {
     in->resources[column].name = name ? name : usual;
     in->resources[column].scale = scale;
     for (size_t other = 0; other < column; other++)
-        if (in->resources[other].name && strcmp(in->resources[other].name, in->resources[column].name) == 0)
+        if (in->resources[other].name &&
+            strcmp(in->resources[other].name, in->resources[column].name) == 0)
             return txt_fail(&in->table->fault, SCALEPLAN_ERROR_INVALID, in->table->line,
                             "two columns give %.80s. Remove one.", in->resources[column].name);
     in->resources[column].doubtful = !name && usual == heading;

@@ -47,7 +47,9 @@ class Commands(Case):
         self.assertEqual(run["unmet"][0]["reason"], "waiting")
 
     def test_sweeps_multiply(self):
-        runs = self.json("simulate cluster.json - --sweep idle_timeout_s=30,300 --sweep boot-s=0,50", input=TRACE)
+        runs = self.json(
+            "simulate cluster.json - --sweep idle_timeout_s=30,300 --sweep boot-s=0,50", input=TRACE
+        )
         self.assertEqual(
             [(run["name"], run["cost"], run["wait_s"]["mean"]) for run in runs],
             [
@@ -70,7 +72,9 @@ class Commands(Case):
         self.refuses(simulate + "--boot-s soon", "boot_s: 'soon'")
         self.refuses(simulate + "--sweep idle_timeout_s", "--sweep takes a name and its values")
         self.refuses(simulate + "--sweep idle_timout_s=1,2", "idle_timeout_s")
-        self.refuses(simulate + "--sweep idle_timeout_s=1,,2", "--sweep takes a name and its values")
+        self.refuses(
+            simulate + "--sweep idle_timeout_s=1,,2", "--sweep takes a name and its values"
+        )
         self.refuses(simulate + "--sweep seed=" + ",".join("1" * 65), "at most 64 runs")
         self.refuses(simulate + "--demand CPU=1", "from the trace")
         self.refuses(simulate + "--report absent/page.html", "it cannot be written")
@@ -101,11 +105,17 @@ class Commands(Case):
         )
 
     def test_price_list_from_a_spreadsheet(self):
-        self.save("\ufeffPrices\r\n" + PRICES.replace(",", ";").replace("0.0", "0,0").replace("1.0", "1,0"), "saved.csv")
+        self.save(
+            "\ufeffPrices\r\n"
+            + PRICES.replace(",", ";").replace("0.0", "0,0").replace("1.0", "1,0"),
+            "saved.csv",
+        )
         self.assertEqual(self.json("convert saved.csv"), self.json("convert prices.csv"))
 
     def test_reserve_and_filter(self):
-        types = self.json("convert prices.csv --reserve cpu=100m,memory=25% --where arch=amd64,name=m.*|x")["node_types"]
+        types = self.json(
+            "convert prices.csv --reserve cpu=100m,memory=25% --where arch=amd64,name=m.*|x"
+        )["node_types"]
         self.assertEqual([kind["resources"] for kind in types], [{"CPU": 1.9, "memory": 6 << 30}])
         plan = self.json("plan prices.csv --reserve CPU=0.1 --demand CPU=1,count=2")
         self.assertEqual(plan["launch"], [{"type": "m.arm", "count": 2}])
@@ -138,11 +148,17 @@ class Commands(Case):
         return plan["cost"]["before"], plan["cost"]["after"]
 
     def test_from_empty_repacks_workloads(self):
-        work = [{"id": "web", "resources": {"CPU": 2}}, {"id": "log", "resources": {"CPU": 1}, "daemon": True}]
+        work = [
+            {"id": "web", "resources": {"CPU": 2}},
+            {"id": "log", "resources": {"CPU": 1}, "daemon": True},
+        ]
         nodes = [{"id": name, "type": "big", "workloads": work} for name in "abc"]
         waiting = [{"id": "web", "resources": {"CPU": 2}}]
         self.assertEqual(self.from_empty(nodes, demands=waiting, policy={"max_launch": 1}), (15, 2))
-        self.assertIn("costs 15.00/h, and the cheapest found from empty 2.00/h: 87% less", self.text("plan", "today.json", "--from-empty"))
+        self.assertIn(
+            "costs 15.00/h, and the cheapest found from empty 2.00/h: 87% less",
+            self.text("plan", "today.json", "--from-empty"),
+        )
         work[0]["max_per_node"] = 1
         self.assertEqual(self.from_empty(nodes), (15, 3))
 

@@ -9,7 +9,8 @@
 #define PRICES "name,vcpu,gpus,arch,price\nsmall,4,0,amd64,1\nbig,16,2,amd64,5\narm,4,0,arm64,1\n"
 #define CLUSTER                                                                                    \
     "{policy: {idle_timeout_s: 10, consolidate: {max_nodes: 2}}, nodes: [{id: a, type: big, "      \
-    "workloads: [{id: web, resources: {CPU: 1}, movable: true}]}, {id: b, type: small, used: {CPU: 3}}]}"
+    "workloads: [{id: web, resources: {CPU: 1}, movable: true}]}, {id: b, type: small, used: "     \
+    "{CPU: 3}}]}"
 
 static scaleplan_status load(scaleplan_problem **problem) {
     scaleplan_loader *loader = scaleplan_loader_new();
@@ -23,7 +24,8 @@ static scaleplan_status load(scaleplan_problem **problem) {
 }
 
 static scaleplan_status simulate(const void *context, char **text) {
-    static const char *const settings[][2] = {{"placer", "spread"}, {"lag_s", "5"}, {"name", "run"}, {"rename_accelerators", "A=B"}};
+    static const char *const settings[][2] = {
+        {"placer", "spread"}, {"lag_s", "5"}, {"name", "run"}, {"rename_accelerators", "A=B"}};
     scaleplan_problem *problem = NULL;
     scaleplan_sim *sim = NULL;
     scaleplan_status status = load(&problem);
@@ -37,7 +39,8 @@ static scaleplan_status simulate(const void *context, char **text) {
         status = scaleplan_sim_read_trace(sim, "trace", context, strlen(context), NULL);
     if (!status)
         status = scaleplan_sim_advance(sim, INFINITY, NULL);
-    for (scaleplan_sim_format format = SCALEPLAN_SIM_TEXT; format <= SCALEPLAN_SIM_HTML && !status; format++) {
+    for (scaleplan_sim_format format = SCALEPLAN_SIM_TEXT; format <= SCALEPLAN_SIM_HTML && !status;
+         format++) {
         scaleplan_text_free(*text);
         status = scaleplan_sim_write((scaleplan_sim *[]){sim, sim}, 2, format, text, NULL);
     }
@@ -67,13 +70,15 @@ static void check(scaleplan_status (*work)(const void *, char **), const char *t
 }
 
 Test(allocation, a_run_from_a_table) {
-    check(simulate, "submit_s,duration_s,CPU,GPU,gang,accelerator_type\n0,20,1,0.5,,\n0,20,3,,g,\n0,9,1,,,A");
+    check(simulate,
+          "submit_s,duration_s,CPU,GPU,gang,accelerator_type\n0,20,1,0.5,,\n0,20,3,,g,\n0,9,1,,,A");
 }
 
 Test(allocation, a_run_from_pods) {
-    check(simulate, "{kind: List, items: [{metadata: {creationTimestamp: 2025-01-01}, spec: {containers: "
-                    "[{}]}, status: {phase: Failed, containerStatuses: [{state: {terminated: "
-                    "{startedAt: 2025-01-01, finishedAt: 2025-01-02}}}]}}]}");
+    check(simulate,
+          "{kind: List, items: [{metadata: {creationTimestamp: 2025-01-01}, spec: {containers: "
+          "[{}]}, status: {phase: Failed, containerStatuses: [{state: {terminated: "
+          "{startedAt: 2025-01-01, finishedAt: 2025-01-02}}}]}}]}");
 }
 
 Test(allocation, unpacking) {

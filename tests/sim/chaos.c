@@ -39,7 +39,8 @@ typedef struct books {
     } while (0)
 
 /* Nodes are named TYPE-NUMBER, types t0 and so on, and jobs j0 and so on. */
-static void observe(void *context, scaleplan_sim_event event, double time_s, const char *id, const char *name) {
+static void observe(void *context, scaleplan_sim_event event, double time_s, const char *id,
+                    const char *name) {
     books *own = context;
     size_t type = (size_t)(id[1] - '0'), number = strtoul(id + 3, NULL, 10);
     CHECK(own, number < MOST_NODES && time_s >= own->last_s);
@@ -65,19 +66,24 @@ static void observe(void *context, scaleplan_sim_event event, double time_s, con
 }
 
 /* The simulator looks again before it removes a node, so the plans are checked apart. */
-static scaleplan_status plan_and_check(void *context, const scaleplan_problem *problem, scaleplan_plan *plan) {
+static scaleplan_status plan_and_check(void *context, const scaleplan_problem *problem,
+                                       scaleplan_plan *plan) {
     books *own = context;
     scaleplan_plan *made = NULL;
     scaleplan_error *error = NULL;
     if (scaleplan_solve(problem, NULL, &made, &error) != SCALEPLAN_OK)
-        cr_assert_fail("seed %llu: %s", (unsigned long long)own->seed, scaleplan_error_message(error));
-    const scaleplan_record *root = scaleplan_problem_root(problem), *actions = scaleplan_plan_root(made);
+        cr_assert_fail("seed %llu: %s", (unsigned long long)own->seed,
+                       scaleplan_error_message(error));
+    const scaleplan_record *root = scaleplan_problem_root(problem),
+                           *actions = scaleplan_plan_root(made);
     for (size_t i = 0; i < scaleplan_record_count(actions, SCALEPLAN_FIELD_TERMINATE); i++)
         for (size_t j = 0; j < scaleplan_record_count(root, SCALEPLAN_FIELD_NODES); j++) {
             const scaleplan_record *node = scaleplan_record_at(root, SCALEPLAN_FIELD_NODES, j);
-            const char *id = scaleplan_record_text(scaleplan_record_at(actions, SCALEPLAN_FIELD_TERMINATE, i), SCALEPLAN_FIELD_NODE);
+            const char *id = scaleplan_record_text(
+                scaleplan_record_at(actions, SCALEPLAN_FIELD_TERMINATE, i), SCALEPLAN_FIELD_NODE);
             CHECK(own, strcmp(id, scaleplan_record_text(node, SCALEPLAN_FIELD_ID)) != 0 ||
-                           !(scaleplan_record_count(node, SCALEPLAN_FIELD_USED) || scaleplan_record_count(node, SCALEPLAN_FIELD_WORKLOADS)));
+                           !(scaleplan_record_count(node, SCALEPLAN_FIELD_USED) ||
+                             scaleplan_record_count(node, SCALEPLAN_FIELD_WORKLOADS)));
         }
     scaleplan_status status = scaleplan_record_merge(scaleplan_plan_root(plan), actions);
     scaleplan_plan_free(made);
@@ -98,7 +104,8 @@ static scaleplan_problem *random_problem(choices *from, bool capped) {
             scaleplan_record_set_number(type, SCALEPLAN_FIELD_MAX, 3 + (double)choose(from, 2));
     }
     scaleplan_record *policy = scaleplan_record_add(root, SCALEPLAN_FIELD_POLICY);
-    scaleplan_record_set_number(policy, SCALEPLAN_FIELD_IDLE_TIMEOUT_S, 30 * (double)choose(from, 6));
+    scaleplan_record_set_number(policy, SCALEPLAN_FIELD_IDLE_TIMEOUT_S,
+                                30 * (double)choose(from, 6));
     scaleplan_record_set_number(policy, SCALEPLAN_FIELD_SCHEDULER, one_in(from, 3));
     if (one_in(from, 4))
         scaleplan_record_set_number(policy, SCALEPLAN_FIELD_MAX_LAUNCH, 2);
@@ -111,17 +118,21 @@ static scaleplan_problem *random_problem(choices *from, bool capped) {
 }
 
 static void set_randomly(scaleplan_sim *sim, choices *from) {
-    static const char *const settings[][4] = {
-        {"boot_s", "0", "45", "200"},         {"interval_s", "5", "10", "60"},
-        {"lag_s", "5", "25", "120"},          {"launch_failure_rate", "0.05", "0.2", "0.4"},
-        {"stock_out_rate", "0", "0.1", "0.4"}, {"interruptions_per_hour", "0", "1", "6"},
-        {"placer", "plan", "spread", "first-fit"}, {"seed", "1", "2", "3"}};
+    static const char *const settings[][4] = {{"boot_s", "0", "45", "200"},
+                                              {"interval_s", "5", "10", "60"},
+                                              {"lag_s", "5", "25", "120"},
+                                              {"launch_failure_rate", "0.05", "0.2", "0.4"},
+                                              {"stock_out_rate", "0", "0.1", "0.4"},
+                                              {"interruptions_per_hour", "0", "1", "6"},
+                                              {"placer", "plan", "spread", "first-fit"},
+                                              {"seed", "1", "2", "3"}};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         MUST(scaleplan_sim_set(sim, settings[i][0], settings[i][1 + choose(from, 3)], &error));
 }
 
 /* Any one job fits an empty cluster within its limits, but for those that ask for 64 cores. */
-static void submit_randomly(scaleplan_sim *sim, choices *from, books *own, size_t index, bool steady) {
+static void submit_randomly(scaleplan_sim *sim, choices *from, books *own, size_t index,
+                            bool steady) {
     static const int cpus[] = {1, 1, 2, 3, 4, 7, 12, 64}, gpus[] = {0, 0, 0, 3, 5, 7, 10, 20};
     job *work = &own->jobs[index];
     work->cpu = PICK(from, cpus);
@@ -130,8 +141,10 @@ static void submit_randomly(scaleplan_sim *sim, choices *from, books *own, size_
     bool is_gang = one_in(from, 5);
     size_t count = 1 + choose(from, is_gang ? 3 : 6);
     scaleplan_problem *holder = scaleplan_problem_new(NULL);
-    scaleplan_record *record = scaleplan_record_add(scaleplan_problem_root(holder), is_gang ? SCALEPLAN_FIELD_GANGS : SCALEPLAN_FIELD_DEMANDS);
-    scaleplan_record *demand = is_gang ? scaleplan_record_add(record, SCALEPLAN_FIELD_BUNDLES) : record;
+    scaleplan_record *record = scaleplan_record_add(
+        scaleplan_problem_root(holder), is_gang ? SCALEPLAN_FIELD_GANGS : SCALEPLAN_FIELD_DEMANDS);
+    scaleplan_record *demand =
+        is_gang ? scaleplan_record_add(record, SCALEPLAN_FIELD_BUNDLES) : record;
     char id[32];
     snprintf(id, sizeof id, "j%zu", index);
     scaleplan_record_set_text(record, SCALEPLAN_FIELD_ID, id);
@@ -144,7 +157,8 @@ static void submit_randomly(scaleplan_sim *sim, choices *from, books *own, size_
     scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES, "CPU", work->cpu);
     scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES, "GPU", work->gpu_tenths / 10.0);
     double submit_s = (double)choose(from, 1500), duration_s = (double)choose(from, 900);
-    MUST(scaleplan_sim_submit(sim, record, submit_s, work->endless ? INFINITY : duration_s, &error));
+    MUST(
+        scaleplan_sim_submit(sim, record, submit_s, work->endless ? INFINITY : duration_s, &error));
     scaleplan_problem_free(holder);
     if (work->cpu <= 32) {
         *(work->endless ? &own->endless_copies : &own->copies) += count;
@@ -167,14 +181,16 @@ static scaleplan_sim *run(books *own, bool watch_plans) {
         submit_randomly(sim, &from, own, i, steady);
     scaleplan_error *error = NULL;
     if (scaleplan_sim_advance(sim, 2e5, &error) != SCALEPLAN_OK)
-        cr_assert_fail("seed %llu: %s", (unsigned long long)own->seed, scaleplan_error_message(error));
+        cr_assert_fail("seed %llu: %s", (unsigned long long)own->seed,
+                       scaleplan_error_message(error));
     return sim;
 }
 
 /* With a planner in the seat, a round follows every change, so one that flapped would not stop. */
 Test(chaos, work_is_safe_and_finishes_and_the_cluster_settles, .timeout = 600) {
     static books own;
-    const char *const mishaps[] = {"launch_failures", "interruptions", "stale_terminations", "moves"};
+    const char *const mishaps[] = {"launch_failures", "interruptions", "stale_terminations",
+                                   "moves"};
     double seen[COUNT_OF(mishaps)] = {0};
     for (uint64_t seed = 0; seed < RUNS; seed++) {
         own = (books){.seed = seed};

@@ -7,6 +7,7 @@
 #include <scaleplan/sim.h>
 
 #include <math.h>
+#include <stdio.h>
 
 #define MUST(call)                                                                                 \
     do {                                                                                           \
@@ -26,7 +27,8 @@ static inline scaleplan_sim *sim_from(const char *yaml, const char *settings) {
     MUST(scaleplan_sim_new(problem, &sim, &error));
     scaleplan_problem_free(problem);
     char name[64], value[64];
-    for (int used = 0; sscanf(settings, " %63[^=]=%63s%n", name, value, &used) == 2; settings += used)
+    for (int used = 0; sscanf(settings, " %63[^=]=%63s%n", name, value, &used) == 2;
+         settings += used)
         MUST(scaleplan_sim_set(sim, name, value, &error));
     return sim;
 }
@@ -48,7 +50,8 @@ static inline char *written(scaleplan_sim *sim, scaleplan_sim_format format) {
     return text;
 }
 
-static inline void expect_written(scaleplan_sim *sim, scaleplan_sim_format format, const char *part) {
+static inline void expect_written(scaleplan_sim *sim, scaleplan_sim_format format,
+                                  const char *part) {
     char *text = written(sim, format);
     cr_expect(strstr(text, part), "no %s in:\n%s", part, text);
     scaleplan_text_free(text);

@@ -50,8 +50,15 @@ def measure(width):
         (folder / "cluster.json").write_text(json.dumps(CLUSTER))
         (folder / "trace.csv").write_text(TRACE)
         (folder / "frame.html").write_text(FRAME % width)
-        simulate = "simulate cluster.json trace.csv --set policy.idle_timeout_s=0 --sweep boot_s=60,200"
-        subprocess.run([SCALEPLAN, *simulate.split(), "--report", "report.html"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        simulate = (
+            "simulate cluster.json trace.csv --set policy.idle_timeout_s=0 --sweep boot_s=60,200"
+        )
+        subprocess.run(
+            [SCALEPLAN, *simulate.split(), "--report", "report.html"],
+            cwd=folder,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         browser = [
             "chromium",
             "--headless",
@@ -75,7 +82,9 @@ class Report(unittest.TestCase):
 
     def test_it_has_each_chart(self):
         resources = [f"{name}: demand against capacity" for name in ("CPU", "GPU")]
-        self.assertEqual(list(self.charts), ["Nodes by type", "Cost per hour", *resources, "Work by its wait"])
+        self.assertEqual(
+            list(self.charts), ["Nodes by type", "Cost per hour", *resources, "Work by its wait"]
+        )
 
     def test_areas_are_drawn_to_scale_in_their_own_colours(self):
         for title, share in ("Nodes by type", 2 / 3), ("Cost per hour", 1 / 2):

@@ -2,8 +2,9 @@
 #include "runs.h"
 
 #define PROBLEM                                                                                    \
-    "{policy: {idle_timeout_s: 100}, node_types: [{name: c, price: 3600, resources: {CPU: 2.5, "  \
-    "memory: 4Gi}}, {name: g, price: 36000, accelerator_type: A10G, resources: {CPU: 4, memory: 4Gi, GPU: 1}}]}"
+    "{policy: {idle_timeout_s: 100}, node_types: [{name: c, price: 3600, resources: {CPU: 2.5, "   \
+    "memory: 4Gi}}, {name: g, price: 36000, accelerator_type: A10G, resources: {CPU: 4, memory: "  \
+    "4Gi, GPU: 1}}]}"
 
 /* Job a runs on c from 60 to 1560, and b on g from 150 to 350. */
 static void expect_the_run(const char *trace, size_t size) {
@@ -16,7 +17,9 @@ static void expect_the_run(const char *trace, size_t size) {
     scaleplan_sim_free(sim);
 }
 
-#define CLEAN "id,submit_s,duration_s,CPU,memory,GPU,accelerator_type\na,0,1500,2.5,4Gi,,\nb,90,200,1,1Gi,0.5,A10G\n"
+#define CLEAN                                                                                      \
+    "id,submit_s,duration_s,CPU,memory,GPU,accelerator_type\na,0,1500,2.5,4Gi,,\nb,90,200,1,1Gi,"  \
+    "0.5,A10G\n"
 
 Test(traces, as_people_and_spreadsheets_save_them) {
     const char *const traces[] = {
@@ -25,13 +28,17 @@ Test(traces, as_people_and_spreadsheets_save_them) {
         "submit_s,duration_s,CPU,GPU\r0,1500,2.5\r90,200,1,0.5",
         "Jobs in May\n\n Submit_S ; Duration (s) ; cpu ; gpus\n90;200;1;0,5\n\n0;1.500,0;2,5;\n",
         "sep=;\nsubmit_s;duration_s;CPU;GPU\n0;1500;2.5;\n90;200;1;0.5\n",
-        "submit_s\tduration_s\tCPU\tGPU\tnote\n0\t0:25:00\t2500m\t\t\"two\nlines\"\n90\t0:03:20\t1\t5e-1\t7\n",
-        "\"submit_s\",\"duration_s\",\"CPU\",\"GPU\",\n\"0\",\"1,500\",\"2,5\",\"\",\n# a note\n90,200\xc2\xa0,1,0.5,\n",
+        "submit_s\tduration_s\tCPU\tGPU\tnote\n0\t0:25:00\t2500m\t\t\"two\nlines\"\n90\t0:03:"
+        "20\t1\t5e-1\t7\n",
+        "\"submit_s\",\"duration_s\",\"CPU\",\"GPU\",\n\"0\",\"1,500\",\"2,5\",\"\",\n# a "
+        "note\n90,200\xc2\xa0,1,0.5,\n",
         "submit_s,duration_s,cpu_milli,memory_gib,GPU\n0,1500,2500,4,\n90,200,1000,1,0.5\n",
-        "submit_s,duration_s,CPU,GPU\n2024-02-29T23:59:00Z,1500,2.5,\n2024-03-01 02:00:30.000+02:00,200,1,0.5\n",
+        "submit_s,duration_s,CPU,GPU\n2024-02-29T23:59:00Z,1500,2.5,\n2024-03-01 "
+        "02:00:30.000+02:00,200,1,0.5\n",
         "submit_s,duration_s,CPU,GPU\n2024-12-31,1500,2.5,\n2024/12/31 0:01:30 UTC,200,1,0.5\n",
         "submit_s,duration_s,CPU,GPU\n1700000000,1500,2.5,\n1700000090,200,1,0.5\n",
-        "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,pod_phase,creation_time,deletion_time,scheduled_time\n"
+        "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,pod_phase,creation_time,deletion_"
+        "time,scheduled_time\n"
         "a,2500,4096,0,0,,LS,Running,0,1507,7\nb,1000,1024,1,500,G2|P100,BE,Pending,90,290,\n",
     };
     for (size_t i = 0; i < sizeof traces / sizeof *traces; i++)
@@ -46,17 +53,24 @@ Test(traces, in_utf_16) {
 }
 
 #define POD(name, created, spec, phase, started, finished)                                         \
-    "{\"metadata\": {\"name\": \"" name "\", \"creationTimestamp\": \"2025-01-01T" created "Z\"}, "\
-    "\"spec\": {" spec "}, \"status\": {\"phase\": \"" phase "\", \"containerStatuses\": [{\"state\": " \
-    "{\"terminated\": {\"startedAt\": \"2025-01-01T" started "Z\", \"finishedAt\": \"2025-01-01T" finished "Z\"}}}]}}"
+    "{\"metadata\": {\"name\": \"" name "\", \"creationTimestamp\": \"2025-01-01T" created         \
+    "Z\"}, "                                                                                       \
+    "\"spec\": {" spec "}, \"status\": {\"phase\": \"" phase                                       \
+    "\", \"containerStatuses\": [{\"state\": "                                                     \
+    "{\"terminated\": {\"startedAt\": \"2025-01-01T" started                                       \
+    "Z\", \"finishedAt\": \"2025-01-01T" finished "Z\"}}}]}}"
 #define ASKS(requests) "\"containers\": [{\"resources\": {\"requests\": {" requests "}}}]"
 
 Test(traces, a_list_of_finished_pods) {
-    const char *list =
-        "{\"items\": [" POD("b", "10:01:30", ASKS("\"nvidia.com/gpu\": 1") ", \"nodeSelector\": {\"kubernetes.io/os\": \"linux\"}, \"tolerations\": [{\"operator\": \"Exists\"}]", "Failed", "10:05:00", "10:08:20")
-        "," POD("live", "09:00:00", ASKS("\"cpu\": 1"), "Running", "09:00:00", "09:30:00")
-        "," POD("a", "10:00:00", ASKS("\"cpu\": \"2500m\""), "Succeeded", "10:00:10", "10:25:10")
-        "], \"kind\": \"List\"}";
+    const char *list = "{\"items\": [" POD(
+        "b", "10:01:30",
+        ASKS("\"nvidia.com/gpu\": 1") ", \"nodeSelector\": {\"kubernetes.io/os\": \"linux\"}, "
+                                      "\"tolerations\": [{\"operator\": \"Exists\"}]",
+        "Failed", "10:05:00",
+        "10:08:20") "," POD("live", "09:00:00", ASKS("\"cpu\": 1"), "Running", "09:00:00",
+                            "09:30:00") "," POD("a", "10:00:00", ASKS("\"cpu\": \"2500m\""),
+                                                "Succeeded", "10:00:10",
+                                                "10:25:10") "], \"kind\": \"List\"}";
     expect_the_run(list, strlen(list));
 }
 
@@ -70,10 +84,12 @@ Test(traces, mistakes_are_named_with_their_line) {
         {"submit_s,duration_s\n0,5m", "trace:2: duration_s: '5m' is not a duration"},
         {"submit_s,duration_s\n0,", "trace:2: duration_s: '' is not a duration"},
         {"submit_s,duration_s\n0,1e13", "trace:2: duration_s: "},
-        {"submit_s,duration_s\n01/02/2024 10:00,1", "trace:2: submit_s: '01/02/2024 10:00' is not a time"},
+        {"submit_s,duration_s\n01/02/2024 10:00,1",
+         "trace:2: submit_s: '01/02/2024 10:00' is not a time"},
         {"submit_s,duration_s\n2023-02-29,1", "is not a time"},
         {"submit_s,duration_s\n5m,1", "is not a time"},
-        {"submit_s,duration_s\n5,1\n2024-01-01,1", "trace:3: submit_s: '2024-01-01' is unlike the rows above"},
+        {"submit_s,duration_s\n5,1\n2024-01-01,1",
+         "trace:3: submit_s: '2024-01-01' is unlike the rows above"},
         {"submit_s\tduration_s\n0\t1,500", "may have decimals or thousands"},
         {"submit_s;duration_s;CPU\n0;1.500;0,5", "may have decimals or thousands"},
         {"submit_s,duration_s,CPU\n0,1,0,5", "trace:2: this row has 4 cells, and the header 3"},
@@ -87,14 +103,17 @@ Test(traces, mistakes_are_named_with_their_line) {
         {"submit_s,duration_s,memory_mib\n0,1,4Gi", "has a unit, and so has the heading"},
         {"submit_s,duration_s,gang,strategy\n0,1,g,TIGHT", "trace:2: "},
         {"{\"kind\": \"List\", \"items\": []}", "no Pod that ran and finished"},
-        {"{\"items\": [" POD("a", "noon", "", "Failed", "10:00:00", "10:00:01") "]}", "creationTimestamp"},
+        {"{\"items\": [" POD("a", "noon", "", "Failed", "10:00:00", "10:00:01") "]}",
+         "creationTimestamp"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         scaleplan_sim *sim = sim_from(PROBLEM, "");
         scaleplan_error *error = NULL;
-        cr_expect_neq(scaleplan_sim_read_trace(sim, "trace", cases[i][0], strlen(cases[i][0]), &error), SCALEPLAN_OK, "%s", cases[i][0]);
-        cr_expect(error && strstr(scaleplan_error_message(error), cases[i][1]), "%s gave %s", cases[i][0],
-                  error ? scaleplan_error_message(error) : "no error");
+        cr_expect_neq(
+            scaleplan_sim_read_trace(sim, "trace", cases[i][0], strlen(cases[i][0]), &error),
+            SCALEPLAN_OK, "%s", cases[i][0]);
+        cr_expect(error && strstr(scaleplan_error_message(error), cases[i][1]), "%s gave %s",
+                  cases[i][0], error ? scaleplan_error_message(error) : "no error");
         scaleplan_error_free(error);
         scaleplan_sim_free(sim);
     }
@@ -107,7 +126,8 @@ Test(traces, a_column_of_numbers_that_nothing_offers_is_explained) {
 }
 
 Test(traces, names_stay_text) {
-    scaleplan_sim *sim = replayed(PROBLEM, "name=<b>", "id,submit_s,duration_s,CPU\n\"<i>\"\"\x1b[2J\",0,1,99");
+    scaleplan_sim *sim =
+        replayed(PROBLEM, "name=<b>", "id,submit_s,duration_s,CPU\n\"<i>\"\"\x1b[2J\",0,1,99");
     expect_written(sim, SCALEPLAN_SIM_HTML, "&lt;i&gt;&quot;");
     expect_written(sim, SCALEPLAN_SIM_HTML, "<h2>&lt;b&gt;</h2>");
     expect_written(sim, SCALEPLAN_SIM_TEXT, "\\x1b[2J");
