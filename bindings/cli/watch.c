@@ -6,12 +6,6 @@
 
 #include "cli.h"
 
-#pragma weak scaleplan_options_free
-#pragma weak scaleplan_options_new
-#pragma weak scaleplan_options_set_progress
-#pragma weak scaleplan_options_set_stop
-#pragma weak scaleplan_solve
-
 typedef struct watch {
     double start_s, limit_s;
     bool on_terminal, shown;

@@ -1,11 +1,14 @@
 import json
 import os
 import pty
+import random
 import re
+import select
+import signal
 import subprocess
 import unittest
 
-from support import ROOT, TYPES, VERSION_1, Case
+from support import PROGRAM, ROOT, TYPES, VERSION_1, Case
 
 
 class Usage(Case):
@@ -187,6 +190,29 @@ class Planning(Case):
         os.write(theirs, b"end")
         os.close(theirs)
         self.assertEqual((done.returncode, os.read(ours, 100)), (0, b"end"))
+
+    def test_a_long_run_shows_progress_and_ctrl_c_takes_its_best_plan(self):
+        pick = random.Random(1).randint
+        types = [
+            {
+                "name": f"t{i}",
+                "price": pick(80, 120),
+                "resources": {r: pick(80, 120) for r in "abc"},
+            }
+            for i in range(60)
+        ]
+        demands = [{"resources": {r: pick(5, 45) for r in "abc"}, "count": 3} for _ in range(400)]
+        problem = self.save({"node_types": types, "demands": demands}, "p.json")
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        words = [PROGRAM, "plan", problem, "--effort", "thorough", "-o", "json"]
+        with subprocess.Popen(words, cwd=self.folder, stdout=subprocess.PIPE, stderr=theirs) as run:
+            ready = select.select([ours, run.stdout], [], [])[0]
+            run.send_signal(signal.SIGINT if ours in ready else 0)
+            plan = json.load(run.stdout)
+        self.assertIn(b"Searching for", os.read(ours, 4096) if ours in ready else b"")
+        self.assertEqual((run.returncode, plan.get("stopped"), plan["unmet"]), (0, True, []))
 
 
 class State(Case):

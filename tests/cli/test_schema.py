@@ -53,7 +53,7 @@ class Schema(Case):
         for path in list(places(problem))[1:]:
             for value in ({"zzz": {"zzz": []}}, [[[]]], "some text", -1.5):
                 wrong = replaced(problem, path, value)
-                valid = validator.is_valid(wrong)
+                valid = validator.is_valid({path[0]: wrong[path[0]]})
                 if valid and not isinstance(value, (dict, list)):
                     continue
                 read = self.call("convert", "-", input=json.dumps(wrong)).returncode == 0
