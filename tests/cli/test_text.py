@@ -65,7 +65,9 @@ demands: [{id: a, resources: {CPU: 3}, count: 4}, {id: b, resources: {CPU: 3, GP
         nodes = [{"id": f"n{i}", "type": "w", "idle_s": 1, "outdated": True} for i in range(50)]
         demands = [{"resources": {"CPU": 5 + i}} for i in range(45)]
         text = self.shown(f"{TYPES}nodes: {json.dumps(nodes)}\ndemands: {json.dumps(demands)}")
-        self.assertEqual(text.count(" w outdated "), 50)
+        ids = " ".join(sorted(node["id"] for node in nodes))
+        batch = re.search(r"50 × w outdated -50.00/h (.*)", text).group(1)
+        self.assertEqual(" ".join(sorted(batch.split())), ids)
         self.assertIn("and 5 more, which -o json lists", text)
 
     def test_names_stay_text(self):

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 
 #include "io/view/sections.h"
 #include "io/view/table.h"
@@ -49,9 +50,56 @@ static void put_why(txt_buffer *rows, const scaleplan_record *action,
     }
 }
 
+typedef struct batch {
+    double count;
+    const char *reason;
+    txt_buffer ids;
+} batch;
+
+/* A row for each type and reason, so that a long list does not bury the cost. */
+static void put_batches(txt_buffer *rows, const view_survey *survey, scaleplan_field list) {
+    enum {
+        REASONS = SCALEPLAN_TERMINATE_FAILED + 1
+    };
+    size_t count = survey->type_names.count * REASONS;
+    batch *batches = calloc(count + 1, sizeof *batches);
+    if (!batches) {
+        rows->failed = true;
+        return;
+    }
+    VIEW_EACH(action, survey->plan, list) {
+        const view_node *node = view_node_of(survey, action.at, SCALEPLAN_FIELD_NODE);
+        if (!node)
+            continue;
+        double reason = scaleplan_record_number(action.at, SCALEPLAN_FIELD_REASON);
+        batch *alike = &batches[node->type * REASONS + (reason < REASONS ? (size_t)reason : 0)];
+        alike->reason = scaleplan_record_text(action.at, SCALEPLAN_FIELD_REASON);
+        txt_put(&alike->ids, alike->count++ > 0 ? " " : "");
+        txt_put_terminal(&alike->ids, scaleplan_record_text(action.at, SCALEPLAN_FIELD_NODE));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (batches[i].count > 0) {
+            txt_printf(rows, "%s × ", txt_format_number(batches[i].count).text);
+            view_cell(rows, survey->type_names.at[i / REASONS]);
+            view_cell(rows, batches[i].reason);
+            txt_printf(rows, "-%s/h\t%s\n",
+                       view_money(batches[i].count * survey->types[i / REASONS].price).text,
+                       txt_string(&batches[i].ids));
+        }
+        rows->failed |= batches[i].ids.failed;
+        txt_buffer_free(&batches[i].ids);
+    }
+    free(batches);
+}
+
 static void put_nodes(txt_buffer *page, const view_survey *survey, scaleplan_field list,
                       const char *title) {
     txt_buffer rows = {0};
+    if (scaleplan_record_count(survey->plan, list) > VIEW_MAX_ROWS) {
+        put_batches(&rows, survey, list);
+        view_section(page, title, &rows);
+        return;
+    }
     VIEW_EACH(action, survey->plan, list) {
         const view_node *node = view_node_of(survey, action.at, SCALEPLAN_FIELD_NODE);
         view_cell(&rows, scaleplan_record_text(action.at, SCALEPLAN_FIELD_NODE));

@@ -55,11 +55,11 @@ static void put_row(txt_buffer *rows, const view_survey *survey, const view_usag
         MOST = 5
     };
     rows->failed |= usage->failed;
-    if (!(usage->nodes > 0))
+    size_t numbers[MOST], count = view_notable(usage, survey, numbers, MOST);
+    if (!(usage->nodes > 0) || !count)
         return;
     txt_printf(rows, "%s %s ", txt_format_number(usage->nodes).text, age);
     view_cell(rows, survey->type_names.at[type]);
-    size_t numbers[MOST], count = view_notable(usage, survey, numbers, MOST);
     for (size_t i = 0; i < count; i++) {
         const struct view_amounts *amounts = &usage->amounts[numbers[i]];
         txt_put(rows, i ? ", " : "");
