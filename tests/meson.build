@@ -13,6 +13,7 @@ subdir('track')
 
 # A folder that tests the adapters or the command line starts by checking that they are built.
 subdir('cases')
+subdir('explain')
 subdir('io')
 subdir('sim')
 subdir('cli')

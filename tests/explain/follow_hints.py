@@ -158,6 +158,9 @@ def followed(problem, hint):
     for name, sizes in re.findall(rf"Raise (t\d+) to ((?:{NAMED_AMOUNT}(?:, | and )?)+)", hint):
         sized = (amount.split() for amount in re.findall(NAMED_AMOUNT, sizes))
         types[name]["resources"] |= {resource: figure.rstrip(".") for resource, figure in sized}
+    for name, figure in re.findall(r"max_per_node of (\S+) to (\d+)", hint):
+        gang = next(g for g in changed["gangs"] if name.startswith(g["id"]))
+        next(b for b in gang["bundles"] if b["id"] == name)["max_per_node"] = int(figure)
     for kind in types.values():
         for node in changed["nodes"]:
             if node["type"] == kind["name"] and "hosts" in kind:

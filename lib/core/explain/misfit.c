@@ -145,6 +145,15 @@ static void say_nearest(sp_explainer *explainer, const sp_ask *ask, const sp_off
     }
 }
 
+/* The limits that a type would meet once it is large enough. */
+static void say_limits(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
+                       size_t index) {
+    const sp_offer *offer = &explainer->offers.list.at[index];
+    if (!offer->host->node && !sp_subject_is_pinned(subject) &&
+        (ask == subject->whole || subject->part_count == 1))
+        sp_shortage_say_blockers(explainer, sp_remedy_enlarged(explainer, ask, index, 0));
+}
+
 static void say_too_large(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
                           sp_set scope, size_t index) {
     const sp_offer *offer = &explainer->offers.list.at[index];
@@ -175,23 +184,19 @@ static void say_too_large(sp_explainer *explainer, const sp_subject *subject, co
     else if (subject->lane == SP_LANE_FLOOR)
         or_else = ", or use a count of smaller amounts";
     suggest_raise(explainer, offer, ask, or_else);
-    if (!offer->host->node && (ask == subject->whole || subject->part_count == 1))
-        sp_shortage_say_blockers(explainer, sp_remedy_enlarged(explainer, ask, index));
+    say_limits(explainer, subject, ask, index);
     if (ask != subject->whole)
         suggest_count(explainer, offer, ask);
 }
 
 /* The fewest hosts with which one replica of the offer holds the gang, or 0 if none would. */
 static int64_t hosts_needed(sp_explainer *explainer, const sp_subject *subject, sp_offer offer) {
-    for (size_t p = 0; p < subject->part_count; p++)
-        if (count_short(&offer, &subject->parts[p]))
-            return 0;
-    int64_t too_few = offer.hosts;
+    int64_t too_few = offer.hosts - 1;
     int64_t too_many =
         1 + (int64_t)scaleplan_field_maximum(SCALEPLAN_KIND_NODE_TYPE, SCALEPLAN_FIELD_HOSTS);
     int64_t enough = too_many;
     while (too_few + 1 < enough) {
-        offer.hosts = SP_MIN(2 * too_few, (too_few + enough) / 2);
+        offer.hosts = SP_MIN(2 * too_few + 1, (too_few + enough) / 2);
         if (sp_trial_replicas(&explainer->offers, &offer, subject->parts, subject->part_count) == 1)
             enough = offer.hosts;
         else
@@ -200,35 +205,57 @@ static int64_t hosts_needed(sp_explainer *explainer, const sp_subject *subject, 
     return enough == too_many ? 0 : enough;
 }
 
-static void say_small_replica(sp_explainer *explainer, const sp_subject *subject,
-                              const sp_offer *offer) {
-    int64_t hosts = hosts_needed(explainer, subject, *offer);
+/* Raises a copy of an offer until a host holds each bundle, and returns those sizes as an ask. */
+static sp_ask enlarge_hosts(sp_explainer *explainer, const sp_subject *subject, sp_offer *offer) {
+    offer->supplies = SP_COPY(explainer->arena, sp_supply, offer->supplies, offer->supply_count);
+    for (size_t p = 0; p < subject->part_count; p++) {
+        for (size_t i = 0; i < subject->parts[p].need_count; i++) {
+            sp_need need = subject->parts[p].needs[i];
+            sp_supply *supply = &offer->supplies[sp_offer_slot(offer, need.resource)];
+            if (supply->amount < need.amount)
+                supply->amount = supply->on_other_hosts = (int64_t)need.amount;
+        }
+    }
+    sp_ask sizes = *subject->whole;
+    sizes.needs = SP_COPY(explainer->arena, sp_need, sizes.needs, sizes.need_count);
+    for (size_t i = 0; i < sizes.need_count; i++)
+        sizes.needs[i].amount = sp_offer_amount(offer, sizes.needs[i].resource);
+    return sizes;
+}
+
+static void say_small_replica(sp_explainer *explainer, const sp_subject *subject, size_t index) {
+    const sp_offer *offer = &explainer->offers.list.at[index];
+    sp_offer enlarged = *offer;
+    sp_ask sizes = enlarge_hosts(explainer, subject, &enlarged);
+    int64_t hosts = hosts_needed(explainer, subject, enlarged);
+    bool can_grow = hosts && !offer->host->node && !sp_subject_is_pinned(subject);
     sp_say(&explainer->message, "must stay within one replica, and a replica of %s%s has %s host%s",
            sp_offer_prefix(offer), offer->name, sp_count_text(offer->hosts).text,
            sp_plural(offer->hosts));
-    if (hosts)
-        sp_phrase_add(&explainer->message, " where it needs %s.", sp_count_text(hosts).text);
-    else
-        sp_phrase_add(&explainer->message, ", which cannot hold all its bundles.");
-    if (hosts && !offer->host->node && !sp_subject_is_pinned(subject))
+    if (hosts > offer->hosts)
+        sp_phrase_add(&explainer->message, " where it needs %s", sp_count_text(hosts).text);
+    sp_phrase_add(&explainer->message, hosts ? "." : ", which cannot hold all its bundles.");
+    if (!can_grow)
+        sp_say(&explainer->hint, "Use fewer or smaller bundles, or drop within.");
+    else if (hosts > offer->hosts)
         sp_say(&explainer->hint, "Raise the hosts of %s to %s, or drop within.", offer->name,
                sp_count_text(hosts).text);
-    else
-        sp_say(&explainer->hint, "Use fewer bundles, or drop within.");
+    say_also_small(explainer, subject, &sizes, offer);
+    if (can_grow)
+        sp_shortage_say_blockers(explainer, sp_remedy_enlarged(explainer, &sizes, index, hosts));
 }
 
 static void say_crowded(sp_explainer *explainer, const sp_subject *subject) {
-    for (size_t p = 0; p < subject->part_count; p++) {
+    for (size_t p = 0, said = 0; p < subject->part_count && said < SP_SHOWN; p++) {
         const sp_ask *part = &subject->parts[p];
         if (part->count <= part->per_node)
             continue;
         const char *id = scaleplan_record_text(part->demands.at[0].record, SCALEPLAN_FIELD_ID);
-        sp_say(&explainer->message,
-               "must share one node, but bundle %s has %s copies and a max_per_node of %s.", id,
+        sp_say(&explainer->message, "%s %s has %s copies and a max_per_node of %s.",
+               said++ ? "Bundle" : "must share one node, but bundle", id,
                sp_count_text(part->count).text, sp_count_text(part->per_node).text);
         sp_say(&explainer->hint, "Raise the max_per_node of %s to %s, or use PACK.", id,
                sp_count_text(part->count).text);
-        return;
     }
 }
 
@@ -250,10 +277,11 @@ static void describe(sp_explainer *explainer, const sp_subject *subject, const s
         say_also_small(explainer, subject, ask, offer);
     } else if (ask == subject->whole && subject->one_replica &&
                (offer->hosts > 1 || subject->crowded)) {
-        say_small_replica(explainer, subject, offer);
+        say_small_replica(explainer, subject, index);
     } else if (ask == subject->whole && subject->crowded) {
         say_crowded(explainer, subject);
         say_also_small(explainer, subject, ask, offer);
+        say_limits(explainer, subject, ask, index);
     } else {
         say_too_large(explainer, subject, ask, scope, index);
     }
@@ -287,13 +315,12 @@ bool sp_misfit_explain(sp_explainer *explainer, sp_subject *subject,
                        scaleplan_unmet_reason *reason) {
     *reason = FITS;
     size_t misfits = 0;
-    /* Where all must share a node, the size to tell is that of the whole. */
-    bool one_node = subject->whole && (!subject->one_replica ||
-                                       (!subject->crowded && !explainer->offers.multi_host.count));
+    /* Where all must share a node or a replica, the size to tell is that of the whole. */
+    scaleplan_unmet_reason untold = subject->whole ? SCALEPLAN_UNMET_TOO_LARGE : FITS;
     for (size_t p = 0; p < subject->part_count; p++) {
         scaleplan_unmet_reason own = judge(explainer, subject, &subject->parts[p]);
         *reason = SP_MIN(*reason, own);
-        if (own < (one_node ? SCALEPLAN_UNMET_TOO_LARGE : FITS) && misfits++ < SP_SHOWN)
+        if (own < untold && misfits++ < SP_SHOWN)
             describe(explainer, subject, &subject->parts[p], own);
     }
     if (misfits > SP_SHOWN)

@@ -349,23 +349,33 @@ const sp_remedy *sp_remedy_for(sp_explainer *explainer, const sp_subject *subjec
     return add_cluster_blockers(explainer, true);
 }
 
-const sp_remedy *sp_remedy_enlarged(sp_explainer *explainer, const sp_ask *ask, size_t t) {
+static void add_growth(sp_explainer *explainer, size_t cap, sp_wide amount) {
+    addition *added = touch(explainer, cap);
+    added->alone += amount;
+    added->beyond_queued += amount;
+}
+
+const sp_remedy *sp_remedy_enlarged(sp_explainer *explainer, const sp_ask *ask, size_t type,
+                                    int64_t hosts) {
     start_remedy(explainer);
-    const sp_type_outcome *type = &explainer->outcome.types[t];
-    const sp_offer *offer = &explainer->offers.list.at[t];
-    int64_t replicas =
-        (SP_MAX(ask->count - type->empty_nodes, 0) + offer->hosts - 1) / offer->hosts;
+    const sp_type_outcome *after = &explainer->outcome.types[type];
+    const sp_offer *offer = &explainer->offers.list.at[type];
+    int64_t nodes = SP_MAX(ask->count - after->empty_nodes, 0);
+    int64_t replicas = hosts ? 1 : (nodes + offer->hosts - 1) / offer->hosts;
     if (replicas)
-        add_order(explainer, t, replicas, replicas, 0);
+        add_order(explainer, type, replicas, replicas, 0);
+    sp_wide added_hosts = hosts ? (sp_wide)(hosts - offer->hosts) * (1 + after->new_replicas) : 0;
+    for (size_t c = 0; added_hosts && c < after->charges.count; c++)
+        add_growth(explainer, after->charges.at[c].cap,
+                   added_hosts * (after->charges.at[c].per_replica / offer->hosts));
     for (size_t i = 0; i < ask->need_count; i++) {
         sp_wide raise = ask->needs[i].amount - sp_offer_amount(offer, ask->needs[i].resource);
         size_t cap = sp_names_find(&explainer->outcome.limited,
                                    explainer->offers.resources.at[ask->needs[i].resource].name);
-        if (raise > 0 && cap != SP_NONE) {
-            addition *added = touch(explainer, cap);
-            added->beyond_queued += raise * (type->nodes + replicas * offer->hosts);
-            added->alone = added->beyond_queued;
-        }
+        /* A raise past what any node may offer has no figure, and its total would overflow. */
+        if (raise > 0 && raise < INT64_MAX && cap != SP_NONE)
+            add_growth(explainer, cap,
+                       raise * (after->nodes + replicas * offer->hosts + added_hosts));
     }
     return add_cluster_blockers(explainer, false);
 }

@@ -31,8 +31,10 @@ void sp_remedy_choose_types(sp_explainer *explainer, sp_subject *subject);
  * and for a whole priority before sp_remedy_for. */
 void sp_remedy_queue(sp_explainer *explainer, const sp_subject *subject);
 const sp_remedy *sp_remedy_for(sp_explainer *explainer, const sp_subject *subject);
-/* For an ask alone, on a type once that is raised to hold one copy a node. */
-const sp_remedy *sp_remedy_enlarged(sp_explainer *explainer, const sp_ask *ask, size_t type);
+/* For an ask alone, on a type once that is raised to hold one copy a node. With `hosts`, the ask
+ * is the size of a host, and stands for one new replica of so many. */
+const sp_remedy *sp_remedy_enlarged(sp_explainer *explainer, const sp_ask *ask, size_t type,
+                                    int64_t hosts);
 
 /* The replicas of a type that one ask's `left` copies need. */
 int64_t sp_remedy_replicas(const sp_explainer *explainer, const sp_ask *ask, size_t type);
