@@ -11,6 +11,6 @@ nodes:
 demands:
   - {id: tiles, resources: {TileWroker: 1}}
   - {id: embed, resources: {GPU: 1}, accelerator_type: A10G}
-  - {id: join, resources: {CPU: 2, memory: 48Gi}, selector: {ray.io/accelerator-type: {exists: false}}}
+  - {id: join, resources: {CPU: 2, memory: 48Gi}}
   - {id: train, resources: {GPU: 8}, tolerations: [{key: reserved}]}
   - {id: etl, count: 5, resources: {CPU: 4}}

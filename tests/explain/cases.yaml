@@ -250,3 +250,15 @@ a packed gang is held to its full node:
     gangs: [{id: job, strategy: STRICT_PACK, placed: [n1], bundles: [{resources: {GPU: 1}}]}]
   unmet: {job: at_limit}
   says: [on node n1, without placed]
+
+a node that a raised limit brings back takes up the max:
+  problem:
+    policy: {max_nodes: 1}
+    node_types: [{name: cpu, resources: {CPU: 1}}, {name: g, resources: {GPU: 1}, max: 1}]
+    nodes:
+      - {id: a, type: cpu, used: {CPU: 1}}
+      - {id: b, type: g, state: pending, taints: [{key: broken}]}
+    demands: [{id: d, resources: {GPU: 1}}]
+  terminate: [b]
+  unmet: {d: at_limit}
+  says: [max of g to 2 and max_nodes to 3]

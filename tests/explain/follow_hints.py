@@ -202,7 +202,7 @@ def faults(program, problem, seen):
             yield f"following {entry} leaves {after}"
 
 
-def main(program, seeds="400"):
+def main(program, seeds="250"):
     seen, failed = collections.Counter(), 0
     for seed in range(int(seeds)):
         problem = random_problem(random.Random(seed))

@@ -277,7 +277,7 @@ static void add_order(sp_explainer *explainer, size_t t, int64_t alone, int64_t 
     SP_PUSH(explainer->arena, remedy->orders, (sp_order){t, alone});
     const sp_cap *caps[] = {&type->max, &type->available};
     for (size_t i = 0; i < 2; i++)
-        if (enough > sp_cap_room(caps[i]))
+        if (enough + caps[i]->returning > sp_cap_room(caps[i]))
             SP_PUSH(explainer->arena, remedy->blockers,
                     (sp_blocker){caps[i], t, caps[i]->used + caps[i]->returning + enough,
                                  enough > alone});
