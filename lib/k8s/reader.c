@@ -41,6 +41,13 @@ static bool claims_document(const cJSON *document) {
            ray_kind_of(NULL, document) != RAY_NONE;
 }
 
+static bool read_plain(k8s_state *state, scaleplan_loader *loader, const io_input *input,
+                       const char *kind, const cJSON *object) {
+    if (!state->plain)
+        state->plain = plain_new();
+    return state->plain && plain_read(state->plain, loader, input, kind, object);
+}
+
 static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_input *input,
                         const char *kind, const cJSON *object);
 
@@ -75,9 +82,8 @@ static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_inp
         return false;
     ray_kind ray = ray_kind_of(kind, object);
     if (ray != RAY_NONE) {
-        if (state->layer == K8S_LAYER_KUBERNETES)
-            return true;
-        state->layer = K8S_LAYER_RAY;
+        if (state->layer == K8S_LAYER_OPEN)
+            state->layer = K8S_LAYER_RAY;
         return ray_keep_object(&state->ray, source, ray, object);
     }
     if (!kind)
@@ -87,11 +93,9 @@ static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_inp
     if (state->layer != K8S_LAYER_KUBERNETES && !strcmp(kind, "Pod") &&
         !ray_keep_pod(&state->ray, source, object))
         return false;
-    if (state->layer == K8S_LAYER_RAY)
-        return true;
-    if (!state->plain)
-        state->plain = plain_new();
-    return state->plain && plain_read(state->plain, loader, input, kind, object);
+    if (!state->first_node && !strcmp(kind, "Node"))
+        state->first_node = source.tag;
+    return state->layer == K8S_LAYER_RAY || read_plain(state, loader, input, kind, object);
 }
 
 static bool read_document(void *state, scaleplan_loader *loader, const io_input *input,
@@ -99,17 +103,51 @@ static bool read_document(void *state, scaleplan_loader *loader, const io_input 
     return read_options(state, loader) && read_object(state, loader, input, NULL, document);
 }
 
-static bool build(void *opaque, scaleplan_loader *loader, const scaleplan_record *given,
-                  scaleplan_record *built) {
-    k8s_state *state = opaque;
-    if (state->layer == K8S_LAYER_RAY) {
-        if (state->ray.object_keys.count || state->ray.status)
-            return ray_build(&state->ray, loader, given, built);
+static bool build_ray(k8s_state *state, scaleplan_loader *loader, const scaleplan_record *given,
+                      scaleplan_record *built) {
+    if (!state->ray.object_keys.count && !state->ray.status)
         return io_fail(loader, 0,
                        "--layer ray and --cluster need a RayCluster, RayService or RayJob, and the "
                        "inputs hold none. Add one, or plan Nodes with --layer kubernetes.");
+    if (state->first_node && !io_option(loader, "layer")) {
+        k8s_finding *finding = k8s_note(&state->ray.findings, K8S_NOT_MODELLED, K8S_IF_SCALED,
+                                        state->first_node, NULL);
+        txt_put(
+            &finding->message,
+            "This plan is of Ray's pods. It does not ask whether the Nodes have room for them.");
+        txt_put(&finding->hint,
+                "Plan the Nodes with --layer kubernetes, or confirm with --layer ray.");
     }
+    return ray_build(&state->ray, loader, given, built);
+}
+
+/* Ray clusters that are yet to be applied are what-ifs, as Deployments are. */
+static bool read_footprints(k8s_state *state, scaleplan_loader *loader) {
+    bool ok = ray_link_owners(&state->ray);
+    for (size_t i = 0; ok && i < state->ray.object_keys.count; i++) {
+        const ray_object *object = &state->ray.objects[i];
+        if (!ray_is_wanted(object, io_option(loader, "cluster")))
+            continue;
+        io_input input = {.name = io_tag_file(loader, object->source.tag),
+                          .number = (uint32_t)(object->source.tag >> 32)};
+        cJSON *deployments = ray_footprint(object);
+        ok = deployments;
+        TXT_EACH(deployment, deployments) {
+            ok = ok && read_plain(state, loader, &input, "Deployment", deployment);
+        }
+        cJSON_Delete(deployments);
+    }
+    return ok;
+}
+
+static bool build(void *opaque, scaleplan_loader *loader, const scaleplan_record *given,
+                  scaleplan_record *built) {
+    k8s_state *state = opaque;
+    if (state->layer == K8S_LAYER_RAY)
+        return build_ray(state, loader, given, built);
     state->layer = K8S_LAYER_KUBERNETES;
+    if (!read_footprints(state, loader))
+        return false;
     if (state->plain && plain_has_content(state->plain))
         return plain_build(state->plain, given, built);
     plain_free(state->plain);

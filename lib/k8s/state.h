@@ -15,6 +15,7 @@ typedef struct k8s_state {
     k8s_layer layer;
     ray_cluster ray;
     struct plain_cluster *plain;
+    uint64_t first_node; /* where the first Node is; 0 if there is none */
 } k8s_state;
 
 /* Adds the findings of the inputs and of the problem to a report's root, or those that bear on a

@@ -2,6 +2,7 @@ adapter_sources += files(
   'checks.c',
   'cluster.c',
   'declaration.c',
+  'footprint.c',
   'groups.c',
   'hints.c',
   'nodes.c',

@@ -98,7 +98,7 @@ static void adopt(ray_object *owner, ray_object *child) {
         child->owner = owner;
 }
 
-static bool link_owners(ray_cluster *cluster) {
+bool ray_link_owners(ray_cluster *cluster) {
     txt_buffer key = {0};
     for (size_t i = 0; i < cluster->object_keys.count; i++) {
         ray_object *object = &cluster->objects[i];
@@ -130,7 +130,7 @@ static bool is_called(const ray_object *object, const char *wanted) {
 }
 
 /* A service's name stands for its active cluster, though it has two during an upgrade. */
-static bool is_wanted(const ray_object *object, const char *wanted) {
+bool ray_is_wanted(const ray_object *object, const char *wanted) {
     if (object->runs_elsewhere)
         return false;
     if (!wanted || is_called(object, wanted))
@@ -146,7 +146,7 @@ static bool refuse_choice(const ray_cluster *cluster, scaleplan_loader *loader, 
     size_t listed = 0;
     for (size_t i = 0; i < cluster->object_keys.count; i++) {
         const ray_object *object = &cluster->objects[i];
-        if (!is_wanted(object, matches ? wanted : NULL) || listed++ >= MOST_LISTED)
+        if (!ray_is_wanted(object, matches ? wanted : NULL) || listed++ >= MOST_LISTED)
             continue;
         txt_printf(&names, "%s%s/%s", listed > 1 ? ", " : "", space_of(object), object->name);
         if (object->owner)
@@ -169,12 +169,15 @@ static bool refuse_choice(const ray_cluster *cluster, scaleplan_loader *loader, 
     return false;
 }
 
+const char *ray_spec_path(ray_kind kind) {
+    if (kind == RAY_SERVICE)
+        return "spec.rayClusterConfig";
+    return kind == RAY_JOB ? "spec.rayClusterSpec" : kind == RAY_LAUNCHER ? "" : "spec";
+}
+
 static bool find_spec(ray_cluster *cluster) {
     const ray_object *chosen = cluster->chosen;
-    const char *path = chosen->kind == RAY_SERVICE    ? "spec.rayClusterConfig"
-                       : chosen->kind == RAY_JOB      ? "spec.rayClusterSpec"
-                       : chosen->kind == RAY_LAUNCHER ? ""
-                                                      : "spec";
+    const char *path = ray_spec_path(chosen->kind);
     cluster->source = chosen->source;
     if (!k8s_read_map(chosen->source, chosen->tree, path, &cluster->spec))
         return false;
@@ -189,11 +192,11 @@ static bool find_spec(ray_cluster *cluster) {
 
 bool ray_choose(ray_cluster *cluster, scaleplan_loader *loader) {
     const char *wanted = io_option(loader, "cluster");
-    if (!link_owners(cluster))
+    if (!ray_link_owners(cluster))
         return false;
     size_t matches = 0;
     for (size_t i = 0; i < cluster->object_keys.count; i++) {
-        if (is_wanted(&cluster->objects[i], wanted)) {
+        if (ray_is_wanted(&cluster->objects[i], wanted)) {
             cluster->chosen = &cluster->objects[i];
             matches++;
         }

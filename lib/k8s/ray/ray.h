@@ -87,6 +87,11 @@ static inline bool ray_is_kuberay(const ray_cluster *cluster) {
 /* `kind` is given apart, since the items of a typed list have none. */
 ray_kind ray_kind_of(const char *kind, const cJSON *object);
 bool ray_keep_object(ray_cluster *cluster, k8s_source source, ray_kind kind, const cJSON *object);
+/* Makes a service or a job one with its RayCluster. False without memory. */
+bool ray_link_owners(ray_cluster *cluster);
+/* Whether the object is a cluster that --cluster names; for NULL, whether it is one at all. */
+bool ray_is_wanted(const ray_object *object, const char *wanted);
+const char *ray_spec_path(ray_kind kind);
 bool ray_choose(ray_cluster *cluster, scaleplan_loader *loader);
 /* Whether a RayService's or RayJob's work runs on the chosen cluster. */
 bool ray_runs_on_chosen(const ray_cluster *cluster, const ray_object *object);
@@ -181,6 +186,12 @@ bool ray_read_actor(k8s_source source, const cJSON *options, scaleplan_record *d
 bool ray_read_selector(k8s_source source, const cJSON *selector, scaleplan_record *demand);
 /* A field by its name in Serve's config, or in the older serveConfig's camel case. */
 const cJSON *ray_option(const cJSON *map, const char *name);
+
+/* ---- footprint.c ---- */
+
+/* A list, to be deleted, of a Deployment for each group; empty for a live cluster. NULL without
+ * memory. */
+cJSON *ray_footprint(const ray_object *object);
 
 /* ---- hints.c: advice in Ray's words ---- */
 
