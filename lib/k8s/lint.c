@@ -7,8 +7,6 @@
 #include "k8s/spelling.h"
 #include "k8s/state.h"
 
-#pragma weak scaleplan_solve
-
 typedef struct linter {
     const ray_cluster *ray; /* NULL on other layers */
     const scaleplan_record *problem;

@@ -118,7 +118,8 @@ static bool build_ray(k8s_state *state, scaleplan_loader *loader, const scalepla
         txt_put(&finding->hint,
                 "Plan the Nodes with --layer kubernetes, or confirm with --layer ray.");
     }
-    return ray_build(&state->ray, loader, given, built);
+    /* Text cut short by a lack of memory must not be blamed on the input. */
+    return ray_build(&state->ray, loader, given, built) || io_fail_memory(loader);
 }
 
 /* Ray clusters that are yet to be applied are what-ifs, as Deployments are. */

@@ -92,7 +92,9 @@ def check_groups():
             if found["code"] == "resources-quoting":
                 mended = copy.deepcopy(group)
                 mended["rayStartParams"] = yaml.safe_load(found["hint"].split("write: ")[1])
-                assert rays_resources(mended | {"rayStartParams": {"num-cpus": "1"} | mended["rayStartParams"]})
+                assert rays_resources(
+                    mended | {"rayStartParams": {"num-cpus": "1"} | mended["rayStartParams"]}
+                )
                 corrected += 1
     assert agreed > 500 and corrected > 200
     print(f"{len(groups)} groups: {agreed} as Ray has them, and a finding for each other one")

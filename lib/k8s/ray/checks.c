@@ -156,8 +156,8 @@ void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built) {
         k8s_finding *finding = note(cluster, K8S_AUTOSCALING_OFF, K8S_IF_SCALED,
                                     stated ? stated : cluster->spec, NULL);
         txt_printf(&finding->message,
-                   "Group %s could grow, but autoscaling is off, so nothing will add or remove "
-                   "pods unless you change replicas yourself.",
+                   "Autoscaling is off, so no group grows or shrinks unless you change its "
+                   "replicas, though the maxReplicas of %s leaves room.",
                    group->name);
         txt_put(&finding->hint, "Beside workerGroupSpecs, write: enableInTreeAutoscaling: true");
         return;

@@ -33,7 +33,7 @@ static const ray_group *group_after(rewriter *rewrite, const char *hint, const c
     return ray_find_group(rewrite->cluster, txt_string(&rewrite->name));
 }
 
-static void translate(rewriter *rewrite, const char *text) {
+static void translate(rewriter *rewrite, const char *text, const char *id) {
     const ray_cluster *cluster = rewrite->cluster;
     bool kuberay = ray_is_kuberay(cluster), launcher = cluster->chosen->kind == RAY_LAUNCHER;
     const char *const phrases[][2] = {
@@ -44,6 +44,7 @@ static void translate(rewriter *rewrite, const char *text) {
                       : launcher ? "the cluster's max_workers"
                                  : "the cluster's maxWorkers"},
         {"the hosts of ", "numOfHosts of "},
+        {"the work", strstr(text, "split the work") ? id : NULL},
         {"a gang of smaller bundles", "smaller placement_group_bundles"},
         {"a node type", kuberay ? "a worker group" : NULL},
         {"a type ", kuberay ? "a worker group " : NULL},
@@ -196,9 +197,9 @@ static void put_hint(rewriter *rewrite, const scaleplan_record *unmet, const cha
                                 "Add a worker group of that size, or enlarge the head.");
         return;
     }
-    translate(rewrite, hint);
-    const scaleplan_record *work = k8s_find_work(&rewrite->work, rewrite->problem,
-                                                 scaleplan_record_text(unmet, SCALEPLAN_FIELD_ID));
+    const char *id = scaleplan_record_text(unmet, SCALEPLAN_FIELD_ID);
+    translate(rewrite, hint, id);
+    const scaleplan_record *work = k8s_find_work(&rewrite->work, rewrite->problem, id);
     double reason = scaleplan_record_number(unmet, SCALEPLAN_FIELD_REASON);
     const ray_group *small = group_after(rewrite, hint, "Raise ");
     if (detailed && reason == SCALEPLAN_UNMET_TOO_LARGE && small)
@@ -223,7 +224,7 @@ bool ray_reword(const ray_cluster *cluster, const scaleplan_record *problem,
         put_hint(&rewrite, unmet, hint ? hint : "", unmet_index < MOST_DETAILED);
         scaleplan_record_set_text(unmet, SCALEPLAN_FIELD_HINT, txt_string(&rewrite.text));
         txt_truncate(&rewrite.text, 0);
-        translate(&rewrite, message ? message : "");
+        translate(&rewrite, message ? message : "", NULL);
         scaleplan_record_set_text(unmet, SCALEPLAN_FIELD_MESSAGE, txt_string(&rewrite.text));
     }
     ok = ok && !rewrite.text.failed && !rewrite.name.failed && !rewrite.words.text.failed &&

@@ -94,7 +94,7 @@ static void take_parameter(const derivation *from, const char *resource, const c
                "whole number in digits there, and otherwise scales no group at all.",
                parameter->string, from->group->name);
     if (is_amount)
-        txt_printf(&finding->hint, "Write: %s: \"%s\"", parameter->string,
+        txt_printf(&finding->hint, "In its rayStartParams, write: %s: \"%s\"", parameter->string,
                    txt_format_number(ceil(amount)).text);
     else
         txt_printf(&finding->hint, "Remove %s, so that the container's limit is used.",
@@ -198,7 +198,7 @@ static void check_unstated(const derivation *from) {
                    "Ray's autoscaler expects pods of group %s to offer their memory request, but "
                    "the operator reads only the limit, so Ray will count the whole machine's.",
                    group->name);
-        txt_printf(&finding->hint, "Add to its limits: memory: %s", txt_text(memory));
+        txt_printf(&finding->hint, "Under its limits, write: memory: %s", txt_text(memory));
     }
     const cJSON *device = k8s_has(from->started, "GPU") ? NULL : first_device(from->limits, true);
     device = device ? device : first_device(from->limits, false);

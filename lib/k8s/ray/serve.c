@@ -85,8 +85,10 @@ static bool read_strategy(k8s_source source, const cJSON *strategy, const ray_wo
     const char *name;
     for (size_t i = 0;
          (name = scaleplan_field_choice(SCALEPLAN_KIND_GANG, SCALEPLAN_FIELD_STRATEGY, i)); i++) {
-        if (txt_equals(strategy, name))
-            return !scaleplan_record_set_text(work->bundles, SCALEPLAN_FIELD_STRATEGY, name);
+        if (txt_equals(strategy, name)) {
+            scaleplan_record_set_text(work->bundles, SCALEPLAN_FIELD_STRATEGY, name);
+            return true;
+        }
     }
     return !strategy ||
            k8s_fail_field(source, strategy, "PACK, SPREAD, STRICT_PACK or STRICT_SPREAD");

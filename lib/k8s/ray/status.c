@@ -14,7 +14,8 @@ enum {
 typedef enum section {
     OTHER,
     COUNTS, /* " 2 small-group" */
-    USAGE   /* of one node */
+    WAITING,
+    USAGE /* of one node */
 } section;
 
 typedef struct status_reader {
@@ -242,6 +243,9 @@ static bool read_waiting(status_reader *reader, char *line) {
 static void read_heading(status_reader *reader, const char *line) {
     bool counts = !strcmp(line, "Active:") || !strcmp(line, "Idle:") || !strcmp(line, "Healthy:");
     reader->section = counts ? COUNTS : reader->node && !strcmp(line, "Usage:") ? USAGE : OTHER;
+    if (strstr(line, "Demands:") || strstr(line, "Constraints:") ||
+        strstr(line, "request_resources:"))
+        reader->section = WAITING;
     reader->saw_demands = reader->saw_demands || strstr(line, "Demands:");
     if (reader->section == USAGE)
         scaleplan_record_set_empty(reader->node, SCALEPLAN_FIELD_USED);
@@ -262,7 +266,7 @@ static bool read_line(status_reader *reader, char *line) {
     }
     if (reader->node && after(line, "Idle: "))
         return read_idle(reader, after(line, "Idle: "));
-    if (*line == '{' && !reader->node)
+    if (*line == '{' && reader->section == WAITING)
         return read_waiting(reader, line);
     if (reader->section == COUNTS)
         return read_count(reader, line);

@@ -1,0 +1,12 @@
+# KubeRay's samples give Ray's node types, the readers agree with Ray's own code, and patches work
+# on a real API server.
+source "$(dirname "$0")/../lib.sh"
+
+python3 tests/kubernetes/node_types.py "$SCALEPLAN" "$SHARED/kuberay"
+
+need_conda ray python=3.11 ray-default=2.54.0 pytest
+python3 tests/kubernetes/against_ray.py "$SCALEPLAN"
+
+source tests/kubernetes/lib.sh
+"$WITH_SERVERS" python3 tests/kubernetes/check_patch.py "$SCALEPLAN" \
+    "$SHARED/kuberay/crd/ray.io_rayclusters.yaml"
