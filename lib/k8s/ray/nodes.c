@@ -178,7 +178,7 @@ static void add_status_nodes(node_builder *builder) {
         const char *type = scaleplan_record_text(counted, SCALEPLAN_FIELD_NAME);
         size_t count = (size_t)scaleplan_record_number(counted, SCALEPLAN_FIELD_ORDERED);
         txt_buffer name = {0};
-        for (size_t i = 0; i < count && !builder->failed; i++) {
+        for (size_t i = 0; type && i < count && !builder->failed; i++) {
             txt_truncate(&name, 0);
             txt_printf(&name, "%s#%zu", type, builder->cluster->node_names.count);
             add_reported(builder, txt_string(&name), type, NULL, scaleplan_record_tag(counted));
