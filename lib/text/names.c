@@ -4,12 +4,21 @@
 #include <string.h>
 
 #include "text/buffer.h"
+#include "text/words.h"
+
+static uint64_t mix(uint64_t mixed, uint64_t word) {
+    mixed = (mixed ^ word) * 0x9e3779b97f4a7c15;
+    return mixed ^ mixed >> 32;
+}
 
 static uint64_t hash(const char *name) {
-    uint64_t mixed = 0xcbf29ce484222325;
+    size_t size = strlen(name);
+    uint64_t mixed = size, rest = 0;
+    for (; size >= sizeof rest; size -= sizeof rest, name += sizeof rest)
+        mixed = mix(mixed, txt_word(name));
     for (; *name; name++)
-        mixed = (mixed ^ (unsigned char)*name) * 0x100000001b3;
-    return mixed ^ mixed >> 32;
+        rest = rest << 8 | (unsigned char)*name;
+    return mix(mix(mixed, rest), 0);
 }
 
 /* The slot that holds the name's number plus one, or the empty one where that would go. */

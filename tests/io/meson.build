@@ -25,7 +25,7 @@ if localedef.found() and import('fs').exists('/usr/share/i18n/locales/de_DE')
 endif
 
 test('io',
-     executable('io', 'api.c', 'text.c', objects: library_objects, c_args: version_1,
+     executable('io', 'api.c', 'items.c', 'text.c', objects: library_objects, c_args: version_1,
                 dependencies: [adapter_build_dep, criterion]),
      depends: comma_locale, env: {'LOCPATH': meson.current_build_dir()}, suite: 'io')
 test('io-allocation',
