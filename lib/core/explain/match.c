@@ -220,3 +220,31 @@ size_t sp_match_nearest(sp_matcher *matcher, const sp_subject *subject, const sp
     size_t largest = lacking == SP_NONE ? SP_NONE : sp_offers_largest(offers, *scratch, lacking);
     return largest == SP_NONE ? sp_set_next(*scratch, 0) : largest;
 }
+
+scaleplan_unmet_reason sp_match_judge_among(sp_matcher *matcher, const sp_subject *subject,
+                                            const sp_ask *ask, sp_set among, sp_set *scratch) {
+    sp_match(matcher, subject, ask, among, scratch);
+    if (!scratch->count)
+        return SCALEPLAN_UNMET_NO_MATCH;
+    sp_match_keep_holders(matcher, subject, ask, scratch);
+    return scratch->count ? SP_MATCH_FITS : SCALEPLAN_UNMET_TOO_LARGE;
+}
+
+/* The types most often settle it, and there are far fewer of them than of nodes. */
+scaleplan_unmet_reason sp_match_judge(sp_matcher *matcher, const sp_subject *subject,
+                                      const sp_ask *ask, sp_set *scratch) {
+    const sp_offers *offers = matcher->offers;
+    bool beyond_any_node = false;
+    for (size_t i = 0; i < ask->need_count; i++) {
+        int64_t most = offers->resources.at[ask->needs[i].resource].most;
+        if (!most)
+            return SCALEPLAN_UNMET_UNKNOWN_RESOURCE;
+        beyond_any_node |= ask->needs[i].amount > most && !subject->one_replica;
+    }
+    scaleplan_unmet_reason reason =
+        sp_match_judge_among(matcher, subject, ask, offers->types, scratch);
+    if (reason == SP_MATCH_FITS || (reason == SCALEPLAN_UNMET_TOO_LARGE && beyond_any_node) ||
+        offers->list.count == offers->cluster->type_count)
+        return reason;
+    return sp_match_judge_among(matcher, subject, ask, offers->all, scratch);
+}

@@ -28,4 +28,12 @@ void sp_match_keep_holders(sp_matcher *matcher, const sp_subject *subject, const
 size_t sp_match_nearest(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
                         sp_set among, sp_set *scratch);
 
+/* The first of unknown_resource, no_match and too_large that holds, or else SP_MATCH_FITS. */
+#define SP_MATCH_FITS SCALEPLAN_UNMET_AT_LIMIT
+scaleplan_unmet_reason sp_match_judge(sp_matcher *matcher, const sp_subject *subject,
+                                      const sp_ask *ask, sp_set *scratch);
+/* The same of some offers alone, where a resource that they lack is no_match. */
+scaleplan_unmet_reason sp_match_judge_among(sp_matcher *matcher, const sp_subject *subject,
+                                            const sp_ask *ask, sp_set among, sp_set *scratch);
+
 #endif

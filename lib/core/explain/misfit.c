@@ -8,35 +8,6 @@
 
 #include <string.h>
 
-#define FITS SCALEPLAN_UNMET_AT_LIMIT
-
-static scaleplan_unmet_reason judge_among(sp_explainer *explainer, const sp_subject *subject,
-                                          const sp_ask *ask, sp_set among) {
-    sp_match(&explainer->matcher, subject, ask, among, &explainer->found);
-    if (!explainer->found.count)
-        return SCALEPLAN_UNMET_NO_MATCH;
-    sp_match_keep_holders(&explainer->matcher, subject, ask, &explainer->found);
-    return explainer->found.count ? FITS : SCALEPLAN_UNMET_TOO_LARGE;
-}
-
-/* The types most often settle it, and there are far fewer of them than of nodes. */
-static scaleplan_unmet_reason judge(sp_explainer *explainer, const sp_subject *subject,
-                                    const sp_ask *ask) {
-    const sp_offers *offers = &explainer->offers;
-    bool beyond_any_node = false;
-    for (size_t i = 0; i < ask->need_count; i++) {
-        int64_t most = offers->resources.at[ask->needs[i].resource].most;
-        if (!most)
-            return SCALEPLAN_UNMET_UNKNOWN_RESOURCE;
-        beyond_any_node |= ask->needs[i].amount > most && !subject->one_replica;
-    }
-    scaleplan_unmet_reason reason = judge_among(explainer, subject, ask, offers->types);
-    if (reason == FITS || (reason == SCALEPLAN_UNMET_TOO_LARGE && beyond_any_node) ||
-        offers->list.count == explainer->cluster->type_count)
-        return reason;
-    return judge_among(explainer, subject, ask, offers->all);
-}
-
 void sp_misfit_say_bundle(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
     if (subject->gang && ask != subject->whole)
         sp_say(&explainer->message, "%s %s", explainer->message.length ? "Bundle" : "bundle",
@@ -264,7 +235,8 @@ static void describe(sp_explainer *explainer, const sp_subject *subject, const s
     sp_set scope = sp_match_scope(&explainer->matcher);
     if (subject->anchor != SP_NONE ||
         (reason == SCALEPLAN_UNMET_TOO_LARGE && scope.at != explainer->offers.all.at &&
-         judge_among(explainer, subject, ask, scope) != reason))
+         sp_match_judge_among(&explainer->matcher, subject, ask, scope, &explainer->found) !=
+             reason))
         scope = explainer->offers.all;
     size_t index = sp_match_nearest(&explainer->matcher, subject, ask, scope, &explainer->found);
     const sp_offer *offer = index == SP_NONE ? NULL : &explainer->offers.list.at[index];
@@ -313,12 +285,13 @@ static void say_unlabelled_anchor(sp_explainer *explainer, const sp_subject *sub
 
 bool sp_misfit_explain(sp_explainer *explainer, sp_subject *subject,
                        scaleplan_unmet_reason *reason) {
-    *reason = FITS;
+    *reason = SP_MATCH_FITS;
     size_t misfits = 0;
     /* Where all must share a node or a replica, the size to tell is that of the whole. */
-    scaleplan_unmet_reason untold = subject->whole ? SCALEPLAN_UNMET_TOO_LARGE : FITS;
+    scaleplan_unmet_reason untold = subject->whole ? SCALEPLAN_UNMET_TOO_LARGE : SP_MATCH_FITS;
     for (size_t p = 0; p < subject->part_count; p++) {
-        scaleplan_unmet_reason own = judge(explainer, subject, &subject->parts[p]);
+        scaleplan_unmet_reason own =
+            sp_match_judge(&explainer->matcher, subject, &subject->parts[p], &explainer->found);
         *reason = SP_MIN(*reason, own);
         if (own < untold && misfits++ < SP_SHOWN)
             describe(explainer, subject, &subject->parts[p], own);
@@ -326,11 +299,12 @@ bool sp_misfit_explain(sp_explainer *explainer, sp_subject *subject,
     if (misfits > SP_SHOWN)
         sp_say(&explainer->message, "%zu more of its bundles fit nowhere.", misfits - SP_SHOWN);
     if (subject->whole && *reason > SCALEPLAN_UNMET_NO_MATCH) {
-        scaleplan_unmet_reason own = judge(explainer, subject, subject->whole);
-        if (own < *reason || (own != FITS && !misfits))
+        scaleplan_unmet_reason own =
+            sp_match_judge(&explainer->matcher, subject, subject->whole, &explainer->found);
+        if (own < *reason || (own != SP_MATCH_FITS && !misfits))
             describe(explainer, subject, subject->whole, *reason = own);
     }
-    if (*reason != FITS)
+    if (*reason != SP_MATCH_FITS)
         return true;
     *reason = SCALEPLAN_UNMET_NO_MATCH;
     if (subject->label && subject->anchor != SP_NONE && !subject->value)

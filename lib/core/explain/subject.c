@@ -20,7 +20,7 @@ static void name_rules(sp_offers *offers, const scaleplan_record *demand) {
     }
 }
 
-static sp_ask ask_of(sp_offers *offers, sp_entry *demand, int64_t count) {
+sp_ask sp_ask_of(sp_offers *offers, sp_entry *demand, int64_t count) {
     sp_list resources = sp_record_list(demand->record, SCALEPLAN_FIELD_RESOURCES);
     sp_ask ask = {
         .demands = {.at = demand, .count = 1},
@@ -101,7 +101,7 @@ static void read_gang(sp_offers *offers, sp_subject *subject, const scaleplan_re
         if (!count)
             continue;
         sp_ask *part = &subject->parts[subject->part_count++];
-        *part = ask_of(offers, &bundles.at[b], count);
+        *part = sp_ask_of(offers, &bundles.at[b], count);
         if (strategy == SCALEPLAN_STRATEGY_STRICT_SPREAD) {
             part->apart = gang;
             part->per_node = 1;
@@ -147,7 +147,7 @@ static sp_subject subject_of(sp_offers *offers, const sp_subjects *subjects,
         read_gang(offers, &subject, work->record);
     } else {
         subject.parts = SP_NEW(offers->arena, sp_ask, 1);
-        subject.parts[subject.part_count++] = ask_of(offers, work, count);
+        subject.parts[subject.part_count++] = sp_ask_of(offers, work, count);
     }
     return subject;
 }

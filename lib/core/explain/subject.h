@@ -50,7 +50,8 @@ typedef struct sp_subjects {
     SP_VECTOR(sp_entry *) records;
 } sp_subjects;
 
-/* Also names, to `offers`, the resources and labels that they ask for. */
+/* Both also name, to `offers`, the resources and labels that are asked for. */
+sp_ask sp_ask_of(sp_offers *offers, sp_entry *demand, int64_t count);
 sp_subjects sp_subjects_read(sp_offers *offers, const scaleplan_problem *problem,
                              const scaleplan_plan *plan);
 const scaleplan_record *sp_subjects_find(const sp_subjects *subjects, const char *id);
