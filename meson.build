@@ -28,3 +28,6 @@ subdir('bench')
 
 # Last, since tests use all of the above.
 subdir('tests')
+if have_adapters and is_variable('properties_dep')
+  subdir('fuzz')
+endif

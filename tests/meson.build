@@ -10,6 +10,10 @@ endif
 subdir('core')
 subdir('verify')
 subdir('track')
+subdir('api')
+subdir('property')
+subdir('abi')
+subdir('adapters')
 
 # A folder that tests the adapters or the command line starts by checking that they are built.
 subdir('cases')

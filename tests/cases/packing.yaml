@@ -196,3 +196,11 @@ a node that holds work of no size is busy:
 
 nothing to do:
   problem: {node_types: []}
+
+each bundle on one node must tolerate its taints:
+  problem:
+    node_types: [{name: w, resources: {CPU: 4}}]
+    nodes: [{id: a, type: w, taints: [{key: reserved}]}]
+    demands: [{tolerations: [{key: reserved}]}]
+    gangs: [{strategy: STRICT_PACK, bundles: [{resources: {CPU: 1}}, {tolerations: [{key: reserved}]}]}]
+  launch: {w: 1}

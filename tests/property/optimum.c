@@ -221,8 +221,8 @@ double cheapest_cost(const scaleplan_problem *problem, const scaleplan_plan *pla
     list_copies(&state, state.root, SCALEPLAN_FIELD_FLOORS);
     for (size_t n = 0; n < COUNT(state.root, NODES); n++) {
         record_ref gone = NAMED(state.given, TERMINATE, NODE, TEXT(AT(state.root, NODES, n), ID));
-        if (NUMBER(gone, REASON) == SCALEPLAN_TERMINATE_OVER_LIMIT)
-            state.removed[n] = "over_limit";
+        if (gone && NUMBER(gone, REASON) != SCALEPLAN_TERMINATE_IDLE)
+            state.removed[n] = TEXT(gone, REASON);
     }
     if (!state.too_large)
         search_removals(&state, 0);

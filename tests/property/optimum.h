@@ -6,8 +6,8 @@
 #include <scaleplan/scaleplan.h>
 
 /* The least launch cost under `ceiling` that serves everything; INFINITY if there is none, and NaN
- * if the problem is too large. Nodes over a limit go before any work is placed, so those are taken
- * from `plan`. Type priorities are ignored. */
+ * if the problem is too large. Nodes that are failed, outdated or over a limit go before any work
+ * is placed, so those are taken from `plan`. Type priorities are ignored. */
 double cheapest_cost(const scaleplan_problem *problem, const scaleplan_plan *plan, double ceiling);
 
 #endif

@@ -50,12 +50,15 @@ static double launch_cost(const scaleplan_plan *plan) {
     return cost_of(plan, SCALEPLAN_FIELD_LAUNCH);
 }
 
-static bool defers(record_ref plan) {
-    return NAMED(plan, UNMET, REASON, "deferred") != NULL;
-}
-
 static bool may_defer(record_ref policy) {
     return HAS(policy, MAX_LAUNCH) || NUMBER(policy, SCHEDULER) == SCALEPLAN_SCHEDULER_BLIND;
+}
+
+/* Work that is partly at a limit has that reason, though the rest of it may be deferred. */
+static bool defers(record_ref policy, record_ref plan) {
+    return NAMED(plan, UNMET, REASON, "deferred") ||
+           (may_defer(policy) &&
+            (NAMED(plan, UNMET, REASON, "at_limit") || NAMED(plan, UNMET, REASON, "unavailable")));
 }
 
 static bool has_type_priorities(record_ref problem) {
@@ -141,8 +144,8 @@ static void check_quiet(trial *run, const scaleplan_problem *problem, const scal
     record_ref actions = scaleplan_plan_root(plan);
     if (!acts(actions))
         return;
-    bool held_back =
-        defers(actions) || HAS(run->policy, MAX_TERMINATE) || HAS(run->policy, CONSOLIDATE);
+    bool held_back = defers(run->policy, actions) || HAS(run->policy, MAX_TERMINATE) ||
+                     HAS(run->policy, CONSOLIDATE);
     scaleplan_problem *next = applied(problem, plan);
     scaleplan_plan *again = solve(run, next, NULL);
     record_ref more = scaleplan_plan_root(again);
@@ -162,7 +165,7 @@ static void settles(trial *run) {
 
 /* Deferred launches take up limits that the plan does not show, so such plans are left out. */
 static void leaves_no_room_unused(trial *run) {
-    for (size_t i = 0; !defers(run->answer) && i < COUNT(run->answer, UNMET); i++) {
+    for (size_t i = 0; !defers(run->policy, run->answer) && i < COUNT(run->answer, UNMET); i++) {
         const char *id = TEXT(AT(run->answer, UNMET, i), ID);
         const char *room = spare_room_for(run->problem, run->plan, id);
         if (room)
@@ -259,7 +262,7 @@ static void a_stopped_search_is_valid(trial *run) {
 }
 
 static void bounds_the_optimum(trial *run) {
-    if (defers(run->answer) || COUNT(run->answer, DRAIN))
+    if (defers(run->policy, run->answer) || COUNT(run->answer, DRAIN))
         return;
     bool serves_all = COUNT(run->answer, UNMET) == 0;
     double cost = serves_all ? launch_cost(run->plan) : INFINITY, slack = 1e-6;

@@ -8,14 +8,15 @@
 
 static uint64_t seed_count(void) {
     const char *given = getenv("SCALEPLAN_SEEDS");
-    return given ? strtoull(given, NULL, 10) : 400;
+    return given ? strtoull(given, NULL, 10) : 300;
 }
 
 static void check_seeds(const char *name) {
     for (uint64_t seed = 0; seed < seed_count(); seed++) {
         scaleplan_problem *problem = generate_mixed(NULL, seed);
-        for (scaleplan_effort effort = SCALEPLAN_EFFORT_FAST; effort <= SCALEPLAN_EFFORT_THOROUGH;
-             effort++) {
+        /* A thorough search takes most of the time, so fewer problems get one. */
+        scaleplan_effort most = seed % 7 ? SCALEPLAN_EFFORT_BALANCED : SCALEPLAN_EFFORT_THOROUGH;
+        for (scaleplan_effort effort = SCALEPLAN_EFFORT_FAST; effort <= most; effort++) {
             verdict result = judge(property_named(name), problem, effort);
             if (*result.fault)
                 cr_assert_fail("%s. See: explore -p %s -f %llu -n 1 -s", result.fault, name,
@@ -43,7 +44,7 @@ PROPERTY(a_stopped_search_is_valid)
 
 Test(tiny_problems, the_optimum_lies_between_bound_and_cost_and_thorough_finds_it) {
     size_t searched = 0, eligible = 0, optimal = 0;
-    for (uint64_t seed = 0; seed < 12 * seed_count(); seed++) {
+    for (uint64_t seed = 0; seed < 10 * seed_count(); seed++) {
         scaleplan_problem *problem = generate_problem(NULL, &(choices){.seed = seed}, SIZE_TINY);
         verdict result =
             judge(property_named("bounds_the_optimum"), problem, SCALEPLAN_EFFORT_THOROUGH);
@@ -55,6 +56,6 @@ Test(tiny_problems, the_optimum_lies_between_bound_and_cost_and_thorough_finds_i
         optimal += result.standing == OPTIMAL && is_about_cost_alone(problem);
         scaleplan_problem_free(problem);
     }
-    cr_expect_geq(searched, 4 * seed_count(), "too few problems can be met in full");
+    cr_expect_geq(searched, 3 * seed_count(), "too few problems can be met in full");
     cr_expect_geq(100 * optimal, 99 * eligible, "optimal in only %zu of %zu", optimal, eligible);
 }

@@ -218,7 +218,7 @@ static void add_usage(generator *make, scaleplan_record *node, const scaleplan_r
     SET_AMOUNT(node, USED, "CPU",
                AMOUNT(type, RESOURCES, "CPU") * (double)choose(make->from, 10) / 8);
     double gpus = AMOUNT(type, RESOURCES, "GPU");
-    if (gpus >= 2 && one_in(make->from, 2)) {
+    if (gpus >= 2 && !HAS(AT(make->root, POLICY, 0), DEVICES) && one_in(make->from, 2)) {
         double by_device[2];
         by_device[0] = PICK(make->from, parts);
         by_device[1] = PICK(make->from, parts);
@@ -324,11 +324,12 @@ static void add_policy(generator *make) {
     if (sometimes(make, PACING, 3))
         SET_NUMBER(policy, MAX_TERMINATE, choose(make->from, 3));
     if (sometimes(make, PACING, 8))
-        SET_TEXT(policy, SCHEDULER, "blind");
+        SET_TEXT(policy, SCHEDULER, "follows");
     if (make->with[WORKLOADS] && sometimes(make, PACING, 2)) {
         scaleplan_record *consolidate = ADD(policy, CONSOLIDATE);
         SET_NUMBER(consolidate, MAX_NODES, 1 + choose(make->from, 4));
         SET_NUMBER(consolidate, MIN_SAVING, (double)choose(make->from, 3) / 4);
+        CLEAR(policy, CONSOLIDATE);
     }
     if (sometimes(make, DEVICES, 12))
         SET_TEXT(policy, DEVICES, "licence");

@@ -191,7 +191,8 @@ static void add_item(builder *build, sp_item *item, const sp_shape *shape) {
             continue;
         add_needs(build, item, shape->members[m], shape->composite ? member->count : 1);
         note_label_keys(build, member->record);
-        rule += member->rule ? sp_scramble(member->rule) : 0;
+        /* Even a member with no rule has one: it tolerates no taint. */
+        rule += sp_print(0, member->rule);
     }
     if (shape->gang != SP_NONE)
         add_gang_rules(build, item, shape);

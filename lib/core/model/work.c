@@ -57,7 +57,24 @@ static void add_member(sp_work *work, const scaleplan_record *record, size_t gan
                              (uint64_t)member->max_per_node);
 }
 
-static void add_gang(sp_work *work, const scaleplan_record *record) {
+static int compare_bundles(const void *context, size_t first, size_t second) {
+    const sp_member *a = (const sp_member *)context + first;
+    const sp_member *b = (const sp_member *)context + second;
+    if (a->print != b->print)
+        return SP_ORDER(a->print, b->print);
+    return a->count != b->count ? SP_ORDER(a->count, b->count) : strcmp(a->id, b->id);
+}
+
+static void sort_bundles(sp_arena *arena, sp_member *bundles, size_t count) {
+    sp_mark mark = sp_arena_mark(arena);
+    const sp_member *given = SP_COPY(arena, sp_member, bundles, count);
+    const size_t *order = sp_sorted(arena, count, compare_bundles, given);
+    for (size_t b = 0; b < count; b++)
+        bundles[b] = given[order[b]];
+    sp_arena_rewind(arena, mark);
+}
+
+static void add_gang(sp_arena *arena, sp_work *work, const scaleplan_record *record) {
     sp_list bundles = sp_record_list(record, SCALEPLAN_FIELD_BUNDLES);
     const char *within = scaleplan_record_text(record, SCALEPLAN_FIELD_WITHIN);
     bool within_replica = within && strcmp(within, "replica") == 0;
@@ -81,6 +98,7 @@ static void add_gang(sp_work *work, const scaleplan_record *record) {
         gang->copies += bundle->count;
         gang->print += sp_print(bundle->print, (uint64_t)bundle->count);
     }
+    sort_bundles(arena, &work->members[gang->first_member], bundles.count);
     work->gang_count++;
 }
 
@@ -190,7 +208,7 @@ sp_work sp_work_read(sp_arena *arena, const scaleplan_problem *problem, bool flo
     for (size_t d = 0; d < demands.count; d++)
         add_member(&work, demands.at[d].record, SP_NONE);
     for (size_t g = 0; g < gangs.count; g++)
-        add_gang(&work, gangs.at[g].record);
+        add_gang(arena, &work, gangs.at[g].record);
     work.gang_order = sp_sorted(arena, work.gang_count, compare_gangs, work.gangs);
     make_shapes(arena, &work);
     return work;

@@ -38,7 +38,7 @@ typedef struct sp_gang {
 
 typedef struct sp_work {
     bool floors;
-    sp_member *members; /* in the problem's order */
+    sp_member *members; /* in the problem's order, but for the bundles within a gang */
     sp_shape *shapes;   /* by falling priority */
     sp_gang *gangs;     /* in the problem's order */
     size_t *gang_order; /* by falling priority, then the smallest first */
