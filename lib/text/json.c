@@ -7,7 +7,6 @@
 
 #include "text/c_locale.h"
 #include "text/parse.h"
-#include "text/words.h"
 
 /* cJSON writes its last error to a global. The lock is held for one value at a time. */
 static pthread_mutex_t cjson_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -46,27 +45,6 @@ static const char *skip_string(const char *at, const char *end) {
     return end;
 }
 
-/* Skips eight bytes at a time, up to an escape or to where the depth may reach a bound. It stops
- * outside any string. */
-static void skip_words(scanner *text, int *depth) {
-    const char *at = text->at;
-    uint64_t in_string = 0;
-    int level = *depth, line = text->line;
-    for (; text->end - at >= 8 && level < TXT_MAX_DEPTH - 8 && line < INT_MAX - 8; at += 8) {
-        uint64_t word = txt_word(at), folded = word | TXT_ONES * 0x20;
-        uint64_t inside = (txt_mask(word, '"') + in_string) * TXT_ONES & TXT_ONES;
-        int closed = txt_mask_count(txt_mask(folded, '}') & ~inside);
-        if (txt_mask(word, '\\') || closed >= level)
-            break;
-        level += txt_mask_count(txt_mask(folded, '{') & ~inside) - closed;
-        line += txt_mask_count(txt_mask(word, '\n') & ~inside);
-        in_string = inside >> 56;
-    }
-    text->at = in_string ? skip_string(at - 1, text->end) : at;
-    text->line = line;
-    *depth = level;
-}
-
 /* Skips a list or a map by its brackets alone. */
 static bool skip_nested(scanner *text) {
     int first_line = text->line, depth = 0;
@@ -76,7 +54,6 @@ static bool skip_nested(scanner *text) {
             return txt_fail_depth(text->fault, text->line);
         if ((next == ']' || next == '}') && --depth == 0)
             return true;
-        skip_words(text, &depth);
     }
     return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID, first_line,
                     "the JSON that begins here is never closed. The file is cut short, or a "

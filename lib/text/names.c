@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "text/buffer.h"
-#include "text/words.h"
 
 static uint64_t mix(uint64_t mixed, uint64_t word) {
     mixed = (mixed ^ word) * 0x9e3779b97f4a7c15;
@@ -14,8 +13,11 @@ static uint64_t mix(uint64_t mixed, uint64_t word) {
 static uint64_t hash(const char *name) {
     size_t size = strlen(name);
     uint64_t mixed = size, rest = 0;
-    for (; size >= sizeof rest; size -= sizeof rest, name += sizeof rest)
-        mixed = mix(mixed, txt_word(name));
+    for (; size >= sizeof rest; size -= sizeof rest, name += sizeof rest) {
+        uint64_t word;
+        memcpy(&word, name, sizeof word);
+        mixed = mix(mixed, word);
+    }
     for (; *name; name++)
         rest = rest << 8 | (unsigned char)*name;
     return mix(mix(mixed, rest), 0);
