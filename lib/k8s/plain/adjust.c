@@ -41,8 +41,8 @@ static bool collect_daemon_sets(plain_cluster *cluster, daemon_sets *sets) {
 }
 
 static void offer_unless_stated(scaleplan_record *record, const char *resource, double amount) {
-    if (scaleplan_record_find(record, SCALEPLAN_FIELD_RESOURCES, resource) == SIZE_MAX)
-        scaleplan_record_set_amount(record, SCALEPLAN_FIELD_RESOURCES, resource, amount);
+    if (!k8s_has(record, resource))
+        k8s_set(record, resource, amount);
 }
 
 static void offer_slots(const plain_cluster *cluster, scaleplan_record *record) {
@@ -56,14 +56,14 @@ static void complete_type(const plain_cluster *cluster, const plain_node *sample
                           scaleplan_record *type) {
     static const char *const keys[] = {PLAIN_SYSTEM_LABEL, "kubernetes.io/arch"};
     const scaleplan_record *node = sample ? sample->record : NULL;
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+    for (size_t i = 0; i < K8S_COUNT(keys); i++)
         if (plain_label(node, keys[i]) && !plain_label(type, keys[i]))
             scaleplan_record_set_label(type, SCALEPLAN_FIELD_LABELS, keys[i],
                                        plain_label(node, keys[i]));
     if (cluster->selects_system && !plain_label(type, PLAIN_SYSTEM_LABEL))
         scaleplan_record_set_label(type, SCALEPLAN_FIELD_LABELS, PLAIN_SYSTEM_LABEL, "linux");
-    if (plain_amount(node, "ephemeral-storage") > 0)
-        offer_unless_stated(type, "ephemeral-storage", plain_amount(node, "ephemeral-storage"));
+    if (k8s_amount(node, "ephemeral-storage") > 0)
+        offer_unless_stated(type, "ephemeral-storage", k8s_amount(node, "ephemeral-storage"));
     offer_slots(cluster, type);
 }
 
@@ -74,7 +74,7 @@ static bool lands_on(const plain_cluster *cluster, const daemon_set *set,
     for (size_t i = 0; i < shape->request_count; i++) {
         const char *name = plain_request_name(cluster, &shape->requests[i]);
         const char *dot = strchr(shape->requests[i].name, '.');
-        if (name && dot && plain_amount(node ? node : type, name) == 0)
+        if (name && dot && k8s_amount(node ? node : type, name) == 0)
             return false;
     }
     return scaleplan_demand_fit(set->probe, type, node) == SCALEPLAN_FIT_YES;
@@ -82,10 +82,9 @@ static bool lands_on(const plain_cluster *cluster, const daemon_set *set,
 
 /* Rounded to the precision of amounts, so that 4 less 0.1 is exactly 3.9. */
 static void take(scaleplan_record *type, const char *resource, double amount) {
-    double offered = resource ? plain_amount(type, resource) : 0;
+    double offered = resource ? k8s_amount(type, resource) : 0;
     if (offered > 0)
-        scaleplan_record_set_amount(type, SCALEPLAN_FIELD_RESOURCES, resource,
-                                    fmax(0, round((offered - amount) * 1e4) / 1e4));
+        k8s_set(type, resource, fmax(0, round((offered - amount) * 1e4) / 1e4));
 }
 
 static void charge(const plain_cluster *cluster, const plain_pod *pod, scaleplan_record *type) {
@@ -174,6 +173,5 @@ bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem) {
     free(sets.at);
     if (ok)
         plain_warn_of_work(cluster, root);
-    return plain_check_tree(cluster, root) && ok && !cluster->findings_failed &&
-           plain_check_tree(cluster, scaleplan_report_root(cluster->findings));
+    return plain_check_tree(cluster, root) && ok;
 }

@@ -10,8 +10,7 @@ bool plain_check_tree(plain_cluster *cluster, const scaleplan_record *record) {
 }
 
 static void find_given_nodes(plain_cluster *cluster, const scaleplan_record *given) {
-    for (size_t i = 0; i < scaleplan_record_count(given, SCALEPLAN_FIELD_NODES); i++) {
-        const scaleplan_record *record = scaleplan_record_at(given, SCALEPLAN_FIELD_NODES, i);
+    K8S_EACH(record, given, SCALEPLAN_FIELD_NODES) {
         plain_node *node =
             plain_table_find(&cluster->nodes, scaleplan_record_text(record, SCALEPLAN_FIELD_ID));
         if (node)

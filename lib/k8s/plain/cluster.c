@@ -9,7 +9,6 @@ plain_cluster *plain_new(void) {
         return NULL;
     *cluster = (plain_cluster){
         .scratch = scaleplan_problem_new(NULL),
-        .findings = scaleplan_report_new(NULL),
         .pods.entry_size = sizeof(plain_pod),
         .shapes.entry_size = sizeof(plain_shape),
         .owners.entry_size = sizeof(plain_owner),
@@ -22,7 +21,7 @@ plain_cluster *plain_new(void) {
         .unread.entry_size = sizeof(uint64_t),
         .labels = plain_labels_make(),
     };
-    if (cluster->scratch && cluster->findings)
+    if (cluster->scratch)
         return cluster;
     plain_free(cluster);
     return NULL;
@@ -41,14 +40,14 @@ void plain_free(plain_cluster *cluster) {
                              &cluster->groups,  &cluster->nodes,      &cluster->types,
                              &cluster->budgets, &cluster->priorities, &cluster->effects,
                              &cluster->unread};
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
+    for (size_t i = 0; i < K8S_COUNT(tables); i++)
         plain_table_free(tables[i]);
     plain_labels_free(&cluster->labels);
     txt_names_free(&cluster->words);
     txt_names_free(&cluster->ports);
     txt_names_free(&cluster->limited);
     txt_buffer_free(&cluster->key);
-    scaleplan_report_free(cluster->findings);
+    k8s_findings_free(&cluster->findings);
     scaleplan_problem_free(cluster->scratch);
     free(cluster);
 }
@@ -73,7 +72,7 @@ size_t plain_add_named(plain_cluster *cluster, plain_table *table, const char *k
                        const char *space, const char *name) {
     const char *parts[] = {kind, " ", space, "/", name};
     txt_truncate(&cluster->key, 0);
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    for (size_t i = 0; i < K8S_COUNT(parts); i++)
         txt_put(&cluster->key, parts[i]);
     return cluster->key.failed ? TXT_NONE : plain_table_add(table, cluster->key.data);
 }

@@ -3,10 +3,12 @@
 #ifndef SCALEPLAN_K8S_PLAIN_CLUSTER_H
 #define SCALEPLAN_K8S_PLAIN_CLUSTER_H
 
+#include "k8s/findings.h"
 #include "k8s/plain/labels.h"
 #include "k8s/plain/plain.h"
 #include "k8s/plain/requests.h"
 #include "k8s/plain/table.h"
+#include "k8s/records.h"
 
 /* A label that stands for a Node's name, which no real label of a Node is called. */
 #define PLAIN_NAME_LABEL "metadata.name"
@@ -120,7 +122,7 @@ typedef struct plain_budget {
 struct plain_cluster {
     scaleplan_loader *loader;
     scaleplan_problem *scratch;
-    scaleplan_report *findings;
+    k8s_findings findings;
     txt_buffer key;
 
     plain_table pods, shapes, owners, groups, nodes, types, budgets;
@@ -137,7 +139,7 @@ struct plain_cluster {
     unsigned unaliased; /* a bit for each of plain_aliases that keeps Kubernetes' name */
     size_t warned[PLAIN_GAP_COUNT];
     size_t turn;
-    bool has_pods, has_declared, selects_name, selects_system, findings_failed;
+    bool has_pods, has_declared, selects_name, selects_system;
 };
 
 /* One object as it is read. */
@@ -209,7 +211,6 @@ const char *plain_request_name(const plain_cluster *cluster, const plain_request
 bool plain_choose_ports(plain_cluster *cluster);
 void plain_write_allocatable(const plain_cluster *cluster, const plain_node *node,
                              scaleplan_record *record);
-double plain_amount(const scaleplan_record *record, const char *resource);
 /* The amount of a resource that a Node offers, by the problem's name for it. */
 double plain_offered(const plain_cluster *cluster, const plain_node *node, const char *resource);
 const char *plain_label(const scaleplan_record *record, const char *key);

@@ -54,21 +54,14 @@ static const struct {
                         "Add those Pods to the input, or ask for them with --demand or --gang."},
 };
 
-static void add_finding(plain_cluster *cluster, uint64_t tag, scaleplan_severity severity,
-                        const char *code, txt_buffer *message, const char *hint) {
-    cluster->findings_failed |= message->failed;
-    io_add_finding(cluster->loader, scaleplan_report_root(cluster->findings), tag, severity, code,
-                   txt_string(message), hint);
-    txt_buffer_free(message);
-}
-
 void plain_warn(plain_cluster *cluster, uint64_t tag, const char *hint, const char *format, ...) {
-    txt_buffer message = {0};
+    k8s_finding *finding =
+        k8s_note(&cluster->findings, K8S_NOT_MODELLED, K8S_ON_EVERY_PLAN, tag, NULL);
     va_list arguments;
     va_start(arguments, format);
-    txt_vprintf(&message, format, arguments);
+    txt_vprintf(&finding->message, format, arguments);
     va_end(arguments);
-    add_finding(cluster, tag, SCALEPLAN_SEVERITY_WARNING, "not-modelled", &message, hint);
+    txt_put(&finding->hint, hint);
 }
 
 static void warn_of_gaps(plain_cluster *cluster, uint64_t tag, const char *id, unsigned gaps) {
@@ -88,14 +81,12 @@ static void check_limit(plain_cluster *cluster, const plain_object *object, cons
         !plain_read_quantity(request, &asked, &fault) || asked == 0 ||
         (stated && plain_read_quantity(stated, &limit, &fault) && limit == asked))
         return;
-    txt_buffer message = {0}, hint = {0};
-    txt_printf(&message, "%s %s requests %s with no equal limit, so Kubernetes refuses the Pod.",
+    k8s_finding *finding = k8s_note(&cluster->findings, K8S_GPU_WITHOUT_LIMIT, K8S_ON_EVERY_PLAN,
+                                    io_tag_at(object->tag, txt_line(request)), NULL);
+    txt_printf(&finding->message,
+               "%s %s requests %s with no equal limit, so Kubernetes refuses the Pod.",
                object->kind, object->name, request->string);
-    txt_printf(&hint, "Under limits, write `%s: %s`.", request->string, txt_text(request));
-    cluster->findings_failed |= hint.failed;
-    add_finding(cluster, io_tag_at(object->tag, txt_line(request)), SCALEPLAN_SEVERITY_ERROR,
-                "gpu-without-limit", &message, txt_string(&hint));
-    txt_buffer_free(&hint);
+    txt_printf(&finding->hint, "Under limits, write `%s: %s`.", request->string, txt_text(request));
 }
 
 void plain_check_limits(plain_cluster *cluster, const plain_object *object, const cJSON *spec) {
@@ -140,15 +131,12 @@ static const char *const node_labels[] = {"topology.kubernetes.io/zone",
                                           "topology.kubernetes.io/region", "kubernetes.io/arch",
                                           "node.kubernetes.io/instance-type"};
 enum {
-    NODE_LABEL_COUNT = sizeof node_labels / sizeof *node_labels
+    NODE_LABEL_COUNT = K8S_COUNT(node_labels)
 };
 
 static unsigned gap_of_selector(const scaleplan_record *demand, const char *const *unstated) {
-    for (size_t i = 0; i < scaleplan_record_count(demand, SCALEPLAN_FIELD_SELECTOR); i++) {
-        const scaleplan_record *term = scaleplan_record_at(demand, SCALEPLAN_FIELD_SELECTOR, i);
-        for (size_t j = 0; j < scaleplan_record_count(term, SCALEPLAN_FIELD_CONDITIONS); j++) {
-            const scaleplan_record *condition =
-                scaleplan_record_at(term, SCALEPLAN_FIELD_CONDITIONS, j);
+    K8S_EACH(term, demand, SCALEPLAN_FIELD_SELECTOR) {
+        K8S_EACH(condition, term, SCALEPLAN_FIELD_CONDITIONS) {
             if (plain_is_among(scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY), unstated))
                 return 1U << PLAIN_GAP_UNSTATED;
         }
@@ -187,12 +175,7 @@ void plain_warn_of_work(plain_cluster *cluster, const scaleplan_record *root) {
                        cluster->warned[gap] - MAX_WARNINGS, gaps_in_words[gap].has);
 }
 
-void plain_add_findings(const plain_cluster *cluster, scaleplan_record *root) {
-    const scaleplan_record *found = scaleplan_report_root(cluster->findings);
-    scaleplan_field list = scaleplan_record_kind(root) == SCALEPLAN_KIND_PLAN
-                               ? SCALEPLAN_FIELD_WARNINGS
-                               : SCALEPLAN_FIELD_FINDINGS;
-    for (size_t i = 0; i < scaleplan_record_count(found, SCALEPLAN_FIELD_FINDINGS); i++)
-        scaleplan_record_merge(scaleplan_record_add(root, list),
-                               scaleplan_record_at(found, SCALEPLAN_FIELD_FINDINGS, i));
+bool plain_add_findings(const plain_cluster *cluster, scaleplan_record *root) {
+    /* These bear on every plan, so the problem is not looked at. */
+    return k8s_findings_write(&cluster->findings, cluster->loader, NULL, root);
 }

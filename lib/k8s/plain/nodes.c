@@ -40,7 +40,7 @@ static bool read_allocatable(plain_cluster *cluster, plain_node *node, const cJS
             continue;
         if (!plain_keep_word(cluster, entry->string))
             return false;
-        scaleplan_record_set_amount(node->record, SCALEPLAN_FIELD_RESOURCES, entry->string, amount);
+        k8s_set(node->record, entry->string, amount);
     }
     return true;
 }
@@ -68,21 +68,18 @@ static double time_of(const cJSON *parent, const char *key) {
 /* There is no clock here, so a Node's age is that at its last heartbeat. */
 static void read_readiness(plain_node *node, const plain_object *object) {
     double created = time_of(object->metadata, "creationTimestamp");
-    TXT_EACH(condition, txt_get(object->status, "conditions")) {
-        if (!txt_equals(txt_get(condition, "type"), "Ready"))
-            continue;
-        bool ready = false;
-        node->readiness = !txt_flag(txt_get(condition, "status"), &ready) ? PLAIN_SILENT
-                          : ready                                         ? PLAIN_READY
-                                                                          : PLAIN_NOT_READY;
-        node->changed_after_s = time_of(condition, "lastTransitionTime") - created;
-        node->age_s = time_of(condition, "lastHeartbeatTime") - created;
-        const char *message = txt_text(txt_get(condition, "message"));
-        if (!message)
-            message = txt_text(txt_get(condition, "reason"));
-        if (!ready && message)
-            scaleplan_record_set_text(node->record, SCALEPLAN_FIELD_MESSAGE, message);
-    }
+    const cJSON *condition = k8s_find(txt_get(object->status, "conditions"), "type", "Ready");
+    if (!condition)
+        return;
+    bool ready = false, is_known = txt_flag(txt_get(condition, "status"), &ready);
+    node->readiness = !is_known ? PLAIN_SILENT : ready ? PLAIN_READY : PLAIN_NOT_READY;
+    node->changed_after_s = time_of(condition, "lastTransitionTime") - created;
+    node->age_s = time_of(condition, "lastHeartbeatTime") - created;
+    const char *message = txt_text(txt_get(condition, "message"));
+    if (!message)
+        message = txt_text(txt_get(condition, "reason"));
+    if (!ready && message)
+        scaleplan_record_set_text(node->record, SCALEPLAN_FIELD_MESSAGE, message);
 }
 
 static bool read_price(plain_node *node, const cJSON *metadata, txt_fault *fault) {

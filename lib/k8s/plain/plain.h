@@ -18,7 +18,7 @@ bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input
 bool plain_has_content(const plain_cluster *cluster);
 bool plain_build(plain_cluster *cluster, const scaleplan_record *given, scaleplan_record *built);
 bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem);
-/* Appends to a report's findings or a plan's warnings. A failure sticks to that tree. */
-void plain_add_findings(const plain_cluster *cluster, scaleplan_record *root);
+/* Appends to a report's findings or a plan's warnings. False without memory. */
+bool plain_add_findings(const plain_cluster *cluster, scaleplan_record *root);
 
 #endif

@@ -1,6 +1,7 @@
 /* What a Pod is to a plan: a demand, a workload, a daemon or nothing; and whether it may move. */
 #include <string.h>
 
+#include "k8s/manifest.h"
 #include "k8s/plain/cluster.h"
 
 #define SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
@@ -70,11 +71,9 @@ static bool may_move(const plain_object *object, const cJSON *controller) {
 }
 
 static bool is_ready(const cJSON *status) {
-    TXT_EACH(condition, txt_get(status, "conditions")) {
-        if (txt_equals(txt_get(condition, "type"), "Ready"))
-            return txt_equals(txt_get(condition, "status"), "True");
-    }
-    return !txt_equals(txt_get(status, "phase"), "Pending");
+    const cJSON *ready = k8s_find(txt_get(status, "conditions"), "type", "Ready");
+    return ready ? txt_equals(txt_get(ready, "status"), "True")
+                 : !txt_equals(txt_get(status, "phase"), "Pending");
 }
 
 /* A Deployment names each ReplicaSet after itself and the hash that the Pods carry as a label. */

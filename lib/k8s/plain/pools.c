@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "k8s/accelerators.h"
+#include "k8s/manifest.h"
 #include "k8s/plain/cluster.h"
 
 static const char *first_label(const plain_node *node, const char *const *keys) {
@@ -93,22 +94,22 @@ static bool is_settled(const plain_node *node) {
     return !node->starting && node->readiness != PLAIN_NOT_READY;
 }
 
-static bool has_taint(const plain_node *node, const cJSON *taint) {
-    TXT_EACH(other, node->taints) {
-        if (txt_equals(txt_get(other, "key"), txt_text(txt_get(taint, "key"))))
-            return true;
-    }
-    return false;
+static bool all_have_taint(const plain_cluster *cluster, const plain_type *type,
+                           const cJSON *taint) {
+    const plain_node *nodes = cluster->nodes.entries;
+    const char *key = txt_text(txt_get(taint, "key"));
+    for (size_t i = type->first_node; i != TXT_NONE; i = nodes[i].next_of_type)
+        if (is_settled(&nodes[i]) && !k8s_find(nodes[i].taints, "key", key))
+            return false;
+    return true;
 }
 
-/* Whether every settled Node of the sample's type has its label, or its taint if that is given. */
-static bool is_common(const plain_cluster *cluster, const plain_type *type, const char *key,
-                      const char *value, const cJSON *taint) {
+static bool all_have_label(const plain_cluster *cluster, const plain_type *type, const char *key,
+                           const char *value) {
     const plain_node *nodes = cluster->nodes.entries;
     for (size_t i = type->first_node; i != TXT_NONE; i = nodes[i].next_of_type) {
-        const char *own = taint ? NULL : plain_label(nodes[i].record, key);
-        if (is_settled(&nodes[i]) &&
-            (taint ? !has_taint(&nodes[i], taint) : !own || strcmp(own, value) != 0))
+        const char *own = plain_label(nodes[i].record, key);
+        if (is_settled(&nodes[i]) && (!own || strcmp(own, value) != 0))
             return false;
     }
     return true;
@@ -120,12 +121,12 @@ static bool write_shared(plain_cluster *cluster, const plain_type *type) {
     for (size_t i = 0; i < scaleplan_record_count(sample->record, labels); i++) {
         const char *key = scaleplan_record_key_at(sample->record, labels, i);
         const char *value = scaleplan_record_text_at(sample->record, labels, i);
-        if (strcmp(key, PLAIN_HOST_LABEL) != 0 && is_common(cluster, type, key, value, NULL))
+        if (strcmp(key, PLAIN_HOST_LABEL) != 0 && all_have_label(cluster, type, key, value))
             scaleplan_record_set_label(type->derived, labels, key, value);
     }
     TXT_EACH(taint, sample->taints) {
         if (!plain_is_passing_taint(txt_text(txt_get(taint, "key"))) &&
-            is_common(cluster, type, NULL, NULL, taint) &&
+            all_have_taint(cluster, type, taint) &&
             !plain_write_taint(cluster, taint, type->derived))
             return false;
     }
@@ -134,7 +135,7 @@ static bool write_shared(plain_cluster *cluster, const plain_type *type) {
 
 static void write_accelerator(scaleplan_record *type) {
     const scaleplan_field labels = SCALEPLAN_FIELD_LABELS;
-    if ((plain_amount(type, "GPU") == 0 && plain_amount(type, "TPU") == 0) ||
+    if ((k8s_amount(type, "GPU") == 0 && k8s_amount(type, "TPU") == 0) ||
         plain_label(type, "ray.io/accelerator-type"))
         return;
     for (size_t i = 0; i < scaleplan_record_count(type, labels); i++) {

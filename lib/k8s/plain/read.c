@@ -72,7 +72,7 @@ static reader *reader_of(const char *kind, const char *version) {
                                             "Rollout",
                                             "Workflow",
                                             NULL};
-    for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
+    for (size_t i = 0; i < K8S_COUNT(readers); i++)
         if (strcmp(kind, readers[i].kind) == 0 && is_built_in(version))
             return readers[i].read;
     return plain_is_among(kind, make_pods) ? note_unread : NULL;

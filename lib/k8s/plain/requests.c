@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "k8s/manifest.h"
+
 enum {
     MAX_CONTAINERS = 1000
 };
@@ -117,21 +119,10 @@ static bool read_container(const cJSON *container, const cJSON *statuses, bool r
         !merge_map(own, resources, "limits", IF_ABSENT, fault))
         return false;
     const char *name = txt_text(txt_get(container, "name"));
-    TXT_EACH(status, name ? statuses : NULL) {
-        if (txt_equals(txt_get(status, "name"), name))
-            return merge_map(own, txt_get(status, "resources"), "requests",
-                             resize_refused ? REPLACE : RAISE, fault) &&
-                   merge_map(own, status, "allocatedResources", RAISE, fault);
-    }
-    return true;
-}
-
-static bool is_resize_refused(const cJSON *status) {
-    TXT_EACH(condition, txt_get(status, "conditions")) {
-        if (txt_equals(txt_get(condition, "type"), "PodResizePending"))
-            return txt_equals(txt_get(condition, "reason"), "Infeasible");
-    }
-    return false;
+    const cJSON *status = name ? k8s_find(statuses, "name", name) : NULL;
+    return merge_map(own, txt_get(status, "resources"), "requests",
+                     resize_refused ? REPLACE : RAISE, fault) &&
+           merge_map(own, status, "allocatedResources", RAISE, fault);
 }
 
 static bool check_containers(const cJSON *spec, const char *key, txt_fault *fault) {
@@ -147,7 +138,8 @@ static bool sum_containers(const cJSON *spec, const cJSON *status, plain_request
                            txt_fault *fault) {
     plain_requests own, peak;
     total->count = peak.count = 0;
-    bool refused = is_resize_refused(status);
+    const cJSON *resize = k8s_find(txt_get(status, "conditions"), "type", "PodResizePending");
+    bool refused = txt_equals(txt_get(resize, "reason"), "Infeasible");
     TXT_EACH(container, txt_get(spec, "initContainers")) {
         bool sidecar = plain_is_sidecar(container);
         const cJSON *statuses = sidecar ? txt_get(status, "initContainerStatuses") : NULL;

@@ -8,11 +8,6 @@ enum {
     MAX_PORTS = 128
 };
 
-double plain_amount(const scaleplan_record *record, const char *resource) {
-    size_t index = scaleplan_record_find(record, SCALEPLAN_FIELD_RESOURCES, resource);
-    return scaleplan_record_amount_at(record, SCALEPLAN_FIELD_RESOURCES, index);
-}
-
 const char *plain_label(const scaleplan_record *record, const char *key) {
     size_t index = scaleplan_record_find(record, SCALEPLAN_FIELD_LABELS, key);
     return scaleplan_record_text_at(record, SCALEPLAN_FIELD_LABELS, index);
@@ -20,7 +15,7 @@ const char *plain_label(const scaleplan_record *record, const char *key) {
 
 static bool is_declared(const plain_cluster *cluster, const char *resource) {
     for (size_t i = 0; i < plain_count(&cluster->types); i++)
-        if (plain_amount(((plain_type *)plain_at(&cluster->types, i))->declared, resource) > 0)
+        if (k8s_amount(((plain_type *)plain_at(&cluster->types, i))->declared, resource) > 0)
             return true;
     return false;
 }
@@ -69,7 +64,7 @@ static bool choose_ports_of(plain_cluster *cluster, plain_shape *shape) {
 /* Those of waiting Pods come first. A port that only daemons use is in nobody's way. */
 bool plain_choose_ports(plain_cluster *cluster) {
     static const plain_role roles[] = {PLAIN_WAITING, PLAIN_TEMPLATE, PLAIN_BOUND};
-    for (size_t turn = 0; turn < sizeof roles / sizeof *roles; turn++)
+    for (size_t turn = 0; turn < K8S_COUNT(roles); turn++)
         for (size_t i = 0; i < plain_count(&cluster->pods); i++) {
             const plain_pod *pod = plain_at(&cluster->pods, i);
             if (pod->role == roles[turn] &&
@@ -80,11 +75,11 @@ bool plain_choose_ports(plain_cluster *cluster) {
 }
 
 double plain_offered(const plain_cluster *cluster, const plain_node *node, const char *resource) {
-    double amount = plain_amount(node->record, resource);
+    double amount = k8s_amount(node->record, resource);
     for (const plain_alias *alias = plain_aliases; alias->theirs; alias++)
         if (strcmp(alias->ours, resource) == 0 &&
             strcmp(plain_resource_name(cluster, alias->theirs), resource) == 0)
-            amount += plain_amount(node->record, alias->theirs);
+            amount += k8s_amount(node->record, alias->theirs);
     return amount;
 }
 

@@ -131,15 +131,29 @@ static bool read_placement(const cJSON *spec, const plain_pod *pod, draft *shape
            plain_expect_list(spec, "tolerations", fault);
 }
 
+/* Its bits as letters: this runs for every Pod, and printf is slow. */
+static void put_number(txt_buffer *key, double number) {
+    uint64_t bits;
+    char letters[16];
+    memcpy(&bits, &number, sizeof bits);
+    for (size_t i = 0; i < sizeof letters; i++, bits >>= 4)
+        letters[i] = (char)('A' + (bits & 15));
+    txt_append(key, letters, sizeof letters);
+}
+
 /* Leaves out what admission adds to every Pod, so that a template is like its own Pods. */
 static void put_key(txt_buffer *key, const char *space, const draft *shape) {
     txt_truncate(key, 0);
-    txt_printf(key, "%s %x %.0f", space, shape->gaps, isnan(shape->priority) ? 0 : shape->priority);
-    for (size_t i = 0; i < shape->requests.count; i++)
-        txt_printf(key, " %s=%.0f", shape->requests.at[i].name, shape->requests.at[i].millis);
+    txt_put(key, space);
+    put_number(key, shape->gaps);
+    put_number(key, isnan(shape->priority) ? 0 : shape->priority);
+    for (size_t i = 0; i < shape->requests.count; i++) {
+        txt_put(key, shape->requests.at[i].name);
+        put_number(key, shape->requests.at[i].millis);
+    }
     const cJSON *trees[] = {shape->node_selector, shape->node_affinity, shape->anti_affinity,
                             shape->priority_class, shape->node_name};
-    for (size_t i = 0; i < sizeof trees / sizeof *trees; i++)
+    for (size_t i = 0; i < K8S_COUNT(trees); i++)
         plain_put_tree(key, trees[i]);
     TXT_EACH(toleration, shape->tolerations) {
         if (!plain_is_default_toleration(toleration))
@@ -199,7 +213,7 @@ bool plain_read_shape(plain_cluster *cluster, const plain_object *object, const 
 void plain_release_shape(plain_shape *shape) {
     cJSON *trees[] = {shape->node_selector, shape->node_affinity,  shape->anti_affinity,
                       shape->tolerations,   shape->priority_class, shape->node_name};
-    for (size_t i = 0; i < sizeof trees / sizeof *trees; i++)
+    for (size_t i = 0; i < K8S_COUNT(trees); i++)
         cJSON_Delete(trees[i]);
     free(shape->requests);
 }

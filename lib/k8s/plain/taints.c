@@ -67,8 +67,7 @@ static bool note_key(plain_cluster *cluster, const char *key, unsigned effect) {
 
 static bool note_records(plain_cluster *cluster, const scaleplan_record *given,
                          scaleplan_field list) {
-    for (size_t i = 0; i < scaleplan_record_count(given, list); i++) {
-        const scaleplan_record *record = scaleplan_record_at(given, list, i);
+    K8S_EACH(record, given, list) {
         for (size_t j = 0; j < scaleplan_record_count(record, SCALEPLAN_FIELD_TAINTS); j++) {
             const char *key = scaleplan_record_text(
                 scaleplan_record_at(record, SCALEPLAN_FIELD_TAINTS, j), SCALEPLAN_FIELD_KEY);

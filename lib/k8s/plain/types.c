@@ -15,8 +15,7 @@ size_t plain_add_type(plain_cluster *cluster, const char *name) {
 
 /* A type without resources only adds fields, such as a price, to one that its Nodes describe. */
 bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *root) {
-    for (size_t i = 0; i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES); i++) {
-        const scaleplan_record *record = scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, i);
+    K8S_EACH(record, root, SCALEPLAN_FIELD_NODE_TYPES) {
         const char *name = scaleplan_record_text(record, SCALEPLAN_FIELD_NAME);
         if (!name)
             continue;
@@ -47,7 +46,7 @@ static double count_carried(const plain_node *node, const scaleplan_record *type
 
 static const char *const sizes[] = {"cpu", "memory", "nvidia.com/gpu"};
 enum {
-    SIZE_COUNT = sizeof sizes / sizeof *sizes
+    SIZE_COUNT = K8S_COUNT(sizes)
 };
 
 /* From 0 for the same size to 1. */
@@ -55,8 +54,8 @@ static double size_distance(const plain_cluster *cluster, const plain_node *node
                             const scaleplan_record *type) {
     double sum = 0;
     for (size_t i = 0; i < SIZE_COUNT; i++) {
-        double has = plain_amount(node->record, sizes[i]);
-        double offers = plain_amount(type, plain_resource_name(cluster, sizes[i]));
+        double has = k8s_amount(node->record, sizes[i]);
+        double offers = k8s_amount(type, plain_resource_name(cluster, sizes[i]));
         sum += has == offers ? 0 : fabs(has - offers) / fmax(has, offers);
     }
     return sum / SIZE_COUNT;
@@ -110,7 +109,7 @@ static bool match_node(plain_cluster *cluster, matcher *memory, plain_node *node
     txt_printf(key, "\n%d\n", node->control_plane);
     txt_put(key, plain_instance_of(node));
     for (size_t i = 0; i < SIZE_COUNT; i++)
-        txt_printf(key, "\n%.0f", 1000 * plain_amount(node->record, sizes[i]));
+        txt_printf(key, "\n%.0f", 1000 * k8s_amount(node->record, sizes[i]));
     for (size_t i = 0; i < scaleplan_record_count(node->record, SCALEPLAN_FIELD_LABELS); i++) {
         const char *label = scaleplan_record_key_at(node->record, SCALEPLAN_FIELD_LABELS, i);
         if (txt_names_find(&memory->keys, label) != TXT_NONE)
@@ -138,8 +137,8 @@ static bool is_better_sample(const plain_cluster *cluster, size_t number, size_t
                       !node->starting;
         ranks[i][1] = (double)scaleplan_record_count(node->record, SCALEPLAN_FIELD_RESOURCES);
         ranks[i][2] = (double)node->daemon_count;
-        ranks[i][3] = plain_amount(node->record, "nvidia.com/gpu");
-        ranks[i][4] = -plain_amount(node->record, "memory");
+        ranks[i][3] = k8s_amount(node->record, "nvidia.com/gpu");
+        ranks[i][4] = -k8s_amount(node->record, "memory");
     }
     for (size_t i = 0; i < sizeof ranks[0] / sizeof ranks[0][0]; i++)
         if (ranks[0][i] != ranks[1][i])

@@ -31,10 +31,9 @@ const scaleplan_record *plain_shape_demand(plain_cluster *cluster, size_t number
     for (size_t i = 0; i < shape->request_count; i++) {
         const char *name = plain_request_name(cluster, &shape->requests[i]);
         if (name)
-            scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES, name,
-                                        plain_request_amount(&shape->requests[i]));
+            k8s_set(demand, name, plain_request_amount(&shape->requests[i]));
     }
-    scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES, "pods", 1);
+    k8s_set(demand, "pods", 1);
     double priority = priority_of(cluster, shape);
     if (priority != 0)
         scaleplan_record_set_number(demand, SCALEPLAN_FIELD_PRIORITY, priority);

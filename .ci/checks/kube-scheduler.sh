@@ -1,0 +1,5 @@
+# Plans for seeded random Pods, held against the real scheduler.
+source "$(dirname "$0")/../lib.sh"
+source tests/kubernetes/lib.sh
+
+"$WITH_SERVERS" python3 tests/kubernetes/check_scheduler.py "$SCALEPLAN" "$@"

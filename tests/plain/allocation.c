@@ -1,0 +1,48 @@
+#include <criterion/criterion.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <scaleplan/k8s.h>
+
+#include "failing_malloc.h"
+
+typedef struct trial {
+    const char *types;
+    bool lint;
+} trial;
+
+static scaleplan_status read_cluster(const void *context, char **text) {
+    const trial *asked = context;
+    scaleplan_loader *loader = scaleplan_loader_new();
+    scaleplan_loader_add_file(loader, CLUSTER, NULL);
+    scaleplan_loader_add_bytes(loader, "types", asked->types, strlen(asked->types), NULL);
+    scaleplan_problem *problem = NULL;
+    scaleplan_report *report = NULL;
+    scaleplan_status status = scaleplan_loader_finish(loader, &problem, NULL);
+    if (status == SCALEPLAN_OK && asked->lint)
+        status = scaleplan_k8s_lint(loader, problem, &report, NULL);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_json_write(
+            report ? scaleplan_report_root(report) : scaleplan_problem_root(problem), text, NULL);
+    scaleplan_report_free(report);
+    scaleplan_problem_free(problem);
+    scaleplan_loader_free(loader);
+    return status;
+}
+
+static void fail_each(trial asked, const char *expected) {
+    char *text = NULL;
+    cr_assert(read_cluster(&asked, &text) == SCALEPLAN_OK && strstr(text, expected));
+    free(text);
+    cr_assert(fail_each_allocation(read_cluster, &asked) > 500);
+}
+
+Test(allocation, with_types_from_nodes) {
+    fail_each((trial){"policy: {}", false}, "A10G");
+}
+
+Test(allocation, with_types_from_a_file) {
+    fail_each(
+        (trial){"node_types: [{name: t, resources: {CPU: 4}, labels: {agentpool: p}}]", false},
+        "hostPort:80/TCP");
+}

@@ -1,0 +1,15 @@
+if not have_adapters
+  subdir_done()
+endif
+
+test('plain-allocation',
+     executable('plain-allocation', 'allocation.c', objects: library_objects,
+                c_args: '-DCLUSTER="@0@"'.format(meson.current_source_dir() / 'cluster.yaml'),
+                dependencies: failing_malloc_dep),
+     suite: 'plain', timeout: 300)
+
+foreach name : python.found() ? ['pods', 'nodes', 'damage'] : []
+  test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name],
+       workdir: meson.current_source_dir(), env: {'SCALEPLAN': cli.full_path()}, depends: cli,
+       suite: 'plain', timeout: 300)
+endforeach

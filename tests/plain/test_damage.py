@@ -1,0 +1,39 @@
+"""No manifest crashes the reader, whatever is null or of the wrong type."""
+
+import pathlib
+import random
+import unittest
+
+import yaml
+
+from objects import POOLS, run
+
+CLUSTER = pathlib.Path(__file__).with_name("cluster.yaml")
+
+
+def places(value):
+    if isinstance(value, (dict, list)):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places(value[key])
+
+
+class Damage(unittest.TestCase):
+    def test_each_field_in_turn(self):
+        rng, objects = random.Random(1), list(yaml.safe_load_all(CLUSTER.read_text()))
+        self.assertEqual(run("convert", *objects).returncode, 0)
+        for parent, key in [place for item in objects for place in places(item)]:
+            kept = parent[key]
+            for parent[key] in (
+                None,
+                rng.choice(("", "x", -1, 1e300, True)),
+                rng.choice(([], [1], [[]], {}, {"x": {}})),
+            ):
+                done = run("plan", *objects, *rng.choice(([], [POOLS])))
+                refused = (
+                    done.returncode == 2
+                    and done.stderr
+                    and "memory" not in done.stderr.replace("memory:", "")
+                )
+                self.assertTrue(done.returncode == 0 or refused, (key, parent[key], done.stderr))
+            parent[key] = kept
