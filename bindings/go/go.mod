@@ -1,0 +1,3 @@
+module scaleplan
+
+go 1.19
