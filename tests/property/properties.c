@@ -261,6 +261,28 @@ static void a_stopped_search_is_valid(trial *run) {
     scaleplan_options_free(options);
 }
 
+static void multiply(record_ref owner, scaleplan_field list, scaleplan_field field, choices *from) {
+    for (size_t i = 0; i < scaleplan_record_count(owner, list); i++) {
+        scaleplan_record *entry = scaleplan_record_at(owner, list, i);
+        if (scaleplan_record_has(entry, field) && !one_in(from, 3))
+            scaleplan_record_set_number(
+                entry, field, fmin(scaleplan_record_number(entry, field) * 23456789, 1e9));
+    }
+}
+
+static void solves_huge_counts(trial *run) {
+    multiply(run->given, SCALEPLAN_FIELD_DEMANDS, SCALEPLAN_FIELD_COUNT, &run->from);
+    multiply(run->given, SCALEPLAN_FIELD_FLOORS, SCALEPLAN_FIELD_COUNT, &run->from);
+    for (size_t i = 0; i < COUNT(run->given, GANGS); i++)
+        multiply(AT(run->given, GANGS, i), SCALEPLAN_FIELD_BUNDLES, SCALEPLAN_FIELD_COUNT,
+                 &run->from);
+    multiply(run->given, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_MAX, &run->from);
+    multiply(run->given, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_ORDERED, &run->from);
+    multiply(run->given, SCALEPLAN_FIELD_POLICY, SCALEPLAN_FIELD_MAX_NODES, &run->from);
+    multiply(run->given, SCALEPLAN_FIELD_POLICY, SCALEPLAN_FIELD_MAX_LAUNCH, &run->from);
+    scaleplan_plan_free(solve(run, run->problem, NULL));
+}
+
 static void bounds_the_optimum(trial *run) {
     if (defers(run->policy, run->answer) || COUNT(run->answer, DRAIN))
         return;
@@ -286,6 +308,7 @@ const property properties[] = {
     {"ignores_the_impossible", ignores_the_impossible},
     {"more_effort_is_no_worse", more_effort_is_no_worse},
     {"a_stopped_search_is_valid", a_stopped_search_is_valid},
+    {"solves_huge_counts", solves_huge_counts},
     {"bounds_the_optimum", bounds_the_optimum},
     {NULL, NULL},
 };

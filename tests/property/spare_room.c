@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    MOST_DEVICES = 8
+    MOST_GPUS = 8,
+    MOST_TPUS = 3
 };
 
 typedef struct attempt {
@@ -17,7 +18,7 @@ typedef struct attempt {
     record_ref node, type;
     size_t placement;
     bool launch, ordered;
-    int device;
+    int gpu, tpu;
 } attempt;
 
 static void copy_list(scaleplan_record *to, record_ref from, scaleplan_field list) {
@@ -68,9 +69,17 @@ static scaleplan_record *open_placement(const attempt *where, scaleplan_record *
     return placement;
 }
 
-static bool takes_share(const attempt *where) {
-    double gpus = AMOUNT(where->work, RESOURCES, "GPU");
-    return gpus > 0 && gpus < 1 && scaleplan_problem_is_device(where->problem, "GPU");
+static bool takes_share(const attempt *where, const char *resource) {
+    double amount = AMOUNT(where->work, RESOURCES, resource);
+    return amount > 0 && amount < 1 && scaleplan_problem_is_device(where->problem, resource);
+}
+
+static void add_share(const attempt *where, scaleplan_record *placement, const char *resource,
+                      int index) {
+    scaleplan_record *device = takes_share(where, resource) ? ADD(placement, DEVICES) : NULL;
+    SET_TEXT(device, RESOURCE, resource);
+    SET_NUMBER(device, INDEX, index);
+    SET_AMOUNT(device, DEMANDS, where->id, 1);
 }
 
 static bool fits_on_device(const attempt *where) {
@@ -79,10 +88,8 @@ static bool fits_on_device(const attempt *where) {
     if (where->work) {
         scaleplan_record *placement = open_placement(where, scaleplan_plan_root(plan));
         SET_AMOUNT(placement, DEMANDS, where->id, AMOUNT(placement, DEMANDS, where->id) + 1);
-        scaleplan_record *device = takes_share(where) ? ADD(placement, DEVICES) : NULL;
-        SET_TEXT(device, RESOURCE, "GPU");
-        SET_NUMBER(device, INDEX, where->device);
-        SET_AMOUNT(device, DEMANDS, where->id, 1);
+        add_share(where, placement, "GPU", where->gpu);
+        add_share(where, placement, "TPU", where->tpu);
     }
     bool valid = passes(where->problem, plan, " count min gang-partial gang-within saving ");
     scaleplan_plan_free(plan);
@@ -90,9 +97,10 @@ static bool fits_on_device(const attempt *where) {
 }
 
 static bool fits(attempt where) {
-    for (where.device = 0; where.device < (takes_share(&where) ? MOST_DEVICES : 1); where.device++)
-        if (fits_on_device(&where))
-            return true;
+    for (where.gpu = 0; where.gpu < (takes_share(&where, "GPU") ? MOST_GPUS : 1); where.gpu++)
+        for (where.tpu = 0; where.tpu < (takes_share(&where, "TPU") ? MOST_TPUS : 1); where.tpu++)
+            if (fits_on_device(&where))
+                return true;
     return false;
 }
 

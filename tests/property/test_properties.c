@@ -41,6 +41,7 @@ PROPERTY(leaves_no_room_unused)
 PROPERTY(ignores_the_impossible)
 PROPERTY(more_effort_is_no_worse)
 PROPERTY(a_stopped_search_is_valid)
+PROPERTY(solves_huge_counts)
 
 Test(tiny_problems, the_optimum_lies_between_bound_and_cost_and_thorough_finds_it) {
     size_t searched = 0, eligible = 0, optimal = 0;

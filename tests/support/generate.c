@@ -17,6 +17,7 @@ typedef enum feature {
     FLOORS,
     PRIORITIES,
     PACING,
+    ODDITIES,
     FEATURE_COUNT
 } feature;
 
@@ -46,6 +47,7 @@ typedef struct generator {
 } generator;
 
 static const char *const zones[] = {"a", "b", "c"};
+static const char *const extras[] = {"TPU", "disk", "pods", "ports", "nic"};
 static const char *const accelerators[] = {"T4", "A100"};
 
 static bool sometimes(generator *make, feature needed, size_t times) {
@@ -93,6 +95,9 @@ static void add_offer(generator *make, scaleplan_record *type) {
     }
     if (sometimes(make, MATCHING, 3))
         SET_AMOUNT(type, RESOURCES, "licence", 1 + choose(make->from, 3));
+    for (size_t i = 0; make->with[ODDITIES] && i < COUNT_OF(extras); i++)
+        if (!one_in(make->from, 6))
+            SET_AMOUNT(type, RESOURCES, extras[i], 1 + choose(make->from, 3));
     double spread = (double)(70 + choose(make->from, 60));
     if (make->priced)
         SET_NUMBER(type, PRICE,
@@ -179,6 +184,9 @@ static void add_request(generator *make, scaleplan_record *work) {
         SET_AMOUNT(work, RESOURCES, "GPU", PICK(make->from, gpus));
     if (sometimes(make, REPLICAS, 8))
         SET_AMOUNT(work, RESOURCES, "lead", 1);
+    for (size_t i = 0; i < COUNT_OF(extras); i++)
+        if (sometimes(make, ODDITIES, 5))
+            SET_AMOUNT(work, RESOURCES, extras[i], PICK(make->from, gpus));
     if (make->with[MATCHING])
         add_matching(make, work);
 }
@@ -190,7 +198,7 @@ static scaleplan_record *add_work(generator *make, scaleplan_record *owner, scal
     size_t copies =
         1 + choose(make->from, most_copies < make->copies_left ? most_copies : make->copies_left);
     make->copies_left -= copies;
-    SET_NUMBER(work, COUNT, copies);
+    SET_NUMBER(work, COUNT, sometimes(make, ODDITIES, 15) ? 0 : copies);
     add_request(make, work);
     return work;
 }
@@ -239,6 +247,8 @@ static void add_differences(generator *make, scaleplan_record *node, bool listed
         add_taint(make, node);
     else if (sometimes(make, MATCHING, 10))
         scaleplan_record_set_empty(node, SCALEPLAN_FIELD_TAINTS);
+    if (make->with[MATCHING] && sometimes(make, ODDITIES, 6))
+        SET_LABEL(node, "ray.io/accelerator-type", PICK(make->from, accelerators));
     if (sometimes(make, LIFECYCLE, 10))
         SET_FLAG(node, PROTECTED);
     if (sometimes(make, LIFECYCLE, 10))
@@ -254,6 +264,10 @@ static scaleplan_record *add_node(generator *make, const scaleplan_record *type,
     add_differences(make, node, type != NULL);
     if (pending) {
         SET_TEXT(node, STATE, "pending");
+        if (sometimes(make, ODDITIES, 3))
+            SET_NUMBER(node, IDLE_S, PICK(make->from, idle_times));
+        if (sometimes(make, ODDITIES, 3))
+            add_workloads(make, node, one_in(make->from, 3));
         return node;
     }
     if (sometimes(make, LIFECYCLE, 6))
@@ -276,6 +290,10 @@ static void add_replica(generator *make, size_t index, size_t type_count) {
         sometimes(make, LIFECYCLE, 12) ? NULL : AT(make->root, NODE_TYPES, which);
     bool grouped = NUMBER(type, HOSTS) > 1;
     size_t hosts = grouped ? (size_t)NUMBER(type, HOSTS) - one_in(make->from, 8) : 1;
+    if (!type && make->with[REPLICAS]) {
+        grouped = true;
+        hosts = 2;
+    }
     bool pending = one_in(make->from, 5);
     bool idle = one_in(make->from, 2);
     for (size_t host = 0; host < hosts; host++) {
@@ -300,7 +318,9 @@ static void add_gang(generator *make, size_t index) {
         SET_TEXT(gang, WITHIN, make->with[REPLICAS] || one_in(make->from, 4) ? "replica" : "zone");
     else if (sometimes(make, REPLICAS, 6))
         SET_TEXT(gang, WITHIN, "zone");
-    if (make->busy_count && one_in(make->from, 5))
+    for (size_t n = make->busy_count && one_in(make->from, 5) ? 1 + sometimes(make, ODDITIES, 2)
+                                                              : 0;
+         n > 0; n--)
         SET_TEXT(gang, PLACED, make->busy_nodes[choose(make->from, make->busy_count)]);
     if (sometimes(make, PRIORITIES, 2))
         SET_NUMBER(gang, PRIORITY, choose(make->from, 3));
