@@ -47,7 +47,8 @@ typedef struct generator {
 } generator;
 
 static const char *const zones[] = {"a", "b", "c"};
-static const char *const extras[] = {"TPU", "disk", "pods", "ports", "nic"};
+static const char *const extras[] = {"TPU", "disk", "pods",  "ports",
+                                     "nic", "ssd",  "pages", "slots"};
 static const char *const accelerators[] = {"T4", "A100"};
 
 static bool sometimes(generator *make, feature needed, size_t times) {
