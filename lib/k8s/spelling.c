@@ -114,13 +114,13 @@ static bool is_slip(const char *typed, const char *known) {
     static const char digits[] = "0123456789";
     if (k8s_accelerator_in(typed) && k8s_accelerator_in(known))
         return !strcasecmp(typed, known);
-    for (const char *one = typed, *other = known; one || other; one++, other++) {
-        one = strpbrk(one, digits);
-        other = strpbrk(other, digits);
-        if (!one && !other)
-            break;
-        if (!one || !other || *one != *other)
+    for (const char *one = typed, *other = known;; one++, other++) {
+        one += strcspn(one, digits);
+        other += strcspn(other, digits);
+        if (*one != *other)
             return false;
+        if (!*one)
+            break;
     }
     return !built_in_like(known) && scaleplan_spelling_distance(typed, known) != SIZE_MAX;
 }

@@ -18,17 +18,17 @@ CLUSTER = CLUSTERS + "/train"
 PODS = "/api/v1/namespaces/ml/pods"
 
 
-def is_served(api):
-    try:
-        return api.get(CLUSTERS)
-    except ApiError:
-        return None
+def is_served():
+    """Asking also refreshes kubectl's cache of the kinds."""
+    return (
+        b"rayclusters" in subprocess.run(["kubectl", "api-resources"], capture_output=True).stdout
+    )
 
 
 def create_example(api, crd):
     subprocess.run(["kubectl", "apply", "--server-side", "-f", crd], check=True)
     api.create("/api/v1/namespaces", {"metadata": {"name": "ml"}})
-    wait_for("the CRD", lambda: is_served(api))
+    wait_for("the CRD", is_served)
     cluster, *pods = yaml.safe_load((EXAMPLES / "live.yaml").read_text())["items"]
     del cluster["metadata"]["resourceVersion"]
     api.create(CLUSTERS, cluster)

@@ -250,15 +250,15 @@ static bool prepare(node_builder *builder, const scaleplan_record *given) {
             remember(builder, &builder->leaving, txt_text(name));
         }
     }
-    builder->unnamed = calloc(cluster->group_names.count + 1, sizeof *builder->unnamed);
-    return builder->unnamed && k8s_index(&builder->reported, builder->status, SCALEPLAN_FIELD_NODES,
-                                         SCALEPLAN_FIELD_ID);
+    return k8s_index(&builder->reported, builder->status, SCALEPLAN_FIELD_NODES,
+                     SCALEPLAN_FIELD_ID);
 }
 
 bool ray_build_nodes(ray_cluster *cluster, const scaleplan_record *given, scaleplan_record *built) {
     node_builder builder = {
         .cluster = cluster, .built = built, .status = scaleplan_problem_root(cluster->status)};
-    bool ok = prepare(&builder, given);
+    builder.unnamed = calloc(cluster->group_names.count + 1, sizeof *builder.unnamed);
+    bool ok = builder.unnamed && prepare(&builder, given);
     if (ok) {
         add_pods(&builder);
         if (!cluster->has_pods)
