@@ -55,19 +55,25 @@ class Axes:
         return parts
 
 
-def marker(axes: Axes, point: Mean) -> list[str]:
+def marker(axes: Axes, point: Mean, labels: list[tuple[float, float]]) -> list[str]:
+    """Puts the label above the point, and clear of `labels`, to which it adds its own place."""
     x, y = axes.place(point)
+    foot = y - 13
+    while any(abs(x - left) < 115 and abs(foot - other) < 32 for left, other in labels):
+        foot -= 4
+    labels.append((x, foot))
     colour = OURS if point.planner in EFFORTS else THEIRS
     figures = f"{point.cost - 1:+.1%}, {duration(point.seconds)}"
     return [
         f'<circle cx="{x:.1f}" cy="{y:.1f}" r="6" fill="{colour}"/>',
-        text(x, y - 29, point.planner, "middle", colour, ' font-weight="bold" font-size="14"'),
-        text(x, y - 13, figures, "middle", INK),
+        text(x, foot - 16, point.planner, "middle", colour, ' font-weight="bold" font-size="14"'),
+        text(x, foot, figures, "middle", INK),
     ]
 
 
 def draw(points: Sequence[Mean], problems: int, reference: str) -> str:
     axes = Axes(points)
+    labels: list[tuple[float, float]] = []
     title = f"Cost above the {reference} plan, against time to plan"
     subtitle = f"scaleplan's efforts (blue) and baselines; geometric means over {problems} problems"
     ours = (axes.place(point) for point in points if point.planner in EFFORTS)
@@ -82,7 +88,7 @@ def draw(points: Sequence[Mean], problems: int, reference: str) -> str:
         *axes.grid(),
         text((LEFT + RIGHT) / 2, BOTTOM + 40, "time to plan (log scale)", "middle"),
         f'<polyline points="{line}" fill="none" stroke="{OURS}" stroke-width="2"/>',
-        *(part for point in points for part in marker(axes, point)),
+        *(part for point in points for part in marker(axes, point, labels)),
         "</svg>",
     ]
     return "\n".join(parts) + "\n"
