@@ -5,7 +5,6 @@ import random
 import unittest
 
 import yaml
-
 from objects import POOLS, run
 
 CLUSTER = pathlib.Path(__file__).with_name("cluster.yaml")

@@ -205,6 +205,10 @@ class Apart(unittest.TestCase):
             launches(POOLS, self.web("a", app="db"), self.web("b", app="db")), {"small": 1}
         )
 
+    def test_a_daemon_that_new_nodes_will_have_is_a_gap(self):
+        daemons = controller("DaemonSet", "d", labels={"app": "web"})
+        self.assertIn("daemons", warnings(POOLS, self.web("a"), daemons)[0])
+
     def test_two_waiting_workloads_are_a_gap(self):
         self.assertIn(
             "other waiting Pods",

@@ -63,7 +63,7 @@ static const char *id_of(const plain_cluster *cluster, const plain_pod *pod) {
 typedef struct survey {
     size_t groups[MAX_GROUPS];
     size_t group_count, matching_groups;
-    bool one_id;
+    bool one_id, has_daemons;
 } survey;
 
 static survey take_survey(plain_cluster *cluster, const term *entry) {
@@ -74,6 +74,7 @@ static survey take_survey(plain_cluster *cluster, const term *entry) {
         for (size_t i = 0; i < list->count; i++) {
             const plain_pod *pod = plain_at(&cluster->pods, list->at[i]);
             found.one_id = found.one_id && strcmp(id, id_of(cluster, pod)) == 0;
+            found.has_daemons |= pod->role == PLAIN_DAEMON || pod->role == PLAIN_DAEMON_SET;
             if (pod->group == TXT_NONE)
                 continue;
             plain_group *group = plain_at(&cluster->groups, pod->group);
@@ -133,7 +134,8 @@ static void mark_group(plain_group *group, const term *entry, const survey *foun
         group->gaps |= 1U << PLAIN_GAP_NAMESPACES;
     if (!by_node)
         group->gaps |= 1U << PLAIN_GAP_DOMAIN;
-    else if ((holds && found->matching_groups > matches) || found->group_count > MAX_GROUPS)
+    else if ((holds && (found->matching_groups > matches || found->has_daemons)) ||
+             found->group_count > MAX_GROUPS)
         group->gaps |= 1U << PLAIN_GAP_OTHERS;
 }
 

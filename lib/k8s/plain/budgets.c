@@ -37,7 +37,7 @@ static double count_allowed(const plain_cluster *cluster, const cJSON *spec,
     double expected = 0, healthy = 0;
     for (size_t i = 0; i < chosen->count; i++) {
         const plain_pod *pod = plain_at(&cluster->pods, chosen->at[i]);
-        expected += pod->leaving ? 0 : pod->count;
+        expected += pod->leaving || pod->role == PLAIN_DAEMON_SET ? 0 : pod->count;
         healthy += pod->ready;
     }
     const cJSON *most = txt_get(spec, "maxUnavailable");

@@ -37,7 +37,7 @@ static void put_on_node(plain_cluster *cluster, plain_pod *pod, size_t number) {
 static bool link_pods(plain_cluster *cluster) {
     for (size_t i = plain_count(&cluster->pods); i-- > 0;) {
         plain_pod *pod = plain_at(&cluster->pods, i);
-        if (pod->role == PLAIN_GONE || pod->role == PLAIN_DAEMON_SET)
+        if (pod->role == PLAIN_GONE)
             continue;
         if (pod->node != TXT_NONE)
             put_on_node(cluster, pod, i);

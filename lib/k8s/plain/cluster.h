@@ -237,7 +237,7 @@ bool plain_derive_types(plain_cluster *cluster, scaleplan_record *built);
 
 /* work.c */
 /* The shape as a demand, made on first use; NULL on failure. */
-const scaleplan_record *plain_shape_demand(plain_cluster *cluster, size_t shape);
+const scaleplan_record *plain_shape_demand(plain_cluster *cluster, size_t number);
 bool plain_write_demands(plain_cluster *cluster, const scaleplan_record *given,
                          scaleplan_record *built);
 bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scaleplan_record *node);

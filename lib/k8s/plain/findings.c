@@ -22,8 +22,8 @@ static const struct {
     [PLAIN_GAP_NAMESPACES] = {"required podAntiAffinity with a namespaceSelector",
                               "List the namespaces under `namespaces` instead."},
     [PLAIN_GAP_OTHERS] =
-        {"required podAntiAffinity between it and other waiting Pods",
-         "It may need more nodes than planned. Plan again once one of them is bound."},
+        {"required podAntiAffinity between it and other waiting Pods, or daemons",
+         "It may need more nodes than planned. Plan again once the others are bound."},
     [PLAIN_GAP_VOLUMES] = {"persistent volumes, with their zones and attachment limits",
                            "Give it a nodeSelector for its volume's zone."},
     [PLAIN_GAP_CLAIMS] = {"resourceClaims (dynamic resource allocation)",
