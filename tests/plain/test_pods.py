@@ -323,6 +323,9 @@ class Findings(unittest.TestCase):
         for words, bad in {
             '"2 cores" is not a quantity': pod(containers=[container(cpu="2 cores")]),
             "not a quantity": pod(containers=[container(cpu=-1)]),
+            "Write Pod": {**pod(), "kind": "pod"},
+            'no field "limit"': pod(containers=[{"resources": {"limit": {"cpu": 1}}}]),
+            'no field "cpu"': pod(containers=[{"resources": {"cpu": 1}}]),
             "containers must be a list": pod(containers={"name": "c"}),
             "at most 64 resources": pod(containers=[container(**{f"r{i}": 1 for i in range(65)})]),
             "nodeSelector must be a map": pod(nodeSelector=["a=b"]),

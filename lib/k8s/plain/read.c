@@ -39,24 +39,35 @@ static bool is_built_in(const char *version) {
     return !version || !strchr(version, '.') || strstr(version, ".k8s.io/");
 }
 
+static const struct {
+    const char *kind;
+    reader *read;
+} readers[] = {
+    {"Pod", plain_read_pod},
+    {"Node", plain_read_node},
+    {"Deployment", plain_read_controller},
+    {"ReplicaSet", plain_read_controller},
+    {"ReplicationController", plain_read_controller},
+    {"StatefulSet", plain_read_controller},
+    {"Job", plain_read_controller},
+    {"DaemonSet", plain_read_controller},
+    {"PodDisruptionBudget", plain_read_budget},
+    {"PriorityClass", read_priority_class},
+    {"LimitRange", read_limit},
+    {"ResourceQuota", read_limit},
+};
+
+/* Skipping a `kind: pod` in silence would make its Node look empty. */
+static bool check_kind(scaleplan_loader *loader, uint64_t tag, const char *kind,
+                       const char *version) {
+    for (size_t i = 0; i < K8S_COUNT(readers); i++)
+        if (is_built_in(version) && scaleplan_spelling_distance(kind, readers[i].kind) <= 1)
+            return io_fail(loader, tag, "Kubernetes has no kind \"%s\". Write %s.", kind,
+                           readers[i].kind);
+    return *kind || io_fail(loader, tag, "this object's kind is empty. Name one, such as Pod.");
+}
+
 static reader *reader_of(const char *kind, const char *version) {
-    static const struct {
-        const char *kind;
-        reader *read;
-    } readers[] = {
-        {"Pod", plain_read_pod},
-        {"Node", plain_read_node},
-        {"Deployment", plain_read_controller},
-        {"ReplicaSet", plain_read_controller},
-        {"ReplicationController", plain_read_controller},
-        {"StatefulSet", plain_read_controller},
-        {"Job", plain_read_controller},
-        {"DaemonSet", plain_read_controller},
-        {"PodDisruptionBudget", plain_read_budget},
-        {"PriorityClass", read_priority_class},
-        {"LimitRange", read_limit},
-        {"ResourceQuota", read_limit},
-    };
     static const char *const make_pods[] = {"CronJob",
                                             "Job",
                                             "StatefulSet",
@@ -86,9 +97,10 @@ static const char *text_or(const cJSON *item, const char *otherwise) {
 bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input *input,
                 const char *kind, const cJSON *object) {
     cluster->loader = loader;
-    reader *read = kind ? reader_of(kind, txt_text(txt_get(object, "apiVersion"))) : NULL;
+    const char *version = txt_text(txt_get(object, "apiVersion"));
+    reader *read = reader_of(kind, version);
     if (!read)
-        return true;
+        return check_kind(loader, io_tag(input, txt_line(object)), kind, version);
     const cJSON *metadata = txt_get(object, "metadata");
     plain_object found = {
         .kind = kind,

@@ -106,6 +106,23 @@ static bool merge_map(plain_requests *into, const cJSON *parent, const char *key
     return true;
 }
 
+/* Amounts under a misspelt key, or under none, would be planned as nothing. */
+static bool check_resources(const cJSON *parent, txt_fault *fault) {
+    if (!plain_expect_map(parent, "resources", fault))
+        return false;
+    TXT_EACH(entry, txt_get(parent, "resources")) {
+        const char *key = entry->string;
+        if (strcmp(key, "requests") == 0 || strcmp(key, "limits") == 0)
+            continue;
+        if (txt_text(entry) || scaleplan_spelling_distance(key, "requests") != SIZE_MAX ||
+            scaleplan_spelling_distance(key, "limits") != SIZE_MAX)
+            return txt_fail(
+                fault, SCALEPLAN_ERROR_INVALID, txt_line(entry),
+                "resources has no field \"%.80s\". Put amounts under requests or limits.", key);
+    }
+    return true;
+}
+
 /* While a container is resized in place, the larger of the old and the new size is held. */
 static bool read_container(const cJSON *container, const cJSON *statuses, bool resize_refused,
                            plain_requests *own, txt_fault *fault) {
@@ -114,7 +131,7 @@ static bool read_container(const cJSON *container, const cJSON *statuses, bool r
     if (!txt_is_map(container))
         return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(container),
                         "a container must be a map, with its name and resources.");
-    if (!plain_expect_map(container, "resources", fault) ||
+    if (!check_resources(container, fault) ||
         !merge_map(own, resources, "requests", REPLACE, fault) ||
         !merge_map(own, resources, "limits", IF_ABSENT, fault))
         return false;
@@ -164,8 +181,7 @@ bool plain_sum_requests(const cJSON *spec, const cJSON *status, plain_requests *
     const cJSON *resources = txt_get(spec, "resources");
     return check_containers(spec, "containers", fault) &&
            check_containers(spec, "initContainers", fault) &&
-           sum_containers(spec, status, total, fault) &&
-           plain_expect_map(spec, "resources", fault) &&
+           sum_containers(spec, status, total, fault) && check_resources(spec, fault) &&
            merge_map(total, resources, "requests", REPLACE, fault) &&
            merge_map(total, resources, "limits", IF_ABSENT, fault) &&
            merge_map(total, spec, "overhead", ADD, fault);
