@@ -262,3 +262,144 @@ a node that a raised limit brings back takes up the max:
   terminate: [b]
   unmet: {d: at_limit}
   says: [max of g to 2 and max_nodes to 3]
+
+memory keeps the unit that it was typed in:
+  problem:
+    node_types: [{name: w, resources: {memory: 15000Mi, ephemeral-storage: 20G, hugepages-2Mi: 512Mi}}]
+    demands: [{id: d, resources: {memory: 16Gi, ephemeral-storage: 50G, hugepages-2Mi: 1Gi}}]
+  unmet: {d: too_large}
+  says: [memory 15000Mi, ephemeral-storage 20G, hugepages-2Mi 512Mi, ephemeral-storage 50G]
+
+nothing at all is on offer:
+  problem: {node_types: [], demands: [{id: d}]}
+  unmet: {d: no_match}
+  says: [no node types or nodes]
+
+long lists are cut short:
+  problem:
+    node_types:
+      - {name: a, resources: {GPU: 1}, accelerator_type: T4}
+      - {name: b, resources: {GPU: 1}, accelerator_type: L4}
+      - {name: c, resources: {GPU: 1}, accelerator_type: A10G}
+      - {name: d, resources: {GPU: 1}, accelerator_type: L40S}
+      - {name: e, resources: {CPU: 1}, taints: [{key: a}, {key: b}, {key: c}, {key: d}, {key: e}, {key: f}, {key: g}, {key: h}, {key: i}, {key: j}]}
+    demands:
+      - {id: names, resources: {r1: 1, r2: 1, r3: 1, r4: 1, r5: 1, r6: 1, r7: 1, r8: 1, r9: 1}}
+      - {id: model, accelerator_type: [MI300X, Gaudi2, Trainium, Inferentia]}
+      - {id: both, resources: {CPU: 1, GPU: 1}}
+    gangs:
+      - {id: job, bundles: [{resources: {GPU: 2}}, {resources: {GPU: 3}}, {resources: {GPU: 4}}, {resources: {GPU: 5}}, {resources: {GPU: 6}}]}
+  unmet: {names: unknown_resource, model: no_match, both: no_match, job: too_large}
+  says: [r8 and 1 more, Trainium or 1 more, "T4, L4, A10G and 1 more", "only on a, b, c and 1 more",
+         3 more causes, 2 more of its bundles]
+
+only a node matches, and it is too small:
+  problem:
+    node_types: [{name: w, resources: {CPU: 64}}]
+    nodes: [{id: n1, type: old, resources: {CPU: 4, licence: 1}}]
+    demands: [{id: d, resources: {CPU: 8, licence: 1}}]
+  unmet: {d: too_large}
+  says: ["largest matching node, n1, has 4", Add a type like node n1 with CPU 8]
+
+the nodes that match take no work:
+  problem:
+    node_types: [{name: w, resources: {CPU: 1}}]
+    nodes:
+      - {id: a, type: w, labels: {disk: ssd}, outdated: true}
+      - {id: b, type: w, labels: {disk: ssd}, state: draining}
+      - {id: c, type: w, labels: {disk: ssd}, state: failed}
+      - {id: d, type: w, labels: {disk: ssd}, state: draining}
+    demands: [{id: job, selector: {disk: ssd}}]
+    floors: [{id: floor, selector: {disk: ssd}}]
+  unmet: {job: at_limit, floor: at_limit}
+  says: ["a (outdated), b (draining), c (failed) and more", no more room]
+
+a failed node is named before those that will leave anyway:
+  problem:
+    node_types: [{name: w, resources: {CPU: 1}, available: 0}]
+    nodes:
+      - {id: a, type: w, state: draining}
+      - {id: b, type: w, state: draining}
+      - {id: c, type: w, state: failed, message: InsufficientCapacity, used: {CPU: 1}}
+    demands: [{id: d, resources: {CPU: 1}}]
+  unmet: {d: unavailable}
+  says: ["c (failed: InsufficientCapacity)", and 1 more]
+
+a paused type needs a price too:
+  problem:
+    node_types: [{name: w, price: 1, resources: {CPU: 1}}, {name: g, resources: {GPU: 1}, max: 0}]
+    demands: [{id: d, resources: {GPU: 1}}]
+  unmet: {d: at_limit}
+  says: [max of g to 1, Give g a price]
+
+nothing may be launched:
+  problem:
+    policy: {max_launch: 0}
+    node_types: [{name: w, resources: {CPU: 1}}]
+    demands: [{id: d, resources: {CPU: 1}}]
+  unmet: {d: deferred}
+  says: [max_launch is 0]
+
+withdrawn orders come back under a raised limit:
+  problem:
+    policy: {max_nodes: 1}
+    node_types: [{name: cpu, resources: {CPU: 1}, ordered: 3}, {name: g, resources: {GPU: 1}}]
+    nodes: [{id: a, type: cpu, used: {CPU: 1}}]
+    demands: [{id: d, resources: {GPU: 1}}]
+  unmet: {d: at_limit}
+  says: [max_nodes to 4]
+
+a quota on an accelerator:
+  problem:
+    policy: {limits: {"accelerator_type:H100": 1}}
+    node_types: [{name: g, resources: {GPU: 8}, accelerator_type: H100}]
+    demands: [{id: d, count: 3, resources: {GPU: 8}}]
+  launch: {g: 1}
+  unmet: {d: [at_limit, 2]}
+  says: ["limits.accelerator_type:H100 to 3"]
+
+a gang counts on untouched devices alone:
+  problem:
+    node_types: [{name: g, resources: {GPU: 4}, max: 2}]
+    nodes:
+      - {id: a, type: g, used: {GPU: [0.2, 0.2]}}
+      - {id: b, type: g, workloads: [{id: w, count: 2, resources: {GPU: 0.6}}]}
+    gangs: [{id: job, bundles: [{count: 9, resources: {GPU: 1}}]}]
+  unmet: {job: at_limit}
+  says: [max of g to 4]
+
+a slice's hosts are too small and too few:
+  problem:
+    node_types: [{name: v4, resources: {TPU: 4}, hosts: 2, max: 0}]
+    gangs: [{id: job, within: replica, bundles: [{count: 3, resources: {TPU: 8}}]}]
+  unmet: {job: too_large}
+  says: [hosts of v4 to 3, v4 to TPU 8, max of v4 to 1]
+
+no number of hosts gives two of a replica's resource:
+  problem:
+    node_types: [{name: v4, resources: {TPU: 4}, hosts: 2, replica_resources: {slice: 1}}]
+    gangs: [{id: job, within: replica, bundles: [{count: 2, resources: {slice: 1}}]}]
+  unmet: {job: too_large}
+  says: [cannot hold all its bundles]
+
+a gang is held to its full replica:
+  problem:
+    node_types: [{name: v4, resources: {TPU: 4}, hosts: 2}]
+    nodes: [{id: a, type: v4, replica: r, used: {TPU: 4}}, {id: b, type: v4, replica: r, used: {TPU: 4}}]
+    gangs: [{id: job, within: replica, placed: [a], bundles: [{resources: {TPU: 4}}]}]
+  unmet: {job: at_limit}
+  says: [the replica of node a]
+
+gangs whose placed nodes rule the rest out:
+  problem:
+    node_types:
+      - {name: cpu, resources: {CPU: 8}, labels: {zone: a}}
+      - {name: gpu, resources: {CPU: 64, GPU: 8}, labels: {zone: b, rack: r1}}
+    nodes: [{id: n1, type: cpu, used: {CPU: 1}}]
+    gangs:
+      - {id: zone, within: zone, placed: [n1], bundles: [{resources: {GPU: 1}}]}
+      - {id: rack, within: rack, placed: [n1], bundles: [{resources: {GPU: 1}}]}
+      - {id: node, strategy: STRICT_PACK, placed: [n1], bundles: [{resources: {GPU: 1}}]}
+      - {id: size, strategy: STRICT_PACK, placed: [n1], bundles: [{resources: {CPU: 16}}]}
+  unmet: {zone: no_match, rack: no_match, node: no_match, size: too_large}
+  says: [hold it to zone=a, node n1 has no such label, join its other bundles on node n1, without placed]

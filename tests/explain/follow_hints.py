@@ -202,6 +202,38 @@ def faults(program, problem, seen):
             yield f"following {entry} leaves {after}"
 
 
+def faults_at_scale(program):
+    """Past every ration on detail, and with nodes that all differ, reasons are still right."""
+    rng = random.Random(0)
+    types = [random_type(rng, index) | {"max": 0, "min": 0} for index in range(400)]
+    nodes = [
+        {
+            "id": f"n{index}",
+            "type": kind["name"],
+            "labels": {"size": str(index)},
+            "replica": str(index),
+            "used": kind["resources"],
+        }
+        for index, kind in enumerate(rng.choices(types, k=2000))
+    ]
+    demands = [random_demand(rng, f"d{index}") for index in range(20000)]
+    for demand in demands:
+        demand["resources"] |= {"CPU": rng.randrange(1, 1800) / 100} | maybe(
+            rng, 0.1, **{f"{demand['id']}-token": 1}
+        )
+    problem = {
+        "policy": {"effort": "fast"},
+        "node_types": types,
+        "nodes": nodes,
+        "demands": demands,
+    }
+    plan = planned(program, problem)
+    reasons = {entry["id"]: entry["reason"] for entry in plan["unmet"]}
+    for demand in demands[::200]:
+        if reasons[demand["id"]] != (expected := expected_reason(problem, plan, demand)):
+            yield f"{demand} is {reasons[demand['id']]}, and should be {expected}"
+
+
 def main(program, seeds="250"):
     seen, failed = collections.Counter(), 0
     for seed in range(int(seeds)):
@@ -209,6 +241,9 @@ def main(program, seeds="250"):
         for fault in faults(program, problem, seen):
             print(f"seed {seed}: {fault}\n{json.dumps(problem)}")
             failed += 1
+    for fault in faults_at_scale(program):
+        print(f"at scale: {fault}")
+        failed += 1
     print(f"followed {dict(seen)}; {failed} faults")
     assert all(seen[reason] >= 10 for reason in ("too_large", "unavailable", "at_limit"))
     return bool(failed)
