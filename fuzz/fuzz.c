@@ -52,6 +52,10 @@ static bool stop_soon(void *context) {
 }
 
 scaleplan_plan *solve_briefly(scaleplan_problem *problem) {
+    scaleplan_record *policy =
+        scaleplan_record_add(scaleplan_problem_root(problem), SCALEPLAN_FIELD_POLICY);
+    if (!scaleplan_record_has(policy, SCALEPLAN_FIELD_EFFORT))
+        scaleplan_record_set_text(policy, SCALEPLAN_FIELD_EFFORT, "fast");
     int polls = 0;
     scaleplan_options *options = scaleplan_options_new();
     scaleplan_options_set_stop(options, stop_soon, &polls);
