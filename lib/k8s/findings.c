@@ -18,6 +18,7 @@ static const char *const code_names[] = {
     [K8S_USAGE_UNKNOWN] = "usage-unknown",
     [K8S_OPERATOR_REJECTS] = "operator-rejects",
     [K8S_POD_STUCK] = "pod-stuck",
+    [K8S_FIELD_MISSPELT] = "field-misspelt",
     [K8S_AUTOSCALER_ALSO_WRITES] = "autoscaler-also-writes",
     [K8S_PATCH_UNGUARDED] = "patch-unguarded",
 };

@@ -17,10 +17,11 @@ typedef struct linter {
 static void check_offers(linter *lint, const scaleplan_record *type) {
     const char *type_name = scaleplan_record_text(type, SCALEPLAN_FIELD_NAME);
     const ray_group *group = lint->ray ? ray_find_group(lint->ray, type_name) : NULL;
+    size_t noted = 0;
     K8S_EACH_RESOURCE(name, type) {
         const char *meant = k8s_meant_offer(&lint->words, name);
         /* A group may well declare both "A10G" and "accelerator_type:A10G". */
-        if (!meant || k8s_has(type, meant))
+        if (!meant || k8s_has(type, meant) || noted++ >= RAY_MAX_NOTES)
             continue;
         bool declared = group && k8s_has(group->declared, name);
         uint64_t tag =

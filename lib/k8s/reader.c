@@ -70,6 +70,21 @@ static bool read_list(k8s_state *state, scaleplan_loader *loader, const io_input
     return ok && (!cursor.fault.status || io_fail_fault(loader, source.tag, &cursor.fault));
 }
 
+/* Unknown kinds are skipped, so one that is a slip would lose a whole object in silence. */
+static bool check_kind(k8s_source source, const char *kind, const cJSON *object) {
+    static const char *const known[] = {"Pod",        "Node",        "List",      "Job",
+                                        "Deployment", "StatefulSet", "DaemonSet", "RayCluster",
+                                        "RayService", "RayJob"};
+    for (size_t i = 0; i < K8S_COUNT(known) && strcmp(kind, known[i]); i++) {
+        bool of_ray = !strncmp(known[i], "Ray", 3) && !strncasecmp(kind, "Ray", 3);
+        if (!strcasecmp(kind, known[i]) ||
+            (of_ray && scaleplan_spelling_distance(kind, known[i]) <= 1))
+            return io_fail(source.loader, k8s_tag(source, txt_get(object, "kind")),
+                           "there is no kind \"%s\". Did you mean %s?", kind, known[i]);
+    }
+    return true;
+}
+
 static bool is_list(const char *kind) {
     size_t size = strlen(kind);
     return size >= 4 && !strcmp(kind + size - 4, "List");
@@ -88,6 +103,8 @@ static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_inp
     }
     if (!kind)
         return io_fail(loader, source.tag, "this object has no kind. Add one, such as RayCluster.");
+    if (!check_kind(source, kind, object))
+        return false;
     if (is_list(kind))
         return read_list(state, loader, input, kind, txt_get(object, "items"));
     if (state->layer != K8S_LAYER_KUBERNETES && !strcmp(kind, "Pod") &&

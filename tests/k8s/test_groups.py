@@ -143,6 +143,14 @@ class Choice(Case):
         self.refused(["plan", file], "ml/s-1 (of s), ml/s-2 (of s)")
         self.assertEqual(list(self.nodes(file, "--cluster", "ml/s")), ["s-2-head"])
 
+    def test_slips_that_would_lose_an_object_are_refused(self):
+        for kind in ["raycluster", "RayClusters"]:
+            self.refused(
+                ["plan", self.listed(cluster() | {"kind": kind})], "Did you mean RayCluster?"
+            )
+        launcher = "head_node_type: Head\navailable_node_types: {head: {resources: {CPU: 1}}}"
+        self.refused(["plan", self.save(launcher)], "p.yaml:1: head_node_type must be")
+
     def test_a_later_copy_of_an_object_wins(self):
         found = self.types(cluster(group("a")), cluster(group("b")))
         self.assertEqual(list(found), ["headgroup", "b"])

@@ -68,6 +68,7 @@ class Lint(Case):
             ("autoscaler-disagrees", group(limits={})),
             ("operator-rejects", group(resources={"A": "1"}, rayStartParams={"num-cpus": "1"})),
             ("operator-rejects", group(suspend=True)),
+            ("field-misspelt", group(maxReplica=3)),
             ("not-modelled", group(pod={"resourceClaims": [{"name": "gpu"}]})),
         ]:
             self.assertEqual(codes(self.lint(self.listed(cluster(workers)))), [code], workers)
@@ -80,6 +81,10 @@ class Lint(Case):
     def test_a_near_miss_for_what_is_asked(self):
         file = self.listed(cluster(declaring("'{\"Rendrer\": 1}'")))
         self.assertIn("resource-misspelt", codes(self.lint(file, "--demand", "Renderer=1")))
+
+    def test_many_faults_in_one_group_are_capped(self):
+        halves = group(resources={f"r{number}": "0.5" for number in range(5000)})
+        self.assertEqual(len(self.lint(self.listed(cluster(halves)))), 8)
 
     def test_lines(self):
         found = self.lint(str(EXAMPLES / "mistakes.yaml"))

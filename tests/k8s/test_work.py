@@ -70,6 +70,7 @@ class Serve(Case):
         spec = {"serveConfig": {"deployments": [deployment]}, "rayClusterConfig": cluster_spec()}
         problem = self.convert(self.listed(resource("RayService", "s", spec)))
         self.assertEqual(shapes(problem["demands"]), [({"CPU": 1, "GPU": 1, "A": 1}, 2)])
+        self.assertEqual(self.plan("list.json")["warnings"], [])
 
     def test_each_replica_of_a_placement_group_is_a_gang(self):
         bundles = {"placement_group_bundles": [{"GPU": 1}] * 3, "num_replicas": 2}
@@ -85,6 +86,13 @@ class Serve(Case):
             service(args={"llm_configs": ["m.yaml"]}),
         ]:
             self.assertEqual(codes(self.plan(self.listed(manifest))["warnings"]), ["not-modelled"])
+
+    def test_a_misspelt_option_is_pointed_out(self):
+        manifest = service({"name": "D", "ray_actor_options": {"num_gpu": 1}})
+        (found,) = self.plan(self.listed(manifest))["warnings"]
+        self.assertEqual(
+            (found["code"], found["hint"]), ("field-misspelt", "Rename it to num_gpus.")
+        )
 
     def test_a_model_takes_a_bundle_for_each_device(self):
         engine = {"tensor_parallel_size": 2, "pipeline_parallel_size": 3}

@@ -35,25 +35,48 @@ static void check_limits(ray_cluster *cluster, const cJSON *resources, const cha
     }
 }
 
-/* Notes each key of the map that is none of the known ones, but is close to one. */
-static void check_spelling(ray_cluster *cluster, const ray_group *group, const cJSON *map,
-                           const char *const *known, size_t count) {
-    TXT_EACH(entry, txt_is_map(map) ? map : NULL) {
-        const char *nearest = NULL;
-        size_t least = 3;
-        for (size_t i = 0; i < count; i++) {
-            size_t distance = scaleplan_spelling_distance(entry->string, known[i]);
-            if (distance < least)
-                least = distance, nearest = known[i];
+/* The known key that `key` is close to without being one; else NULL. `known` ends in NULL. */
+static const char *meant_key(const char *key, const char *const *known) {
+    const char *nearest = NULL;
+    for (size_t least = 3; key && *known; known++) {
+        size_t distance = scaleplan_spelling_distance(key, *known);
+        if (!strcmp(key, *known))
+            return NULL;
+        if (distance < least) {
+            least = distance;
+            nearest = *known;
         }
-        if (!nearest || !strcmp(nearest, entry->string) || k8s_device_of(entry->string))
+    }
+    return nearest;
+}
+
+static void check_spelling(ray_cluster *cluster, const ray_group *group, const cJSON *map,
+                           const char *const *known) {
+    TXT_EACH(entry, map) {
+        const char *meant = meant_key(entry->string, known);
+        if (!meant || k8s_device_of(entry->string))
             continue;
         k8s_finding *finding =
             note(cluster, K8S_RESOURCE_MISSPELT, K8S_IF_UNMET, entry, group->name);
         txt_printf(&finding->message, "%s in the %s of group %s looks like a misspelling of %s.",
-                   entry->string, map->string, group->name, nearest);
-        txt_printf(&finding->hint, "Write: %s: \"%s\"", nearest,
+                   entry->string, map->string, group->name, meant);
+        txt_printf(&finding->hint, "Write: %s: \"%s\"", meant,
                    txt_text(entry) ? txt_text(entry) : "");
+    }
+}
+
+void ray_check_fields(ray_cluster *cluster, k8s_source source, const cJSON *map,
+                      const char *const *known) {
+    TXT_EACH(entry, map) {
+        const char *meant = meant_key(entry->string, known);
+        /* The older serveConfig has the same fields in camel case. */
+        if (!meant || ray_option(map, meant) == entry)
+            continue;
+        k8s_finding *finding = k8s_note(&cluster->findings, K8S_FIELD_MISSPELT, K8S_ON_EVERY_PLAN,
+                                        k8s_tag(source, entry), NULL);
+        txt_printf(&finding->message, "%s is no known field, so the plan leaves it out.",
+                   entry->string);
+        txt_printf(&finding->hint, "Rename it to %s.", meant);
     }
 }
 
@@ -61,14 +84,15 @@ void ray_check_pod(ray_cluster *cluster, const ray_group *group) {
     static const char *const lists[] = {"initContainers", "containers"};
     static const char *const known[] = {
         "cpu",         "memory",         "nvidia.com/gpu",
-        "amd.com/gpu", "google.com/tpu", "aws.amazon.com/neuroncore"};
+        "amd.com/gpu", "google.com/tpu", "aws.amazon.com/neuroncore",
+        NULL};
     for (size_t i = 0; i < K8S_COUNT(lists); i++) {
         TXT_EACH(container, txt_get(group->pod, lists[i])) {
             check_limits(cluster, txt_get(container, "resources"), "A container", group->name);
         }
     }
     const cJSON *ray = txt_first(txt_get(group->pod, "containers"));
-    check_spelling(cluster, group, txt_at(ray, "resources.limits"), known, K8S_COUNT(known));
+    check_spelling(cluster, group, txt_at(ray, "resources.limits"), known);
     if (txt_first(txt_get(group->pod, "resourceClaims"))) {
         k8s_finding *finding = note(cluster, K8S_NOT_MODELLED, K8S_IF_UNMET,
                                     txt_get(group->pod, "resourceClaims"), group->name);
@@ -80,6 +104,14 @@ void ray_check_pod(ray_cluster *cluster, const ray_group *group) {
     }
 }
 
+static const char *const group_fields[] = {
+    "replicas",  "minReplicas", "maxReplicas", "numOfHosts", "idleTimeoutSeconds", "rayStartParams",
+    "resources", "labels",      "template",    "suspend",    "priority",           NULL};
+static const char *const cluster_fields[] = {
+    "serveConfigV2",     "serveConfig",        "enableInTreeAutoscaling",
+    "autoscalerOptions", "headGroupSpec",      "workerGroupSpecs",
+    "upscalingMode",     "idleTimeoutSeconds", NULL};
+
 static void note_rejected(ray_cluster *cluster, const ray_group *group, const cJSON *where,
                           const char *cause, const char *hint) {
     k8s_finding *finding =
@@ -90,10 +122,11 @@ static void note_rejected(ray_cluster *cluster, const ray_group *group, const cJ
 }
 
 void ray_check_group(ray_cluster *cluster, const ray_group *group) {
-    static const char *const known[] = {"num-cpus", "num-gpus", "memory", "resources"};
+    static const char *const known[] = {"num-cpus", "num-gpus", "memory", "resources", NULL};
     const cJSON *parameters = txt_get(group->spec, "rayStartParams");
-    check_spelling(cluster, group, parameters, known, K8S_COUNT(known));
-    for (size_t i = 0; group->top_level && i < K8S_COUNT(known); i++) {
+    check_spelling(cluster, group, parameters, known);
+    ray_check_fields(cluster, cluster->source, group->spec, group_fields);
+    for (size_t i = 0; group->top_level && known[i]; i++) {
         if (txt_get(parameters, known[i]))
             note_rejected(cluster, group, txt_get(parameters, known[i]),
                           "in its rayStartParams, and top-level resources too",
@@ -145,6 +178,12 @@ static void check_autoscaler_container(ray_cluster *cluster) {
 
 void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built) {
     check_autoscaler_container(cluster);
+    const cJSON *outer = txt_get(cluster->chosen->tree, "spec");
+    ray_check_fields(cluster, cluster->source, outer == cluster->spec ? NULL : outer,
+                     cluster_fields);
+    ray_check_fields(cluster, cluster->source, cluster->spec, cluster_fields);
+    ray_check_fields(cluster, cluster->source, txt_get(cluster->spec, "autoscalerOptions"),
+                     cluster_fields);
     if (cluster->autoscaling)
         return;
     K8S_EACH(type, built, SCALEPLAN_FIELD_NODE_TYPES) {

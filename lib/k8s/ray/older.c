@@ -28,6 +28,12 @@ static bool read_policy(ray_cluster *cluster, const spelling *keys, scaleplan_re
     return true;
 }
 
+static bool check_head(const ray_cluster *cluster, const spelling *keys) {
+    const cJSON *head = txt_get(cluster->spec, keys->head);
+    return !head || ray_find_group(cluster, txt_text(head)) ||
+           k8s_fail_field(cluster->source, head, "the name of one of the types");
+}
+
 static ray_group *add_type(ray_cluster *cluster, const spelling *keys, const char *name,
                            const cJSON *spec, scaleplan_record *built, scaleplan_record **type) {
     ray_group *group = ray_add_group(cluster, built, name, spec, type);
@@ -85,7 +91,7 @@ bool ray_build_launcher(ray_cluster *cluster, const scaleplan_record *given,
         if (k8s_has(type, "CPU"))
             ok = ok && k8s_remember(&sized, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME));
     }
-    ok = ok && read_launcher_types(cluster, &sized, built);
+    ok = ok && read_launcher_types(cluster, &sized, built) && check_head(cluster, &launcher);
     txt_names_free(&sized);
     return ok;
 }
@@ -104,5 +110,5 @@ bool ray_build_first_operator(ray_cluster *cluster, scaleplan_record *built) {
             !ray_read_template(cluster, group, txt_get(spec, "podConfig"), type))
             return false;
     }
-    return true;
+    return check_head(cluster, &first_operator);
 }

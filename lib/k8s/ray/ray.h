@@ -13,6 +13,8 @@
 #define RAY_HEAD_GROUP "headgroup"
 /* The most bundles that the placement groups of one input may be expanded to. */
 #define RAY_MAX_BUNDLES 100000
+/* The most findings of one code about a group's resources, since each hint lists them all. */
+#define RAY_MAX_NOTES 8
 
 typedef enum ray_kind {
     RAY_NONE,
@@ -143,6 +145,9 @@ const char *ray_parameter_of(const char *resource);
 
 /* ---- checks.c: faults in a manifest ---- */
 
+/* Notes the keys of a map that are near misses for `known` ones, which end in NULL. */
+void ray_check_fields(ray_cluster *cluster, k8s_source source, const cJSON *map,
+                      const char *const *known);
 void ray_check_pod(ray_cluster *cluster, const ray_group *group);
 void ray_check_group(ray_cluster *cluster, const ray_group *group);
 void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built);

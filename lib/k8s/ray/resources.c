@@ -12,6 +12,7 @@ typedef struct derivation {
     const ray_group *group;
     const cJSON *container, *limits, *requests, *parameters;
     scaleplan_record *started, *predicted; /* by the operator, and by the autoscaler */
+    size_t earlier_findings;
     bool detects;
 } derivation;
 
@@ -54,6 +55,10 @@ static const cJSON *unless_zero(const cJSON *quantity) {
 static k8s_finding *note(const derivation *from, const cJSON *where, k8s_bearing bearing) {
     return k8s_note(&from->cluster->findings, K8S_AUTOSCALER_DISAGREES, bearing,
                     k8s_tag(from->cluster->source, where), from->group->name);
+}
+
+static bool has_said_enough(const derivation *from) {
+    return from->cluster->findings.count >= from->earlier_findings + RAY_MAX_NOTES;
 }
 
 static bool read_quantities(k8s_source source, const cJSON *container, const char *path,
@@ -117,7 +122,7 @@ static void take_declared(const derivation *from) {
     K8S_EACH_RESOURCE(key, group->declared) {
         double amount = k8s_amount(group->declared, key);
         const char *resource = group->top_level ? built_in_of(key) : NULL;
-        if (resource && strcmp(resource, key))
+        if (resource && strcmp(resource, key) && !has_said_enough(from))
             note_alias(from, key, resource);
         if (resource || !ray_parameter_of(key))
             k8s_set(from->started, resource ? resource : key, resource ? ceil(amount) : amount);
@@ -176,7 +181,7 @@ static void put_agreement(txt_buffer *hint, const derivation *from, const char *
 static void compare_started(const derivation *from, const char *resource) {
     double started = k8s_amount(from->started, resource);
     double predicted = k8s_amount(from->predicted, resource);
-    if (started == predicted)
+    if (started == predicted || has_said_enough(from))
         return;
     const ray_group *group = from->group;
     const cJSON *where = k8s_has(group->declared, resource) ? group->declaration : from->limits;
@@ -229,7 +234,10 @@ static void copy_resources(const scaleplan_record *from, scaleplan_record *to) {
 }
 
 bool ray_derive_resources(ray_cluster *cluster, ray_group *group, scaleplan_record *type) {
-    derivation from = {.cluster = cluster, .group = group, .predicted = type};
+    derivation from = {.cluster = cluster,
+                       .group = group,
+                       .predicted = type,
+                       .earlier_findings = cluster->findings.count};
     if (!read_container(&from))
         return false;
     if (cluster->chosen->kind == RAY_FIRST_OPERATOR) {

@@ -143,6 +143,28 @@ static bool is_served(const serve_reader *reader, const char *deployment) {
                   : txt_equals(txt_get(reader->running, "status"), "RUNNING");
 }
 
+static void check_fields(const serve_reader *reader, const cJSON *deployment) {
+    static const char *const known[] = {"num_replicas",
+                                        "autoscaling_config",
+                                        "min_replicas",
+                                        "max_replicas",
+                                        "ray_actor_options",
+                                        "num_cpus",
+                                        "num_gpus",
+                                        "memory",
+                                        "resources",
+                                        "accelerator_type",
+                                        "max_replicas_per_node",
+                                        "placement_group_bundles",
+                                        "placement_group_strategy",
+                                        NULL};
+    ray_check_fields(reader->cluster, reader->source, deployment, known);
+    ray_check_fields(reader->cluster, reader->source, ray_option(deployment, "ray_actor_options"),
+                     known);
+    ray_check_fields(reader->cluster, reader->source, ray_option(deployment, "autoscaling_config"),
+                     known);
+}
+
 static bool read_deployment(serve_reader *reader, const cJSON *deployment) {
     k8s_source source = reader->source;
     const char *name = "deployment";
@@ -154,6 +176,7 @@ static bool read_deployment(serve_reader *reader, const cJSON *deployment) {
         !begin_work(reader, name, deployment, &work) ||
         !read_replicas(reader, deployment, &work.replicas))
         return false;
+    check_fields(reader, deployment);
     if (is_served(reader, name))
         return true;
     if (txt_first(bundles)) {
