@@ -101,7 +101,7 @@ bool k8s_add_findings(k8s_state *state, scaleplan_loader *loader, const scalepla
     linter lint = {.ray = ray_of(state), .problem = scaleplan_problem_root(problem)};
     bool ok = !lint.ray || k8s_findings_write(&lint.ray->findings, loader, problem, root);
     if (state && state->plain && !lint.ray)
-        plain_add_findings(state->plain, root);
+        ok = plain_add_findings(state->plain, root);
     /* Spelling bears only on what is unmet. */
     if (scaleplan_record_kind(root) != SCALEPLAN_KIND_PLAN ||
         scaleplan_record_count(root, SCALEPLAN_FIELD_UNMET))

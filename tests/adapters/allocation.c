@@ -136,6 +136,7 @@ Test(allocation, problem_files) {
 Test(allocation, ray_manifests) {
     fail_each(plan_files, FILES(MANIFEST("cluster-live"), MANIFEST("usage-full")));
     fail_each(plan_files, FILES(MANIFEST("cluster-misspelt")));
+    fail_each(plan_files, FILES(MANIFEST("service-sharded-model")));
 }
 
 Test(allocation, nodes_and_pods) {
