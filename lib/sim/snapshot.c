@@ -81,7 +81,8 @@ static void describe_idleness(scaleplan_sim *sim, const sim_node *node, scalepla
     double timeout_s = scaleplan_record_number(rule, SCALEPLAN_FIELD_IDLE_TIMEOUT_S);
     double idle_s = sim->now_s - node->idle_since_s;
     scaleplan_record_set_number(record, SCALEPLAN_FIELD_IDLE_S, idle_s);
-    if (idle_s < timeout_s && isfinite(timeout_s))
+    /* Some planners, Ray's among them, wait until the timeout has been passed. */
+    if (idle_s <= timeout_s && isfinite(timeout_s))
         sim_request_round(sim, node->idle_since_s + timeout_s);
 }
 

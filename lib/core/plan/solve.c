@@ -1,4 +1,4 @@
-#include "plan/draft.h"
+#include "plan/consolidate.h"
 #include "problem/error.h"
 #include "verify/verify.h"
 
@@ -37,6 +37,7 @@ typedef struct request {
     const scaleplan_problem *problem;
     const scaleplan_options *options;
     scaleplan_plan *plan;
+    sp_trial_trees trials;
     scaleplan_error *error;
 } request;
 
@@ -54,9 +55,16 @@ static scaleplan_status make_plan(sp_arena *arena, void *context) {
     sp_plan_draft(&workshop, &cluster,
                   (scaleplan_effort)sp_record_integer(cluster.policy, SCALEPLAN_FIELD_EFFORT),
                   asked->plan);
+    sp_consolidate(&workshop, &cluster, asked->plan, &asked->trials);
+    if (asked->trials.best) {
+        scaleplan_plan_free(asked->plan);
+        asked->plan = asked->trials.best;
+        asked->trials.best = NULL;
+    } else {
+        sp_plan_finish(arena, &cluster, asked->plan);
+    }
     if (workshop.watch.stopped)
         scaleplan_record_set_flag(scaleplan_plan_root(asked->plan), SCALEPLAN_FIELD_STOPPED, true);
-    sp_plan_finish(arena, &cluster, asked->plan);
     asked->error = sp_error_copy(asked->plan->tree.error);
     return SCALEPLAN_OK;
 }
@@ -83,6 +91,7 @@ scaleplan_status scaleplan_solve(const scaleplan_problem *problem, const scalepl
     if (!asked.plan ||
         sp_with_arena(problem->tree.arena.allocator, make_plan, &asked) != SCALEPLAN_OK)
         asked.error = sp_error_memory();
+    sp_trial_trees_free(&asked.trials);
     if (!asked.error)
         asked.error = check_plan(problem, asked.plan);
     if (asked.error || !plan) {
