@@ -187,6 +187,7 @@ static bool displace(scaleplan_sim *sim, sim_task *task) {
 }
 
 bool sim_interrupt(scaleplan_sim *sim, sim_node *node) {
+    sim->restless_rounds = 0;
     for (sim_node *host = node; host; host = host->next_host)
         if (host->phase != SIM_GONE) {
             remove_node(sim, host, SCALEPLAN_SIM_INTERRUPTED);

@@ -11,6 +11,7 @@ typedef struct search {
     sp_trial_trees *trees;
     scaleplan_effort effort;
     int trials_left;
+    sp_estimator *sieve; /* passes over hopeless trials; NULL if there are enough to try all */
     size_t budget;
     sp_node_list chosen;
     bool *is_chosen;
@@ -25,7 +26,8 @@ static void check_memory(const search *work, const sp_tree *tree) {
 
 /* False for any other error: an id that a trial made may clash with one of the problem's. */
 static bool is_fine(const search *work, scaleplan_error *error) {
-    bool no_memory = error && scaleplan_error_status(error) == SCALEPLAN_ERROR_MEMORY, fine = !error;
+    bool no_memory = error && scaleplan_error_status(error) == SCALEPLAN_ERROR_MEMORY,
+         fine = !error;
     scaleplan_error_free(error);
     if (no_memory)
         check_memory(work, NULL);
@@ -41,6 +43,7 @@ static scaleplan_plan *renew_plan(const search *work, scaleplan_plan **plan) {
 
 static bool plan_trial(search *work, sp_trial *trial) {
     sp_trial_trees *trees = work->trees;
+    work->trials_left--;
     scaleplan_problem_free(trees->problem);
     trees->problem = scaleplan_problem_new(work->state.arena->allocator);
     check_memory(work, trees->problem ? &trees->problem->tree : NULL);
@@ -102,11 +105,24 @@ static bool drop_likes(const search *work, const sp_trial *trial, sp_node_list *
 
 static bool saves_enough(const search *work, const sp_trial *trial) {
     sp_wide more = trial->saving - work->saving;
-    return more > 0 && more >= sp_price_from_number(work->state.min_saving * sp_price_to_number(trial->price - work->price));
+    return more > 0 && more >= sp_price_from_number(work->state.min_saving *
+                                                    sp_price_to_number(trial->price - work->price));
+}
+
+static bool is_worth_trying(const search *work, const sp_trial *trial, sp_node_list more) {
+    if (!work->sieve)
+        return true;
+    double price = 0;
+    for (size_t i = 0; i < more.count; i++)
+        price += (double)work->state.cluster->nodes[more.at[i]].price;
+    double saving = sp_estimate_saving(work->sieve, trial->drained.at, trial->drained.count) -
+                    (double)work->saving;
+    return !(saving <= 0 || saving < work->state.min_saving * price);
 }
 
 static bool may_go_on(const search *work) {
-    return work->trials_left > 0 && work->chosen.count < work->budget && !work->workshop->watch.stopped;
+    return work->trials_left > 0 && work->chosen.count < work->budget &&
+           !work->workshop->watch.stopped;
 }
 
 /* Tries to add the first `count` of `nodes` that are not chosen yet. */
@@ -119,14 +135,15 @@ static bool try_adding(search *work, const size_t *nodes, size_t available, size
             SP_PUSH(arena, more, nodes[i]);
     bool again = true, taken = false;
     while (again && more.count && may_go_on(work)) {
-        work->trials_left--;
         sp_mark mark = sp_arena_mark(arena);
         sp_trial trial = {0};
         for (size_t i = 0; i < work->chosen.count + more.count; i++)
-            SP_PUSH(arena, trial.drained, i < work->chosen.count ? work->chosen.at[i] : more.at[i - work->chosen.count]);
-        bool planned = plan_trial(work, &trial);
+            SP_PUSH(arena, trial.drained,
+                    i < work->chosen.count ? work->chosen.at[i] : more.at[i - work->chosen.count]);
+        bool planned = is_worth_trying(work, &trial, more) && plan_trial(work, &trial);
         again = planned && drop_likes(work, &trial, &more);
-        taken = planned && !again && sp_judge_trial(&work->state, &trial) && saves_enough(work, &trial) && take(work, &trial);
+        taken = planned && !again && sp_judge_trial(&work->state, &trial) &&
+                saves_enough(work, &trial) && take(work, &trial);
         sp_arena_rewind(arena, mark);
     }
     for (size_t i = 0; taken && i < more.count; i++) {
@@ -139,7 +156,8 @@ static bool try_adding(search *work, const size_t *nodes, size_t available, size
 /* Strides double after a success, so that a large budget takes few trials. */
 static void add_promising(search *work, sp_node_list promising) {
     int for_groups = work->budget > 1 ? work->trials_left / 3 : 1;
-    for (size_t at = 0, stride = 1; at < promising.count && may_go_on(work) && work->trials_left > for_groups;) {
+    for (size_t at = 0, stride = 1;
+         at < promising.count && may_go_on(work) && work->trials_left > for_groups;) {
         stride = SP_MIN(stride, promising.count - at);
         bool added = try_adding(work, promising.at + at, stride, stride);
         at += added || stride == 1 ? stride : 0;
@@ -156,9 +174,11 @@ static void add_groups(search *work, sp_node_list wasteful) {
 
 /* How many nodes may be drained now. None while the cluster grows, or while work waits for a place
  * after the last drain: what one plan began has to end before the next can judge the result. */
-static size_t budget_of(const sp_cluster *cluster, const scaleplan_record *rules, const scaleplan_record *base) {
+static size_t budget_of(const sp_cluster *cluster, const scaleplan_record *rules,
+                        const scaleplan_record *base) {
     int64_t draining = 0;
-    bool growing = sp_record_list(base, SCALEPLAN_FIELD_LAUNCH).count || sp_record_list(base, SCALEPLAN_FIELD_CANCEL).count;
+    bool growing = sp_record_list(base, SCALEPLAN_FIELD_LAUNCH).count ||
+                   sp_record_list(base, SCALEPLAN_FIELD_CANCEL).count;
     for (size_t i = 0; i < cluster->type_count; i++)
         growing |= cluster->types[i].unlisted > 0;
     for (size_t i = 0; i < cluster->node_count; i++) {
@@ -178,12 +198,14 @@ static void read_base(sp_consolidation *state) {
         state->terminated[sp_node_in(state->cluster, list.at[i].record)] = true;
     list = sp_record_list(state->base, SCALEPLAN_FIELD_KEPT);
     for (size_t i = 0; i < list.count; i++)
-        state->expiring[sp_node_in(state->cluster, list.at[i].record)] = sp_is_expiring(list.at[i].record);
+        state->expiring[sp_node_in(state->cluster, list.at[i].record)] =
+            sp_is_expiring(list.at[i].record);
 }
 
 void sp_consolidate(sp_workshop *workshop, const sp_cluster *cluster, const scaleplan_plan *base,
                     sp_trial_trees *trees) {
-    const scaleplan_record *rules = scaleplan_record_at(cluster->policy, SCALEPLAN_FIELD_CONSOLIDATE, 0);
+    const scaleplan_record *rules =
+        scaleplan_record_at(cluster->policy, SCALEPLAN_FIELD_CONSOLIDATE, 0);
     if (!rules || base->tree.error)
         return;
     search work = {
@@ -202,9 +224,14 @@ void sp_consolidate(sp_workshop *workshop, const sp_cluster *cluster, const scal
     work.is_chosen = SP_NEW(workshop->arena, bool, cluster->node_count);
     read_base(&work.state);
     sp_node_list wasteful, promising;
-    sp_rank_candidates(&work.state, &wasteful, &promising);
+    sp_estimator *estimator = sp_rank_candidates(&work.state, &wasteful, &promising);
+    bool few = wasteful.count <= (size_t)work.trials_left / 2;
+    work.sieve = few ? NULL : estimator;
     add_promising(&work, promising);
     add_groups(&work, wasteful);
+    /* The first was tried alone as the smallest group. */
+    for (size_t i = 1; few && i < wasteful.count; i++)
+        try_adding(&work, wasteful.at + i, 1, 1);
 }
 
 void sp_trial_trees_free(sp_trial_trees *trees) {

@@ -1,5 +1,6 @@
 /* Moving work to save money. It sits above the planner: a trial is the problem with some nodes
- * draining and their workloads waiting, and the best trial's plan is rewritten in terms of moves. */
+ * draining and their workloads waiting, and the best trial's plan is rewritten in terms of moves.
+ */
 #ifndef SCALEPLAN_PLAN_CONSOLIDATE_H
 #define SCALEPLAN_PLAN_CONSOLIDATE_H
 
@@ -62,10 +63,14 @@ static inline bool sp_is_expiring(const scaleplan_record *kept) {
 
 /* consolidate_rank.c */
 
+typedef struct sp_estimator sp_estimator;
+
 /* The nodes that may be drained, most wasteful first; and those of them that by a quick estimate
  * save enough alone, best first. */
-void sp_rank_candidates(const sp_consolidation *state, sp_node_list *wasteful,
-                        sp_node_list *promising);
+sp_estimator *sp_rank_candidates(const sp_consolidation *state, sp_node_list *wasteful,
+                                 sp_node_list *promising);
+/* For draining those nodes together. NaN once the estimates have used up their work. */
+double sp_estimate_saving(sp_estimator *guess, const size_t *nodes, size_t count);
 
 /* consolidate_trial.c. Failed edits stick to the tree that is written. */
 

@@ -35,10 +35,12 @@ static void write_moves(sp_trial *trial, const scaleplan_record *planned, const 
         for (size_t i = 0; i < needs.count; i++) {
             int64_t device = device_of(planned, load->key, needs.at[i].key, copy, &run);
             if (device >= 0)
-                scaleplan_record_set_amount(move, SCALEPLAN_FIELD_DEVICES, needs.at[i].key, (double)device);
+                scaleplan_record_set_amount(move, SCALEPLAN_FIELD_DEVICES, needs.at[i].key,
+                                            (double)device);
         }
         scaleplan_record_set_text(move, SCALEPLAN_FIELD_FROM, mover->from->id);
-        scaleplan_record_set_text(move, SCALEPLAN_FIELD_ID, scaleplan_record_text(mover->workload, SCALEPLAN_FIELD_ID));
+        scaleplan_record_set_text(move, SCALEPLAN_FIELD_ID,
+                                  scaleplan_record_text(mover->workload, SCALEPLAN_FIELD_ID));
         scaleplan_record_set_number(move, SCALEPLAN_FIELD_COUNT, (double)run);
         scaleplan_record_set_number(move, SCALEPLAN_FIELD_INDEX, (double)mover->index);
         mover->left -= run * nodes;
@@ -111,8 +113,10 @@ void sp_write_moves(const sp_consolidation *state, sp_trial *trial, scaleplan_re
     }
     sp_copy_records(plan, state->base, SCALEPLAN_FIELD_TERMINATE);
     for (size_t i = 0; i < trial->drained.count; i++)
-        scaleplan_record_set_text(scaleplan_record_add(plan, SCALEPLAN_FIELD_DRAIN), SCALEPLAN_FIELD_NODE,
+        scaleplan_record_set_text(scaleplan_record_add(plan, SCALEPLAN_FIELD_DRAIN),
+                                  SCALEPLAN_FIELD_NODE,
                                   state->cluster->nodes[trial->drained.at[i]].id);
     /* The waiting work alone needs no launch. */
-    scaleplan_record_set_number(scaleplan_record_add(plan, SCALEPLAN_FIELD_COST), SCALEPLAN_FIELD_LOWER_BOUND, 0);
+    scaleplan_record_set_number(scaleplan_record_add(plan, SCALEPLAN_FIELD_COST),
+                                SCALEPLAN_FIELD_LOWER_BOUND, 0);
 }

@@ -28,9 +28,9 @@ static void add_mover(const sp_consolidation *state, sp_trial *trial, scaleplan_
         sp_mover *leader = &trial->movers.at[first];
         mover.next = leader->next;
         leader->next = own;
-        scaleplan_record_set_number(
-            leader->demand, SCALEPLAN_FIELD_COUNT,
-            scaleplan_record_number(leader->demand, SCALEPLAN_FIELD_COUNT) + (double)mover.left);
+        scaleplan_record_set_number(leader->demand, SCALEPLAN_FIELD_COUNT,
+                                    scaleplan_record_number(leader->demand, SCALEPLAN_FIELD_COUNT) +
+                                        (double)mover.left);
     }
     SP_PUSH(state->arena, trial->movers, mover);
 }
@@ -119,7 +119,8 @@ bool sp_judge_trial(const sp_consolidation *state, sp_trial *trial) {
     trial->saving = trial->price - price_of_reprieves(state, plan);
     sp_list launches = sp_record_list(plan, SCALEPLAN_FIELD_LAUNCH);
     for (size_t i = 0; i < launches.count; i++) {
-        const sp_type *type = &state->cluster->types[sp_type_in(state->cluster, launches.at[i].record)];
+        const sp_type *type =
+            &state->cluster->types[sp_type_in(state->cluster, launches.at[i].record)];
         trial->saving -= (sp_wide)type->price * type->hosts *
                          sp_record_integer(launches.at[i].record, SCALEPLAN_FIELD_COUNT);
     }

@@ -1,18 +1,22 @@
 #include "plan/trim.h"
 
 #include "base/sort.h"
+#include "plan/blind.h"
 
 typedef struct trimmer {
     sp_planner *planner;
     const sp_decision *decision;
     sp_trimmed result;
     int64_t budget, used; /* in nodes */
+    const int64_t *wave;  /* from sp_first_wave; mins and floors do not wait for one */
 } trimmer;
 
 /* Launches as many of `wanted` more replicas as the budget allows, and returns how many. */
 static int64_t grant(trimmer *work, size_t type, int64_t wanted) {
     int64_t hosts = work->planner->cluster->types[type].hosts;
     int64_t planned = work->decision->end.coming[type] - work->decision->start.coming[type];
+    if (work->wave)
+        planned = SP_MIN(planned, work->wave[type] - work->decision->start.coming[type]);
     int64_t allowed = SP_MAX(work->budget - work->used, 0) / hosts;
     allowed += !allowed && sp_budget_allows(work->budget, work->used, hosts);
     allowed = work->budget == SP_UNLIMITED ? SP_UNLIMITED : allowed;
@@ -119,6 +123,7 @@ sp_trimmed sp_trim(sp_planner *planner, const sp_decision *decision) {
     work.result.min_deferred = SP_NEW(planner->arena, bool, cluster->type_count);
     grant_mins(&work);
     work.result.floors = trim_serving(&work, &planner->floors, &decision->outcome->floors);
+    work.wave = sp_first_wave(planner, &decision->outcome->demands);
     work.result.demands = trim_serving(&work, &planner->demands, &decision->outcome->demands);
     /* The last step's packing may leave a replica empty that it takes to settle. */
     for (size_t k = 0; k < cluster->type_count; k++)

@@ -95,14 +95,6 @@ static scaleplan_error *check_condition(const scaleplan_record *condition) {
     return NULL;
 }
 
-static scaleplan_error *check_policy(const scaleplan_record *policy) {
-    if (scaleplan_record_has(policy, SCALEPLAN_FIELD_CONSOLIDATE))
-        return SP_INVALID(policy, CONSOLIDATE, NULL, "this release cannot do that. Remove it.");
-    if (sp_record_integer(policy, SCALEPLAN_FIELD_SCHEDULER) == SCALEPLAN_SCHEDULER_BLIND)
-        return SP_INVALID(policy, SCHEDULER, NULL, "this release has only follows. Use that.");
-    return NULL;
-}
-
 static scaleplan_error *check_meaning(const scaleplan_problem *problem,
                                       const scaleplan_record *record) {
     switch (record->kind) {
@@ -115,8 +107,6 @@ static scaleplan_error *check_meaning(const scaleplan_problem *problem,
         return check_node(problem, record);
     case SCALEPLAN_KIND_CONDITION:
         return check_condition(record);
-    case SCALEPLAN_KIND_POLICY:
-        return check_policy(record);
     default:
         return NULL;
     }
