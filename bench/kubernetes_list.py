@@ -5,10 +5,10 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import random
 import sys
 import tempfile
-import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ from pathlib import Path
 from generate import Record
 from measure import BenchError, Planners, run
 from run import DEFAULT_BUILD
-from tables import duration, figure, markdown
+from tables import duration, figure, markdown, replace_section
 
 STAMP = "2025-06-01T08:00:00Z"
 HOST = "kubernetes.io/hostname"
@@ -187,22 +187,26 @@ def write_list(path: Path, items: Iterator[Record]) -> None:
         file.write('],"kind":"List","metadata":{"resourceVersion":""}}')
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def report(planners: Planners, listing: Path, ray_problem: Path | None) -> str:
-    started = time.monotonic()
-    done = run(planners.scaleplan, "plan", listing, "--stats", "-o", "json")
-    seconds, mib = time.monotonic() - started, listing.stat().st_size / 2**20
+    started = cpu_seconds()
+    done = run(planners.scaleplan, "plan", listing, "-o", "json")
+    seconds, mib = cpu_seconds() - started, listing.stat().st_size / 2**20
     placed = sum(p.get("count", 1) * sum(p["demands"].values()) for p in done.output["placements"])
     rows = [
         ["the file, MiB", figure(mib, 0)],
         ["waiting Pods placed", figure(placed, 0)],
         ["nodes launched", figure(sum(launch["count"] for launch in done.output["launch"]), 0)],
-        ["time, start to exit", duration(seconds)],
-        ["of that, solving", duration(json.loads(done.last_error_line)["solve_s"])],
+        ["CPU time, start to exit", duration(seconds)],
         ["peak memory / the file", figure(done.peak_mib and done.peak_mib / mib, 2)],
     ]
     if ray_problem:
         ray_seconds = planners.ray(ray_problem).seconds
-        rows.append([f"Ray's time for {ray_problem.stem}", duration(ray_seconds)])
+        rows.append([f"Ray's CPU time for {ray_problem.stem}", duration(ray_seconds)])
         rows.append(["our time / Ray's", figure(seconds / ray_seconds, 2)])
     return markdown(["", "measured"], rows)
 
@@ -216,6 +220,7 @@ def main() -> None:
     add("--list", type=Path, metavar="FILE", help="use this List, and write it if it is missing")
     add("--ray", type=Path, metavar="PROBLEM", help="also time Ray's scheduler on this problem")
     add("--ray-python", default=sys.executable, metavar="PATH", help="a Python that has Ray")
+    add("--into", type=Path, metavar="PAGE", help="also put the table into a Markdown page")
     add("--build", type=Path, default=DEFAULT_BUILD, metavar="DIR", help="the build folder")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -223,7 +228,10 @@ def main() -> None:
         if not listing.exists():
             rng = random.Random(arguments.seed)
             write_list(listing, make_items(rng, arguments.nodes, arguments.pods))
-        print(report(Planners(arguments.build, 1, arguments.ray_python), listing, arguments.ray))
+        table = report(Planners(arguments.build, 1, arguments.ray_python), listing, arguments.ray)
+    print(table)
+    if arguments.into:
+        replace_section(arguments.into, "list", table)
 
 
 if __name__ == "__main__":
