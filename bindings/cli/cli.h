@@ -83,6 +83,11 @@ int cli_unpack(const cli_arguments *arguments, scaleplan_problem **problem, doub
 /* Makes that price the plan's cost.before, and in text output leads with the comparison. */
 void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan, double price);
 
+/* pool.c */
+
+/* Gives cJSON a faster allocator. Call it before anything is read. */
+void cli_pool_json(void);
+
 /* watch.c */
 
 /* Solves within --time-limit, shows progress on a terminal, and prints --stats. */

@@ -65,6 +65,7 @@ static int dispatch(int count, char **words) {
 }
 
 int main(int count, char **words) {
+    cli_pool_json();
     int status = dispatch(count, words);
     /* A plan cut short by a full disk must not pass for a whole one. */
     if (fflush(stdout) != 0 || ferror(stdout))

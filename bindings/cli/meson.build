@@ -8,6 +8,7 @@ cli_sources = files(
   'output.c',
   'patch.c',
   'plan.c',
+  'pool.c',
   'schema.c',
   'simulate.c',
   'verify.c',
@@ -20,7 +21,10 @@ cli = executable(
   c_args: '-D_XOPEN_SOURCE=700',
   include_directories: public_headers,
   objects: [core.extract_all_objects(recursive: true), adapters.extract_all_objects(recursive: true)],
-  dependencies: adapter_build_dep.partial_dependency(link_args: true, links: true),
+  dependencies: [
+    adapter_build_dep.partial_dependency(link_args: true, links: true),
+    cjson.as_system(),
+  ],
   install: true,
 )
 meson.override_find_program('scaleplan', cli)
