@@ -3,7 +3,7 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkgconf libcjson-dev libyaml-dev libcsv-dev)
-TEST_PACKAGES=(g++ check libcriterion-dev python3 python3-yaml python3-jsonschema locales)
+TEST_PACKAGES=(g++ check libcriterion-dev python3 python3-pytest python3-yaml python3-jsonschema locales)
 
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

@@ -22,5 +22,8 @@ core = both_libraries(
   install: true,
 )
 core_dep = declare_dependency(link_with: core, include_directories: public_headers)
-meson.override_dependency('scaleplan', core_dep)
+meson.override_dependency('scaleplan', declare_dependency(
+  link_with: get_option('default_library') == 'static' ? core.get_static_lib() : core,
+  include_directories: public_headers,
+))
 pkgconfig.generate(core, description: 'Scaling plans for GPU clusters')

@@ -6,9 +6,6 @@ from __future__ import annotations
 class Error(Exception):
     """A failed call. Unmet demand is not one: it is part of a plan."""
 
-    path: str = ""
-    """The field at fault, such as "node_types[0].resources.CPU", if there is one."""
-
 
 class InvalidError(Error, ValueError):
     """Bad input. The message says where, and what to do."""
@@ -39,7 +36,5 @@ _BY_STATUS: dict[int, type[Error]] = {
 }
 
 
-def error_for(status: int, message: str, path: str = "") -> Error:
-    error = _BY_STATUS.get(status, Error)(message)
-    error.path = path
-    return error
+def error_for(status: int, message: str) -> Error:
+    return _BY_STATUS.get(status, Error)(message)

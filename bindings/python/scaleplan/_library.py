@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 from ctypes import CFUNCTYPE, byref, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any, Union
@@ -56,7 +57,6 @@ _FALLIBLE: dict[str, list[Any]] = {
 # The result, then the arguments, of the others.
 _PLAIN: dict[str, list[Any]] = {
     "error_message": [_TEXT, _P],
-    "error_path": [_TEXT, _P],
     "k8s_cluster_name": [_TEXT, _P],
     "k8s_cluster_namespace": [_TEXT, _P],
     "loader_new": [_P],
@@ -80,9 +80,12 @@ for _kind in ("plan", "problem", "report", "tracker"):
 def _open() -> ctypes.CDLL:
     name = "libscaleplan-python.so"
     package = Path(__file__).parent
-    in_wheel = package.parent / ".scaleplan.mesonpy.libs" / name
+    # A build folder has it in the package. A wheel has it beside that, or where lib64 is not lib,
+    # in the other site folder.
+    sites = [package.parent, *sys.path]
+    places = [package / name, *(Path(site, ".scaleplan.mesonpy.libs", name) for site in sites)]
     try:
-        return ctypes.CDLL(str(in_wheel if in_wheel.exists() else package / name))
+        return ctypes.CDLL(str(next(filter(os.path.exists, places), places[0])))
     except OSError as error:
         raise ImportError(
             f"scaleplan cannot load its library: {error}. It needs cJSON, libyaml and libcsv "
@@ -145,7 +148,7 @@ def call(function: Any, *arguments: Any) -> None:
     error = Owned("error")
     status = function(*arguments, byref(error.pointer))
     if status != 0:
-        raise error_for(status, decode(c.error_message(error)), decode(c.error_path(error)))
+        raise error_for(status, decode(c.error_message(error)))
 
 
 def receive(kind: str, function: Any, *arguments: Any) -> Owned:

@@ -103,7 +103,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Plan:
-    """What `scaleplan.plan` returns. `str` gives the text that the command line prints."""
+    """What `scaleplan.plan` returns. `str` gives it as the command line does, for people."""
 
     cost: Cost = field(metadata=holds(Cost))
     digest: str

@@ -127,6 +127,7 @@ class Policy:
     devices: Sequence[str] | None = None
     launch_timeout_s: float | None = None
     backoff_s: float | None = None
+    stale_after_s: float | None = None
 
 
 @dataclass

@@ -63,4 +63,8 @@ def _plain(value: Any) -> Any:
 
 
 def to_json(value: Any) -> bytes:
-    return json.dumps(value, default=_plain, separators=(",", ":")).encode()
+    text = json.dumps(value, default=_plain, separators=(",", ":"))
+    if "NaN" in text or "Infinity" in text:
+        # JSON has neither. As text they reach the library, whose error names their field.
+        text = json.dumps(json.loads(text, parse_constant=str))
+    return text.encode()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
 import threading
+import time
 from collections.abc import Callable, Mapping
 from ctypes import byref, c_int, c_void_p, cast, string_at
 from typing import Any, Union
@@ -43,12 +45,16 @@ class _Search:
         self._plan = Owned("plan")
         self._failures: list[BaseException] = []
 
-    def result(self, time_limit_s: float | None) -> Owned:
+    def result(self, time_limit_s: float) -> Owned:
+        deadline = time.monotonic() + time_limit_s
         if time_limit_s == 0:
             self._request_stop()
         try:
             threading.Thread(target=self._run, name="scaleplan").start()
-            self._done.wait(time_limit_s and min(time_limit_s, threading.TIMEOUT_MAX))
+            # In short waits, since a signal that comes just before one does not interrupt it.
+            while (left_s := deadline - time.monotonic()) > 0:
+                if self._done.wait(min(left_s, 0.05)):
+                    break
         finally:
             self._request_stop()
         self._done.wait()
@@ -99,7 +105,7 @@ def plan(
     if effort is not None:
         assignment = encode(f"policy.effort={effort}")
         problem = edited(problem, lambda tree: call(c.problem_set, tree, assignment))
-    tree = _Search(problem, progress).result(time_limit_s)
+    tree = _Search(problem, progress).result(math.inf if time_limit_s is None else time_limit_s)
     with problem._origins.lock:
         call(c.loader_annotate, problem._origins.loader, problem._tree, tree)
     return plan_from(write_tree(tree), receive_text(c.text_plan, problem._tree, tree))

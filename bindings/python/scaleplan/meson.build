@@ -3,7 +3,7 @@ sources = files(
   '_solve.py', '_tracker.py', 'py.typed', 'sim.py',
 )
 python_folders += {'scaleplan': sources}
-foreach source : sources
+foreach source : get_option('wheel') ? [] : sources
   python_package += fs.copyfile(source)
 endforeach
 

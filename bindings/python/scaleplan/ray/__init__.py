@@ -7,6 +7,7 @@ except ModuleNotFoundError as error:
         f"scaleplan.ray needs Ray's autoscaler ({error}). Install it: pip install 'ray[default]'"
     ) from None
 
-from ._scheduler import Scheduler, install, read_prices
+from ._prices import read_prices
+from ._scheduler import Scheduler, install
 
 __all__ = ["Scheduler", "install", "read_prices"]

@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import yaml
 from ray.autoscaler.v2.scheduler import IResourceScheduler, ResourceDemandScheduler
 
-from .. import FileError, InvalidError, LoadedProblem, NodeType, Plan, Problem, load
+from .. import LoadedProblem, Plan
 from .._library import FilePath
 from .._records import to_json
 from ._events import Events
@@ -114,27 +113,3 @@ def install(**options: Any) -> None:
 def _announced(event_logger: Any = None, **options: Any) -> Scheduler:
     logger.info("scaleplan is the autoscaler's scheduler, with %s", options)
     return Scheduler(event_logger, **options)
-
-
-def read_prices(path: FilePath) -> dict[str, float]:
-    """Reads a YAML or JSON file that maps each node type's name to its price per hour."""
-    try:
-        # Every scalar stays text, so that a group may be called `no` or `010`.
-        prices = yaml.load(Path(path).read_bytes(), yaml.BaseLoader)
-    except OSError as error:
-        raise FileError(f"{path}: {error.strerror}") from None
-    except yaml.YAMLError as error:
-        raise InvalidError(f"{path}: {error}") from None
-    if not isinstance(prices, dict) or not prices:
-        raise InvalidError(
-            f"{path}: no prices. Give a line for each node type, as in `a10g: 1.01`."
-        )
-    checked = {}
-    for name, price in prices.items():
-        try:
-            checked.update(load(Problem([NodeType(name, {}, price)])).prices())
-        except InvalidError:
-            raise InvalidError(
-                f"{path}: {name}: {price!r} is not a price. Give a number, as in `{name}: 1.01`."
-            ) from None
-    return checked

@@ -16,8 +16,10 @@ from ._cluster import Cluster, Json, unique
 
 # Marks the nodes that exist, where work may go by any of its selectors.
 EXISTS_LABEL = "scaleplan/exists"
-# The value asked for by conditions that contradict each other. Ray allows no node to have it.
-NO_NODE = "(contradictory)"
+TESTS = {
+    LabelSelectorOperator.LABEL_OPERATOR_IN: "in",
+    LabelSelectorOperator.LABEL_OPERATOR_NOT_IN: "not",
+}
 
 Condition = tuple[str, int, tuple[str, ...]]
 
@@ -178,19 +180,9 @@ def _choices(shape: Shape) -> list[Choice]:
 
 
 def _term(conditions: Iterable[Condition]) -> Json:
-    """A selector's map has one test for each label, where Ray's list may have several."""
-    allowed: dict[str, set[str]] = {}
-    barred: dict[str, set[str]] = {}
+    term: Json = {}
     for key, operator, values in conditions:
-        if operator == LabelSelectorOperator.LABEL_OPERATOR_IN:
-            allowed[key] = allowed.get(key, set(values)) & set(values)
-        elif operator == LabelSelectorOperator.LABEL_OPERATOR_NOT_IN:
-            barred.setdefault(key, set()).update(values)
-        else:
-            raise NotImplementedError(f"the label operator {operator}")
-    term: Json = {key: {"not": sorted(values)} for key, values in barred.items() if values}
-    for key, wanted in allowed.items():
-        term[key] = sorted(wanted - barred.get(key, set())) or [NO_NODE]
+        term.setdefault(key, []).append({TESTS[operator]: values})
     return term
 
 
@@ -205,5 +197,5 @@ def _describe(shape: Shape) -> str:
 
 def _describe_condition(condition: Condition) -> str:
     key, operator, values = condition
-    sign = "=" if operator == LabelSelectorOperator.LABEL_OPERATOR_IN else "!="
+    sign = "=" if TESTS[operator] == "in" else "!="
     return f"{key}{sign}{'|'.join(values)}"

@@ -1,0 +1,44 @@
+# The Python package, installed in a clean environment outside the checkout from a wheel, from the
+# sdist and from a git URL, plans the README's example as the command line does. The oldest Python
+# that we support builds them; a newer one also takes the wheel.
+source "$(dirname "$0")/../lib.sh"
+need_apt git python3-venv
+need_conda wheel python=3.9 meson-python python-build pip patchelf ninja
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+unset PYTHONPATH
+export PIP_NO_INDEX=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+
+# An sdist and a clone hold only what is committed, so commit a copy of the working tree.
+mkdir "$scratch/checkout"
+sources . | tar -c --ignore-failed-read -T - | tar -x -C "$scratch/checkout"
+cd "$scratch/checkout"
+git init -q && git add -A && git -c user.name=ci -c user.email=ci@localhost commit -qm copy
+quietly python -m build --no-isolation --sdist --wheel --outdir "$scratch/dist"
+cd "$scratch"
+cp "$ROOT/docs/examples/gpu-burst.yaml" .
+"$SCALEPLAN" plan gpu-burst.yaml -o json >expected
+
+# plans PYTHON SOURCE: pip builds with the tools of its own environment, and installs in a new one.
+plans() {
+    local environment
+    environment=$(mktemp -d -p "$scratch")
+    "$1" -m venv --without-pip "$environment"
+    quietly pip install --no-build-isolation --no-deps \
+        --target "$("$environment/bin/python" -c 'import site; print(*site.getsitepackages()[:1])')" "$2"
+    "$environment/bin/python" -I -c 'import scaleplan
+print(scaleplan.plan("gpu-burst.yaml").to_json(), end="")' | diff expected -
+    echo "ok: $2"
+}
+
+wheel=$(echo dist/scaleplan-*-py3-none-linux_*.whl)
+python -m zipfile -l "$wheel" >listed
+[ "$(grep -c '\.so' listed)" -eq 1 ]
+grep -q 'scaleplan/py.typed' listed
+for module in $(cd checkout/bindings/python && find scaleplan -name '*.py'); do
+    grep -q "$module " listed || { echo "The wheel lacks $module." >&2; exit 1; }
+done
+plans /usr/bin/python3 "$wheel"
+plans python dist/scaleplan-*.tar.gz
+plans python "git+file://$scratch/checkout"

@@ -1,0 +1,8 @@
+"""For KubeRay before 1.7, whose sidecar always runs `ray kuberay-autoscaler`."""
+
+import sys
+
+if "kuberay-autoscaler" in sys.argv:
+    import scaleplan.ray
+
+    scaleplan.ray.install(prices=scaleplan.ray.read_prices("/etc/scaleplan/ray-prices.yaml"))

@@ -1,0 +1,184 @@
+"""One live cluster, scaled by `python -m scaleplan.ray monitor` through Ray's fake provider,
+whose nodes are real Ray nodes on this machine."""
+
+import json
+import subprocess
+from collections import Counter
+
+import pytest
+import ray
+from live import (
+    ADDRESS,
+    LAUNCHER,
+    logs,
+    needs_isolation,
+    running,
+    said,
+    snapshot,
+    start_head,
+    wait_for,
+)
+from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
+from ray.util.placement_group import placement_group, remove_placement_group
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+import scaleplan
+
+pytestmark = needs_isolation
+
+HEAD = "ray.head.default"
+IDLE_TIMEOUT_S = 3
+WORKERS = {
+    "cpu": (0.1, {"CPU": 2}),
+    "cpu-dear": (0.9, {"CPU": 2}),
+    "t4": (0.5, {"CPU": 1, "GPU": 1, "accelerator_type:T4": 1}),
+    "a10g": (1.0, {"CPU": 1, "GPU": 1, "accelerator_type:A10G": 1}),
+    "licensed": (0.3, {"CPU": 1, "licence": 1}),
+}
+
+
+def autoscaling_config():
+    types = {HEAD: {"resources": {"CPU": 0}, "node_config": {}, "max_workers": 0}}
+    for name, (_, resources) in WORKERS.items():
+        types[name] = {
+            "resources": {**resources, "object_store_memory": 100_000_000},
+            "labels": {"group": name},
+            "node_config": {},
+            "max_workers": 3,
+        }
+    provider = {
+        "type": "external",
+        "module": "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider",
+        "gcs_address": ADDRESS,
+        "launch_multiple": True,
+        "use_node_id_as_ip": True,
+        "disable_node_updaters": True,
+        "disable_launch_config_check": True,
+    }
+    empty_lists = (
+        "cluster_synced_files initialization_commands setup_commands head_setup_commands "
+        "worker_setup_commands head_start_ray_commands worker_start_ray_commands"
+    )
+    return {
+        "cluster_name": "test",
+        "max_workers": 8,
+        "idle_timeout_minutes": IDLE_TIMEOUT_S / 60,
+        "upscaling_speed": 100,
+        "provider": provider,
+        "head_node_type": HEAD,
+        "available_node_types": types,
+        "auth": {},
+        "file_mounts": {},
+        **{key: [] for key in empty_lists.split()},
+    }
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    (folder / "config.json").write_text(json.dumps(autoscaling_config()))
+    (folder / "prices.yaml").write_text("".join(f"{n}: {w[0]}\n" for n, w in WORKERS.items()))
+    return folder
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster(folder):
+    start_head(
+        RAY_FAKE_CLUSTER="1",
+        RAY_CLOUD_INSTANCE_ID=FAKE_HEAD_NODE_ID,
+        RAY_OVERRIDE_NODE_ID_FOR_TESTING=FAKE_HEAD_NODE_ID,
+        RAY_NODE_TYPE_NAME=HEAD,
+    )
+    options = {
+        "prices": folder / "prices.yaml",
+        "replay-dir": folder / "replay",
+        "gcs-address": ADDRESS,
+        "autoscaling-config": folder / "config.json",
+        "logs-dir": logs(),
+    }
+    arguments = [f"--{name}={value}" for name, value in options.items()]
+    with running(*LAUNCHER, "monitor", *arguments, RAY_FAKE_CLUSTER="1"):
+        ray.init(ADDRESS, log_to_driver=False)
+        yield
+        ray.shutdown()
+    assert not said("planning failed")
+    assert "Traceback" not in (logs() / "monitor.log").read_text()
+
+
+def workers():
+    alive = (node["Labels"].get("group") for node in ray.nodes() if node["Alive"])
+    return Counter(filter(None, alive))
+
+
+@ray.remote(num_cpus=0)
+def my_group():
+    return ray.get_runtime_context().get_node_labels()["group"]
+
+
+@ray.remote(num_cpus=0)
+class Quiet:
+    def node(self):
+        return ray.get_runtime_context().get_node_id()
+
+
+def test_an_accelerator_and_a_custom_resource_scale_their_groups_from_zero():
+    assert not workers()
+    tasks = [
+        my_group.options(num_gpus=1, accelerator_type="A10G").remote(),
+        my_group.options(resources={"licence": 1}).remote(),
+    ]
+    assert ray.get(tasks, timeout=180) == ["a10g", "licensed"]
+    added = ["Adding 1 node(s) of type a10g.", "Adding 1 node(s) of type licensed."]
+    assert sorted(said("Adding")) == added
+
+
+def test_a_placement_group_is_served_by_the_cheaper_type():
+    wait_for("idle nodes to go", lambda: not workers())
+    group = placement_group([{"CPU": 1}] * 2, strategy="STRICT_SPREAD")
+    assert group.wait(180)
+    assert workers() == {"cpu": 2}
+    remove_placement_group(group)
+
+
+def test_idle_nodes_go_but_one_with_a_quiet_actor_stays():
+    # An actor that asks for nothing launches nothing, so another holds a node until it is there.
+    holder = Quiet.options(num_gpus=1, label_selector={"group": "t4"}).remote()
+    node = ray.get(holder.node.remote(), timeout=180)
+    actor = Quiet.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node, False)).remote()
+    assert ray.get(actor.node.remote(), timeout=180) == node
+    ray.kill(holder)
+    # This node falls idle later than the actor fell quiet, so once it has gone, the timeout has
+    # run out for both.
+    assert ray.get(my_group.options(resources={"licence": 1}).remote(), timeout=180) == "licensed"
+    wait_for("the others to go", lambda: set(workers()) <= {"t4"})
+    assert workers() == {"t4": 1}
+    assert ray.get(actor.node.remote(), timeout=60) == node
+    assert said("Removing", "licensed", "idle") and not said("Removing", "t4")
+
+    ray.kill(actor)
+    wait_for("the actor's node to go", lambda: not workers())
+
+
+def test_a_misspelt_resource_is_explained_once_and_can_be_replayed(folder):
+    task = my_group.options(resources={"license": 1}).remote()
+    wait_for("the explanation", lambda: said("scaleplan", "license", "licence"))
+
+    problem = scaleplan.load(
+        snapshot("--autoscaling-config", folder / "config.json", "--prices", folder / "prices.yaml")
+    )
+    assert problem.prices()["a10g"] == 1.0
+    assert [each.reason for each in scaleplan.plan(problem).unmet] == ["unknown_resource"]
+    assert [node.head for node in scaleplan.load(snapshot()).to_problem().nodes][:1] == [True]
+
+    replayed = scaleplan.plan(folder / "replay/problem.json")
+    assert int(replayed.revision.split()[1]) > 1
+    assert replayed.digest == json.loads((folder / "replay/plan.json").read_text())["digest"]
+    assert len(said("scaleplan", "license")) == 1
+    ray.cancel(task)
+
+
+def test_snapshot_says_when_no_head_answers():
+    command = [*LAUNCHER, "snapshot", "--address", "127.0.0.1:9"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "no Ray head answers at 127.0.0.1:9" in done.stderr
