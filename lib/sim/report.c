@@ -171,7 +171,7 @@ static void put_bills(txt_buffer *out, const sim_results *run) {
 
 static void put_leftovers(txt_buffer *out, const sim_results *run) {
     txt_put(out, "<div class='table'><table><caption>Unmet</caption>"
-                 "<tr><th>Job, and those like it<th>Copies<th class='words'>Why");
+                 "<tr><th>First job<th>Copies<th class='words'>Why");
     for (size_t i = 0; i < run->leftover_count && i < MOST_ROWS; i++) {
         txt_put(out, "\n<tr><td>");
         txt_put_html(out, run->leftovers[i].id);

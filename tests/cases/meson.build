@@ -11,7 +11,7 @@ if not python.found()
   subdir_done()
 endif
 
-foreach name : ['consolidation', 'explaining', 'lifecycle', 'packing', 'refusals', 'kubernetes']
+foreach name : ['consolidation', 'savings', 'explaining', 'lifecycle', 'packing', 'refusals', 'kubernetes']
   test(name, python, args: [files('run_cases.py'), cli, files(name + '.yaml')], suite: 'cases',
        timeout: 300)
 endforeach
