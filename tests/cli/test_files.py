@@ -63,6 +63,7 @@ class Ordinary(Case):
     def test_a_problem_of_version_1(self):
         path = VERSION_1 / "problem.json"
         self.assertEqual(self.text("convert", path), path.read_text())
+        self.assertIn("no rule", self.text("verify", path, VERSION_1 / "plan.json"))
 
 
 class Mistakes(Case):
