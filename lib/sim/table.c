@@ -84,11 +84,21 @@ static bool read_row(sim_table *table) {
                     "a table has at most %d columns.", SIM_MAX_COLUMNS);
 }
 
+/* A comment, or the sums under a sheet's last row. */
+static bool is_remark(const sim_table *table) {
+    const char *first = sim_cell(&table->row, 0), *after = table->at;
+    if (!sim_heading_is(first, "total|totals|grand_total|sum"))
+        return table->row.count == 1 && *first == '#';
+    while (after < table->end && (*after == table->separator || strchr(" \r\n", *after)))
+        after++;
+    return after == table->end;
+}
+
 bool sim_table_next(sim_table *table) {
     do {
         if (table->at == table->end || !read_row(table))
             return false;
-    } while (!table->row.count || (table->row.count == 1 && *sim_cell(&table->row, 0) == '#'));
+    } while (!table->row.count || is_remark(table));
     return !table->header.count || table->row.count <= table->header.count ||
            txt_fail(&table->fault, SCALEPLAN_ERROR_INVALID, table->line,
                     "this row has %zu cells, and the header %zu. Name each column, and put quotes "

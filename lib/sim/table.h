@@ -33,7 +33,7 @@ typedef struct sim_table {
 bool sim_table_open(sim_table *table, const char *text, size_t size,
                     bool (*is_header)(const sim_row *row));
 void sim_table_close(sim_table *table);
-/* Skips empty rows. False with no fault at the end. */
+/* Skips empty rows, comments and a last row of totals. False with no fault at the end. */
 bool sim_table_next(sim_table *table);
 void sim_table_rewind(sim_table *table);
 

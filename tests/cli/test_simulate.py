@@ -162,6 +162,9 @@ class Commands(Case):
         work[0]["max_per_node"] = 1
         self.assertEqual(self.from_empty(nodes), (15, 3))
 
+    def test_from_empty_has_no_patch(self):
+        self.refuses("plan cluster.json --from-empty -o patch", "has no patch")
+
     def test_from_empty_keeps_totals_together(self):
         for node, after in [
             ({"type": "big", "used": {"CPU": 3}}, 1),

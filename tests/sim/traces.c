@@ -24,6 +24,7 @@ static void expect_the_run(const char *trace, size_t size) {
 Test(traces, as_people_and_spreadsheets_save_them) {
     const char *const traces[] = {
         CLEAN,
+        CLEAN "Total,90,1700,3.5,,0.5,\n,,,\n",
         "\xef\xbb\xbfsubmit_s,duration_s,CPU,GPU\r\n0,1500,2.5,0\r\n90,200,1,0.5\r\n,,,\r\n",
         "submit_s,duration_s,CPU,GPU\r0,1500,2.5\r90,200,1,0.5",
         "Jobs in May\n\n Submit_S ; Duration (s) ; cpu ; gpus\n90;200;1;0,5\n\n0;1.500,0;2,5;\n",
