@@ -403,3 +403,11 @@ gangs whose placed nodes rule the rest out:
       - {id: size, strategy: STRICT_PACK, placed: [n1], bundles: [{resources: {CPU: 16}}]}
   unmet: {zone: no_match, rack: no_match, node: no_match, size: too_large}
   says: [hold it to zone=a, node n1 has no such label, join its other bundles on node n1, without placed]
+
+a second head is never advised:
+  problem:
+    node_types: [{name: headgroup, max: 0, resources: {CPU: 16}}, {name: cpu, resources: {CPU: 8}}]
+    nodes: [{id: h, type: headgroup, head: true, used: {CPU: 16}}]
+    demands: [{id: d, resources: {CPU: 12}}]
+  unmet: {d: at_limit}
+  says: [only node h (the head), Raise cpu to CPU 12]

@@ -244,7 +244,7 @@ scaleplan_unmet_reason sp_match_judge(sp_matcher *matcher, const sp_subject *sub
     scaleplan_unmet_reason reason =
         sp_match_judge_among(matcher, subject, ask, offers->types, scratch);
     if (reason == SP_MATCH_FITS || (reason == SCALEPLAN_UNMET_TOO_LARGE && beyond_any_node) ||
-        offers->list.count == offers->cluster->type_count)
+        offers->only_types)
         return reason;
     return sp_match_judge_among(matcher, subject, ask, offers->all, scratch);
 }

@@ -6,6 +6,7 @@
 #include "explain/trial.h"
 #include "explain/wording.h"
 
+#include <assert.h>
 #include <string.h>
 
 void sp_misfit_say_bundle(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
@@ -119,10 +120,22 @@ static void say_nearest(sp_explainer *explainer, const sp_ask *ask, const sp_off
 /* The limits that a type would meet once it is large enough. */
 static void say_limits(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
                        size_t index) {
-    const sp_offer *offer = &explainer->offers.list.at[index];
-    if (!offer->host->node && !sp_subject_is_pinned(subject) &&
+    if (sp_set_has(explainer->offers.types, index) && !sp_subject_is_pinned(subject) &&
         (ask == subject->whole || subject->part_count == 1))
         sp_shortage_say_blockers(explainer, sp_remedy_enlarged(explainer, ask, index, 0));
+}
+
+bool sp_misfit_suggest_larger(sp_explainer *explainer, const sp_subject *subject,
+                              const sp_ask *ask) {
+    sp_set types = explainer->offers.launchable;
+    if (ask == subject->whole ||
+        sp_match_judge_among(&explainer->matcher, subject, ask, types, &explainer->found) !=
+            SCALEPLAN_UNMET_TOO_LARGE)
+        return false;
+    size_t index = sp_match_nearest(&explainer->matcher, subject, ask, types, &explainer->found);
+    suggest_raise(explainer, &explainer->offers.list.at[index], ask, "");
+    say_limits(explainer, subject, ask, index);
+    return true;
 }
 
 static void say_too_large(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
@@ -232,6 +245,7 @@ static void say_crowded(sp_explainer *explainer, const sp_subject *subject) {
 
 static void describe(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
                      scaleplan_unmet_reason reason) {
+    assert(ask);
     sp_set scope = sp_match_scope(&explainer->matcher);
     if (subject->anchor != SP_NONE ||
         (reason == SCALEPLAN_UNMET_TOO_LARGE && scope.at != explainer->offers.all.at &&

@@ -185,10 +185,13 @@ void sp_offers_index(sp_offers *offers) {
                                  : node->type;
         sp_offer *offer = &offers->list.at[offers->of_node[n]];
         SP_PUSH(arena, offer->nodes, n);
+        if (node->head && node->type != SP_NONE && !cluster->types[node->type].max)
+            sp_set_remove(&offers->types, node->type);
         if (offer->host->node)
             offer->hosts =
                 SP_MAX(offer->hosts, (int64_t)cluster->replicas[node->replica].node_count);
     }
+    offers->only_types = sp_set_size(offers->types) == offers->list.count;
     for (size_t i = 0; i < offers->list.count; i++)
         if (offers->list.at[i].hosts > 1)
             sp_set_append(arena, &offers->multi_host, i);

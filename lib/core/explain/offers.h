@@ -59,7 +59,10 @@ typedef struct sp_offers {
     SP_VECTOR(sp_asked_label) labels;
     SP_VECTOR(sp_offer) list;
     size_t *of_node;
-    sp_set all, types, launchable, multi_host, tainted;
+    sp_set all, multi_host, tainted;
+    sp_set types;      /* but for one that only describes the head, and so counts as a node */
+    sp_set launchable; /* the types with a max above 0 */
+    bool only_types;
 } sp_offers;
 
 size_t sp_offers_name_resource(sp_offers *offers, const char *name);

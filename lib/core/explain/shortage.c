@@ -16,6 +16,8 @@ static void say_node(sp_phrase *phrase, const sp_node *node) {
     if (!sp_node_takes_work(node))
         sp_phrase_add(phrase, " (%s%s%s)", state_of(node), note && *note ? ": " : "",
                       note ? note : "");
+    else if (node->head)
+        sp_phrase_add(phrase, " (the head)");
 }
 
 static void say_stuck(sp_phrase *message, const char *lead, const sp_stuck *stuck) {
@@ -251,16 +253,17 @@ static void say_full_nodes(sp_explainer *explainer, const sp_subject *subject, c
             break;
     }
     sp_misfit_say_bundle(explainer, subject, ask);
-    sp_say(message, "%sfits no type, only node%s ", message->length && !subject->gang ? "It " : "",
-           sp_plural(count));
+    sp_say(message, "%sfits no type that can be launched, only node%s ",
+           message->length && !subject->gang ? "It " : "", sp_plural(count));
     for (size_t i = 0; i < SP_MIN(count, SP_SHOWN); i++) {
         sp_phrase_add(message, "%s", sp_joint(i, count, " and "));
         say_node(message, shown[i]);
     }
     sp_phrase_add(message, "%s, which %s no %sroom for it.", count > SP_SHOWN ? " and more" : "",
                   count == 1 ? "has" : "have", subject->lane == SP_LANE_FLOOR ? "more " : "");
-    sp_say(&explainer->hint, "%s a node type that offers the same.",
-           subject->lane == SP_LANE_FLOOR ? "Add" : "Free room there, or add");
+    if (!sp_misfit_suggest_larger(explainer, subject, ask))
+        sp_say(&explainer->hint, "%s a node type that offers the same.",
+               subject->lane == SP_LANE_FLOOR ? "Add" : "Free room there, or add");
 }
 
 static void say_deferred(sp_explainer *explainer, const sp_subject *subject,
