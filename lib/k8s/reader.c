@@ -72,13 +72,15 @@ static bool read_list(k8s_state *state, scaleplan_loader *loader, const io_input
 
 /* Unknown kinds are skipped, so one that is a slip would lose a whole object in silence. */
 static bool check_kind(k8s_source source, const char *kind, const cJSON *object) {
-    static const char *const known[] = {"Pod",        "Node",        "List",      "Job",
-                                        "Deployment", "StatefulSet", "DaemonSet", "RayCluster",
-                                        "RayService", "RayJob"};
+    static const char *const known[] = {
+        "Pod",       "Node",       "List",       "Job",    "Deployment", "StatefulSet",
+        "DaemonSet", "RayCluster", "RayService", "RayJob", "ReplicaSet", "PodDisruptionBudget"};
+    const char *version = txt_text(txt_get(object, "apiVersion"));
+    bool is_custom = version && strchr(version, '.');
     for (size_t i = 0; i < K8S_COUNT(known) && strcmp(kind, known[i]); i++) {
         bool of_ray = !strncmp(known[i], "Ray", 3) && !strncasecmp(kind, "Ray", 3);
         if (!strcasecmp(kind, known[i]) ||
-            (of_ray && scaleplan_spelling_distance(kind, known[i]) <= 1))
+            ((of_ray || !is_custom) && scaleplan_spelling_distance(kind, known[i]) <= 1))
             return io_fail(source.loader, k8s_tag(source, txt_get(object, "kind")),
                            "there is no kind \"%s\". Did you mean %s?", kind, known[i]);
     }

@@ -46,3 +46,7 @@ Test(allocation, with_types_from_a_file) {
         (trial){"node_types: [{name: t, resources: {CPU: 4}, labels: {agentpool: p}}]", false},
         "hostPort:80/TCP");
 }
+
+Test(allocation, with_findings) {
+    fail_each((trial){"policy: {}", true}, "gpu-without-limit");
+}

@@ -323,7 +323,7 @@ class Findings(unittest.TestCase):
         for words, bad in {
             '"2 cores" is not a quantity': pod(containers=[container(cpu="2 cores")]),
             "not a quantity": pod(containers=[container(cpu=-1)]),
-            "Write Pod": {**pod(), "kind": "pod"},
+            "Did you mean Pod": {**pod(), "kind": "Pods"},
             'no field "limit"': pod(containers=[{"resources": {"limit": {"cpu": 1}}}]),
             'no field "cpu"': pod(containers=[{"resources": {"cpu": 1}}]),
             "containers must be a list": pod(containers={"name": "c"}),

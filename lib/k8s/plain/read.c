@@ -57,16 +57,6 @@ static const struct {
     {"ResourceQuota", read_limit},
 };
 
-/* Skipping a `kind: pod` in silence would make its Node look empty. */
-static bool check_kind(scaleplan_loader *loader, uint64_t tag, const char *kind,
-                       const char *version) {
-    for (size_t i = 0; i < K8S_COUNT(readers); i++)
-        if (is_built_in(version) && scaleplan_spelling_distance(kind, readers[i].kind) <= 1)
-            return io_fail(loader, tag, "Kubernetes has no kind \"%s\". Write %s.", kind,
-                           readers[i].kind);
-    return *kind || io_fail(loader, tag, "this object's kind is empty. Name one, such as Pod.");
-}
-
 static reader *reader_of(const char *kind, const char *version) {
     static const char *const make_pods[] = {"CronJob",
                                             "Job",
@@ -97,10 +87,9 @@ static const char *text_or(const cJSON *item, const char *otherwise) {
 bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input *input,
                 const char *kind, const cJSON *object) {
     cluster->loader = loader;
-    const char *version = txt_text(txt_get(object, "apiVersion"));
-    reader *read = reader_of(kind, version);
+    reader *read = reader_of(kind, txt_text(txt_get(object, "apiVersion")));
     if (!read)
-        return check_kind(loader, io_tag(input, txt_line(object)), kind, version);
+        return true;
     const cJSON *metadata = txt_get(object, "metadata");
     plain_object found = {
         .kind = kind,
