@@ -3,7 +3,7 @@
 
 static const char cluster[] =
     "policy: {idle_timeout_s: 60, max_nodes: 9, limits: {GPU: 16}, max_price: 50, max_launch: 6,\n"
-    "         max_terminate: 3}\n"
+    "         max_terminate: 3, consolidate: {max_nodes: 2, min_saving: 0.1}}\n"
     "node_types:\n"
     "- {name: c, price: 1, resources: {CPU: 8}, min: 1, max: 4, ordered: 5, labels: {zone: a}}\n"
     "- {name: g, price: 4, resources: {CPU: 8, GPU: 2.5}, accelerator_type: T4, available: 2}\n"

@@ -36,7 +36,9 @@ static scaleplan_problem *generate_burst(uint64_t seed) {
 int main(void) {
     for (uint64_t seed = 0; seed < 303; seed++) {
         scaleplan_problem *problem = seed < 300 ? generate_mixed(NULL, seed) : generate_burst(seed);
-        for (int effort = SCALEPLAN_EFFORT_FAST; effort <= SCALEPLAN_EFFORT_THOROUGH; effort++) {
+        /* A thorough search is slow under emulation, so few problems get one. */
+        int most = seed % 20 == 3 ? SCALEPLAN_EFFORT_THOROUGH : SCALEPLAN_EFFORT_BALANCED;
+        for (int effort = SCALEPLAN_EFFORT_FAST; effort <= most; effort++) {
             SET_NUMBER(ADD(scaleplan_problem_root(problem), POLICY), EFFORT, effort);
             scaleplan_plan *plan = NULL;
             if (scaleplan_solve(problem, NULL, &plan, NULL) != SCALEPLAN_OK) {

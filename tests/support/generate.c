@@ -345,12 +345,11 @@ static void add_policy(generator *make) {
     if (sometimes(make, PACING, 3))
         SET_NUMBER(policy, MAX_TERMINATE, choose(make->from, 3));
     if (sometimes(make, PACING, 8))
-        SET_TEXT(policy, SCHEDULER, "follows");
+        SET_TEXT(policy, SCHEDULER, "blind");
     if (make->with[WORKLOADS] && sometimes(make, PACING, 2)) {
         scaleplan_record *consolidate = ADD(policy, CONSOLIDATE);
         SET_NUMBER(consolidate, MAX_NODES, 1 + choose(make->from, 4));
         SET_NUMBER(consolidate, MIN_SAVING, (double)choose(make->from, 3) / 4);
-        CLEAR(policy, CONSOLIDATE);
     }
     if (sometimes(make, DEVICES, 12))
         SET_TEXT(policy, DEVICES, "licence");

@@ -2,7 +2,7 @@ version: 1
 revision: "7"
 policy:
   {idle_timeout_s: 60, max_nodes: 12, limits: {GPU: 16}, max_price: 80, max_launch: 8, max_terminate: 2,
-   effort: fast, devices: [GPU, TPU]}
+   effort: fast, devices: [GPU, TPU], consolidate: {max_nodes: 1, min_saving: 0.1}}
 node_types:
   - &cpu {name: cpu, price: 0.4, resources: {CPU: 8, memory: 32Gi}, min: 1, max: 5, labels: {zone: a, gen: "6"}}
   - {<<: *cpu, name: spot, price: 0.1, min: 0, available: 1, priority: 1, ordered: 1, idle_timeout_s: 5}
