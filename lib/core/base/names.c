@@ -79,3 +79,15 @@ size_t sp_names_put_bytes(sp_arena *arena, sp_names *names, const void *key, siz
 size_t sp_names_put(sp_arena *arena, sp_names *names, const char *key, size_t number) {
     return sp_names_put_bytes(arena, names, key, strlen(key), number);
 }
+
+size_t sp_prints_put(sp_arena *arena, sp_names *prints, uint64_t print) {
+    size_t known = sp_names_find_bytes(prints, &print, sizeof print);
+    if (known != SP_NONE)
+        return known;
+    const uint64_t *key = SP_COPY(arena, uint64_t, &print, 1);
+    return sp_names_put_bytes(arena, prints, key, sizeof print, prints->count);
+}
+
+uint64_t sp_text_print(const char *text) {
+    return text ? sp_hash(0, text, strlen(text)) : 0;
+}

@@ -35,4 +35,9 @@ size_t sp_names_put_bytes(sp_arena *arena, sp_names *names, const void *key, siz
                           size_t number);
 size_t sp_names_put(sp_arena *arena, sp_names *names, const char *key, size_t number);
 
+/* Numbers fingerprints from 0, in the order in which they are first put. Needs an escape. */
+size_t sp_prints_put(sp_arena *arena, sp_names *prints, uint64_t print);
+/* 0 for NULL. */
+uint64_t sp_text_print(const char *text);
+
 #endif

@@ -1,12 +1,10 @@
 #include "model/vocabulary.h"
 
-#include <string.h>
-
 #define MOST_REMEMBERED_MATCHES ((size_t)16 << 20)
 
 uint64_t sp_label_domain(const sp_host *host, const char *label) {
     const char *value = sp_host_label(host, label);
-    return value ? sp_hash(0, value, strlen(value)) | 2 : 0;
+    return value ? sp_text_print(value) | 2 : 0;
 }
 
 static bool admits(const void *context, size_t kind, size_t rule) {

@@ -13,10 +13,6 @@ typedef struct builder {
     SP_VECTOR(sp_term) terms;
 } builder;
 
-static uint64_t text_print(const char *text) {
-    return text ? sp_hash(0, text, strlen(text)) : 0;
-}
-
 static uint64_t labels_print(const sp_vocabulary *vocabulary, const scaleplan_record *record,
                              const scaleplan_record *overriding) {
     sp_list labels = sp_record_list(record, SCALEPLAN_FIELD_LABELS);
@@ -25,7 +21,7 @@ static uint64_t labels_print(const sp_vocabulary *vocabulary, const scaleplan_re
     for (size_t i = 0; vocabulary->label_keys.count && i < labels.count; i++)
         if (sp_names_find(&vocabulary->label_keys, labels.at[i].key) != SP_NONE &&
             !sp_list_find(overrides, labels.at[i].key))
-            print += sp_print(text_print(labels.at[i].key), text_print(labels.at[i].text));
+            print += sp_print(sp_text_print(labels.at[i].key), sp_text_print(labels.at[i].text));
     return print;
 }
 
@@ -39,10 +35,10 @@ static size_t kind_of(sp_model *model, const sp_host *host) {
     for (size_t i = 0; host->accelerator && i < host->resources.count; i++) {
         const char *other = sp_accelerator_in(host->resources.at[i].key);
         if (other && host->resources.at[i].amount && strcmp(other, host->accelerator) != 0)
-            print += text_print(other);
+            print += sp_text_print(other);
     }
     size_t kind = sp_prints_put(model->arena, &vocabulary->kind_prints,
-                                sp_print(print, text_print(host->accelerator)));
+                                sp_print(print, sp_text_print(host->accelerator)));
     if (kind == vocabulary->kinds.count)
         SP_PUSH(model->arena, vocabulary->kinds, host);
     return kind;

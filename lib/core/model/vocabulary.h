@@ -38,12 +38,4 @@ void sp_model_add_items(sp_model *model, const bool *included);
 size_t sp_model_room(sp_model *model, const sp_host *host, size_t node);
 void sp_model_add_offers(sp_model *model);
 
-/* Numbers fingerprints as sp_names_put numbers names. */
-static inline size_t sp_prints_put(sp_arena *arena, sp_names *prints, uint64_t print) {
-    size_t known = sp_names_find_bytes(prints, &print, sizeof print);
-    return known != SP_NONE ? known
-                            : sp_names_put_bytes(arena, prints, SP_COPY(arena, uint64_t, &print, 1),
-                                                 sizeof print, prints->count);
-}
-
 #endif

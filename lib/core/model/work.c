@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-static uint64_t text_print(const char *text) {
-    return text ? sp_hash(0, text, strlen(text)) : 0;
-}
-
 static uint64_t entry_print(scaleplan_form form, const sp_entry *entry) {
     uint64_t print = 0;
     if (form == SCALEPLAN_FORM_RECORDS) {
@@ -19,9 +15,9 @@ static uint64_t entry_print(scaleplan_form form, const sp_entry *entry) {
             return 0;
         print = (uint64_t)entry->amount;
     } else {
-        print = text_print(entry->text);
+        print = sp_text_print(entry->text);
     }
-    return sp_print(text_print(entry->key), print);
+    return sp_print(sp_text_print(entry->key), print);
 }
 
 uint64_t sp_field_print(const scaleplan_record *record, scaleplan_field field) {
@@ -30,7 +26,7 @@ uint64_t sp_field_print(const scaleplan_record *record, scaleplan_field field) {
     if (!value)
         return 0;
     if (value->form == SCALEPLAN_FORM_TEXT)
-        print = text_print(value->text);
+        print = sp_text_print(value->text);
     else if (!sp_form_is_list(value->form))
         memcpy(&print, &value->number, sizeof print);
     for (size_t i = 0; sp_form_is_list(value->form) && i < value->list.count; i++)
@@ -90,7 +86,7 @@ static void add_gang(sp_arena *arena, sp_work *work, const scaleplan_record *rec
         .member_count = bundles.count,
         .composite = SP_NONE,
     };
-    gang->print = sp_print(text_print(within) + sp_field_print(record, SCALEPLAN_FIELD_PLACED),
+    gang->print = sp_print(sp_text_print(within) + sp_field_print(record, SCALEPLAN_FIELD_PLACED),
                            gang->strategy);
     for (size_t b = 0; b < bundles.count; b++) {
         add_member(work, bundles.at[b].record, work->gang_count);

@@ -1,13 +1,12 @@
 #include "pack/bound.h"
 
 #include "base/sort.h"
-#include "pack/knapsack.h"
 
 #include <math.h>
 
 /* Far more than doubles lose over these sums, taken from each term in the safe direction. */
 #define MARGIN 1e-9
-#define MOST_ROUNDING_STEPS 4000
+#define MOST_ROUNDING_STEPS 2000
 
 static sp_wide common_divisor(sp_wide a, sp_wide b) {
     while (b) {
@@ -27,8 +26,7 @@ static bool is_of_use(const sp_packing *empty, size_t index) {
     return false;
 }
 
-/* Only the rows that every plan must keep to. */
-static double most_purchases(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling) {
+double sp_most_purchases(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling) {
     sp_wide most = offer->closed ? 0 : sp_packing_missing(empty);
     if (offer->cost)
         most = SP_MIN(most, ceiling / offer->cost);
@@ -48,27 +46,28 @@ static void least_sum(const sp_wide *costs, size_t count, sp_wide sum, sp_wide t
     }
 }
 
-/* A packing costs a sum of its offers' costs, so the bound rises to the next such sum. */
-static sp_wide rounded_up(const sp_packing *empty, double bound, sp_wide ceiling) {
+sp_wide sp_bound_rounded(const sp_packing *empty, double bound, sp_wide ceiling) {
     const sp_instance *instance = empty->packer->instance;
     sp_wide target = bound > 0 ? (sp_wide)ceil(bound) : 0;
     if (!target || target >= ceiling)
         return SP_MIN(target, ceiling);
+    sp_mark mark = sp_arena_mark(empty->packer->scratch);
     sp_wide *costs = SP_NEW(empty->packer->scratch, sp_wide, instance->offer_count);
     size_t count = 0;
     sp_wide divisor = 0;
     sp_wide cheapest = ceiling;
     for (size_t o = 0; o < instance->offer_count; o++) {
         const sp_offer *offer = &instance->offers[o];
-        if (offer->cost && most_purchases(empty, offer, ceiling) > 0 && is_of_use(empty, o)) {
+        if (offer->cost && sp_most_purchases(empty, offer, ceiling) > 0 && is_of_use(empty, o)) {
             costs[count++] = offer->cost;
             divisor = common_divisor(offer->cost, divisor);
             cheapest = SP_MIN(cheapest, offer->cost);
         }
     }
     sp_wide least = ceiling;
-    int steps = divisor && target / cheapest < 256 ? MOST_ROUNDING_STEPS : 0;
+    int steps = divisor && target / cheapest < 128 ? MOST_ROUNDING_STEPS : 0;
     least_sum(costs, count, 0, target, &least, &steps);
+    sp_arena_rewind(empty->packer->scratch, mark);
     if (steps > 0)
         return least;
     return divisor ? SP_MIN((target + divisor - 1) / divisor * divisor, ceiling) : target;
@@ -119,7 +118,7 @@ static double pay_for_units(const sp_packing *empty, size_t d, const double *rat
     return bound * (1 - MARGIN);
 }
 
-sp_wide sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
+double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
     const sp_instance *instance = empty->packer->instance;
     sp_arena *scratch = empty->packer->scratch;
     sp_mark mark = sp_arena_mark(scratch);
@@ -129,7 +128,7 @@ sp_wide sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
     double free[SP_DENSE] = {0};
     for (size_t o = 0; o < instance->offer_count; o++) {
         const sp_offer *offer = &instance->offers[o];
-        double most = most_purchases(empty, offer, ceiling);
+        double most = sp_most_purchases(empty, offer, ceiling);
         if (most > 0 && offer->cost)
             find_rates(empty, offer, rates);
         else if (most > 0 && is_of_use(empty, o))
@@ -141,9 +140,14 @@ sp_wide sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
         double paid = pay_for_units(empty, d, rates + d * empty->open_count, free[d]);
         bound = SP_MAX(bound, paid);
     }
-    sp_wide proven = rounded_up(empty, bound, ceiling);
     sp_arena_rewind(scratch, mark);
-    return proven;
+    return bound;
+}
+
+sp_duals sp_duals_new(sp_packer *packer) {
+    sp_duals duals = {.items = SP_NEW(packer->arena, double, packer->instance->item_count)};
+    duals.rows = SP_NEW(packer->arena, double, packer->instance->most_rows);
+    return duals;
 }
 
 /* What the duals make of one offer. */
@@ -152,31 +156,18 @@ typedef struct appraisal {
     double cost, most;
 } appraisal;
 
-static bool is_dualised(const sp_instance *instance, const sp_offer *offer, size_t row) {
-    return !instance->rows[row].unproven && !(instance->rows[row].lenient && offer->may_overdraw);
-}
-
 static appraisal appraise(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling,
-                          const sp_relaxation *relaxation, sp_knapsack *knapsack,
-                          sp_pricing pricing) {
+                          sp_duals duals) {
     const sp_instance *instance = empty->packer->instance;
-    appraisal result = {0, (double)offer->cost, most_purchases(empty, offer, ceiling)};
+    double worth = 0;
     double dues = 0;
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        worth += duals.bins[b] * (double)instance->bins[b].per_purchase;
     for (size_t c = 1; c < offer->charge_count; c++)
-        if (is_dualised(instance, offer, offer->charges[c].row))
-            dues += relaxation->row_duals[offer->charges[c].row] * (double)offer->charges[c].amount;
-    for (size_t b = offer->first_bin; result.most > 0 && b < offer->first_bin + offer->bin_count;
-         b++) {
-        double threshold = sp_offer_is_single(instance, offer) ? result.cost + dues : 0;
-        bool late = sp_packer_spent(empty->packer, pricing.deadline);
-        sp_question question = {b, relaxation->item_duals, threshold, pricing.tolerance,
-                                late ? 0 : pricing.steps};
-        sp_load *load = NULL;
-        result.worth +=
-            sp_knapsack_solve(knapsack, question, &load) * (double)instance->bins[b].per_purchase;
-    }
-    result.worth = result.worth * (1 + MARGIN) - dues * (1 - MARGIN);
-    return result;
+        if (sp_row_binds_offer(instance, offer, offer->charges[c].row))
+            dues += duals.rows[offer->charges[c].row] * (double)offer->charges[c].amount;
+    return (appraisal){worth * (1 + MARGIN) - dues * (1 - MARGIN), (double)offer->cost,
+                       sp_most_purchases(empty, offer, ceiling)};
 }
 
 /* Lagrange's bound with all duals scaled by t: t * earned, less what each offer would then gain.
@@ -199,31 +190,32 @@ static double best_scaling(sp_arena *scratch, const appraisal *offers, size_t co
     return best * (1 - MARGIN);
 }
 
-sp_wide sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, const sp_relaxation *relaxation,
-                          sp_pricing pricing) {
+double sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, sp_duals duals) {
     sp_packer *packer = empty->packer;
     const sp_instance *instance = packer->instance;
+    for (size_t row = 0; row < instance->row_count; row++)
+        if (instance->rows[row].unproven)
+            return 0;
     sp_mark mark = sp_arena_mark(packer->scratch);
-    sp_knapsack *knapsack = sp_knapsack_new(packer, empty->open, empty->open_count, empty->left);
     appraisal *offers = SP_NEW(packer->scratch, appraisal, instance->offer_count);
     bool *counted = SP_NEW(packer->scratch, bool, instance->row_count);
     double earned = 0;
     for (size_t i = 0; i < empty->open_count; i++)
-        earned += relaxation->item_duals[empty->open[i]] * (double)empty->left[empty->open[i]];
+        earned += duals.items[empty->open[i]] * (double)empty->left[empty->open[i]];
     earned *= 1 - MARGIN;
     for (size_t o = 0; o < instance->offer_count; o++) {
         const sp_offer *offer = &instance->offers[o];
-        offers[o] = appraise(empty, offer, ceiling, relaxation, knapsack, pricing);
+        offers[o] = appraise(empty, offer, ceiling, duals);
         for (size_t c = 1; c < offer->charge_count && !offer->closed; c++) {
             size_t row = offer->charges[c].row;
-            if (!counted[row] && is_dualised(instance, offer, row))
-                earned -= relaxation->row_duals[row] * (1 + MARGIN) *
+            if (!counted[row] && sp_row_binds_offer(instance, offer, row))
+                earned -= duals.rows[row] * (1 + MARGIN) *
                           (double)SP_MAX(instance->rows[row].capacity, 0);
-            counted[row] |= is_dualised(instance, offer, row);
+            counted[row] |= sp_row_binds_offer(instance, offer, row);
         }
     }
-    sp_wide proven = rounded_up(
-        empty, best_scaling(packer->scratch, offers, instance->offer_count, earned), ceiling);
+    double bound = best_scaling(packer->scratch, offers, instance->offer_count, earned);
+    packer->ticks += 60 * instance->offer_count;
     sp_arena_rewind(packer->scratch, mark);
-    return proven;
+    return bound;
 }

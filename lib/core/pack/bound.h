@@ -3,12 +3,24 @@
 #ifndef SCALEPLAN_PACK_BOUND_H
 #define SCALEPLAN_PACK_BOUND_H
 
-#include "pack/relaxation.h"
+#include "pack/packing.h"
 
+/* How often a packing that costs no more than the ceiling could buy the offer. */
+double sp_most_purchases(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling);
 /* From the total of one resource. */
-sp_wide sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling);
-/* From the relaxation's duals, however far it got. */
-sp_wide sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, const sp_relaxation *relaxation,
-                          sp_pricing pricing);
+double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling);
+
+/* Prices, in the offers' costs, that prove a bound however they were found. */
+typedef struct sp_duals {
+    double *items; /* by item */
+    double *rows;  /* by row, for each unit of a charge; not negative */
+    double *bins;  /* by bin: no load is worth more at the items' prices */
+} sp_duals;
+
+/* Without bins. They last as long as the packer. */
+sp_duals sp_duals_new(sp_packer *packer);
+double sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, sp_duals duals);
+/* A packing costs a sum of its offers' costs, so a bound rises to the next such sum. */
+sp_wide sp_bound_rounded(const sp_packing *empty, double bound, sp_wide ceiling);
 
 #endif

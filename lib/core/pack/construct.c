@@ -151,12 +151,12 @@ static void value_by_count(const sp_packer *packer, double *values) {
         values[i] = packer->instance->items[i].optional ? 1 : 1e6 * (1 + packer->values[i]);
 }
 
-void sp_construct(sp_packing *best, sp_packing *trial, int passes, sp_wide bound,
+void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int passes, sp_wide bound,
                   uint64_t deadline) {
     sp_packer *packer = best->packer;
     size_t count = packer->instance->item_count;
     sp_mark mark = sp_arena_mark(packer->scratch);
-    double *values = SP_COPY(packer->scratch, double, packer->values, count);
+    double *values = SP_COPY(packer->scratch, double, start, count);
     double *counting = SP_NEW(packer->scratch, double, count);
     for (int pass = 0; pass < passes; pass++) {
         if ((!best->open_count && best->score.cost <= bound) ||

@@ -134,6 +134,11 @@ static inline int64_t sp_room_sparse(const sp_instance *instance, const sp_room 
                : instance->sparse_default[resource];
 }
 
+/* Relaxations take an offer that may overdraw a row not to be charged to it. */
+static inline bool sp_row_binds_offer(const sp_instance *instance, const sp_offer *offer, size_t row) {
+    return !(instance->rows[row].lenient && offer->may_overdraw);
+}
+
 static inline bool sp_offer_is_single(const sp_instance *instance, const sp_offer *offer) {
     return offer->bin_count == 1 && instance->bins[offer->first_bin].per_purchase == 1;
 }

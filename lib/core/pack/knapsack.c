@@ -1,287 +1,231 @@
-/* The search sees dense amounts, as doubles, with devices pooled. That relaxes the bin, so its
- * bounds hold; the tray has the last word on each load. */
+/* Best-first branching on the large goods, which is what the linear relaxation misjudges. Each
+ * branch gets a short enumeration, which most often closes it. */
 #include "pack/knapsack.h"
 
-#include "base/sort.h"
-#include "pack/surrogate.h"
+#include "pack/enumerate.h"
 
 #include <math.h>
 
-#define SLACK 1e-10
+#define MOST_DEPTH 32
 
-typedef struct candidate {
-    size_t item;
-    double value, most;
-    double weight, ratio; /* its needs at the surrogate's prices, and value over that */
-    double needs[SP_DIMENSIONS];
-} candidate;
+/* The loads that have one more copy of a good than its parent's do, or else no more. */
+typedef struct branch {
+    const struct branch *parent;
+    size_t good;
+    bool takes;
+    double bound;
+} branch;
 
 struct sp_knapsack {
     sp_packer *packer;
-    const size_t *items;
-    size_t item_count;
+    const sp_ware *wares;
+    size_t ware_count;
     const int64_t *most;
-    double (*cuts)[SP_CUTS]; /* by position in `items` */
-    sp_goods goods;
-    size_t *positions; /* of the goods in `items` */
-
-    sp_question question;
-    candidate *candidates;
-    uint32_t *lists; /* the candidates that still fit, level after level */
-    sp_portion *chosen, *best;
-    size_t best_count;
-    double cutoff; /* a load must be worth more than this */
-    double upper;  /* the most that an unsearched load may be worth */
-    bool checked;  /* the tray must see each load, since the amounts do not tell all */
+    sp_goods all, open; /* of the bin; and those that the current branch leaves a choice of */
+    size_t *origins;    /* of the open goods among all */
+    double *left;       /* copies of each of all that the current branch may still take */
+    sp_surrogate surrogate;
+    sp_hunt hunt;
+    SP_VECTOR(const branch *) queue;
+    sp_fraction *fractions;
+    size_t fraction_count;
 };
-
-/* Fekete and Schepers' functions: shares that fit one device have images that sum to at most 1. */
-static double cut_of(int64_t amount, int cut) {
-    int64_t parts = cut + 2;
-    int64_t whole_parts = amount * parts / SP_UNIT;
-    return amount * parts % SP_UNIT ? (double)whole_parts / (double)(parts - 1)
-                                    : (double)amount / SP_UNIT;
-}
 
 sp_knapsack *sp_knapsack_new(sp_packer *packer, const size_t *items, size_t count,
                              const int64_t *most) {
-    sp_arena *scratch = packer->scratch;
-    sp_knapsack *knapsack = SP_NEW(scratch, sp_knapsack, 1);
-    *knapsack = (sp_knapsack){
-        .packer = packer,
-        .items = items,
-        .item_count = count,
-        .most = most,
-        .cuts = sp_arena_array(scratch, count, sizeof *knapsack->cuts),
-        .goods = {.values = SP_NEW(scratch, double, count),
-                  .most = SP_NEW(scratch, double, count),
-                  .gains = SP_NEW(scratch, double, count),
-                  .signs = SP_NEW(scratch, double, count)},
-        .positions = SP_NEW(scratch, size_t, count),
-        .candidates = SP_NEW(scratch, candidate, count),
-        .lists = SP_NEW(scratch, uint32_t, count * (count + 3) / 2),
-        .chosen = SP_NEW(scratch, sp_portion, count),
-        .best = SP_NEW(scratch, sp_portion, count),
-    };
-    for (size_t d = 0; d < packer->instance->dense_count + SP_CUTS; d++)
-        knapsack->goods.needs[d] = SP_NEW(scratch, double, count);
-    for (size_t i = 0; i < count; i++) {
-        const sp_item *item = &packer->instance->items[items[i]];
-        for (size_t s = 0; s < item->share_count; s++)
-            for (int cut = 0; !item->shares[s].pool && cut < SP_CUTS; cut++)
-                knapsack->cuts[i][cut] +=
-                    cut_of(item->shares[s].amount, cut) * (double)item->shares[s].copies;
-    }
-    packer->ticks += 200 + 20 * count + count * count / 16;
+    sp_knapsack *knapsack = SP_NEW(packer->scratch, sp_knapsack, 1);
+    *knapsack = (sp_knapsack){.packer = packer, .ware_count = count, .most = most};
+    knapsack->wares = sp_wares_new(packer, items, count);
+    knapsack->all = sp_goods_new(packer, count);
+    knapsack->open = sp_goods_new(packer, count);
+    knapsack->origins = SP_NEW(packer->scratch, size_t, count);
+    knapsack->left = SP_NEW(packer->scratch, double, count);
+    knapsack->surrogate.gains = SP_NEW(packer->scratch, double, count);
+    knapsack->surrogate.signs = SP_NEW(packer->scratch, double, count);
+    knapsack->hunt = sp_hunt_new(packer, count, MOST_DEPTH);
+    knapsack->fractions = SP_NEW(packer->scratch, sp_fraction, count + MOST_DEPTH);
     return knapsack;
 }
 
-static void gather_goods(sp_knapsack *knapsack) {
-    sp_packer *packer = knapsack->packer;
-    sp_goods *goods = &knapsack->goods;
-    size_t bin = knapsack->question.bin;
-    goods->count = 0;
-    knapsack->checked = false;
-    for (size_t i = 0; i < knapsack->item_count; i++) {
-        size_t item = knapsack->items[i];
-        if (knapsack->question.values[item] > 0 && knapsack->most[item] &&
-            sp_bin_holds(packer, bin, item))
-            knapsack->positions[goods->count++] = i;
-    }
-    sp_tray_open(&packer->tray, bin);
-    for (size_t j = 0; j < goods->count; j++) {
-        size_t item = knapsack->items[knapsack->positions[j]];
-        const sp_item *shape = &packer->instance->items[item];
-        goods->values[j] = knapsack->question.values[item];
-        goods->most[j] = (double)sp_tray_room_for(&packer->tray, item, knapsack->most[item]);
-        knapsack->checked |= shape->term_count || shape->share_count;
-    }
-    packer->ticks += 30 + 4 * knapsack->item_count + 15 * goods->count;
+static bool outdoes(const sp_goods *goods, size_t good, size_t other) {
+    bool outdone = goods->wares[good]->stands_in && goods->values[other] <= goods->values[good] &&
+                   goods->wares[other]->devices >= goods->wares[good]->devices;
+    for (size_t d = 0; outdone && d < goods->dimensions; d++)
+        outdone = goods->needs[d][other] >= goods->needs[d][good];
+    return outdone;
 }
 
-/* Keeps the dimension just written only if the goods could overfill it. */
-static void keep_if_binding(sp_goods *goods) {
-    double total = 0;
-    for (size_t j = 0; j < goods->count; j++)
-        total += goods->needs[goods->dimensions][j] * goods->most[j];
-    goods->dimensions += total > 1 + SLACK;
+/* Fills `start` and `left` from the root down. */
+static void replay(sp_knapsack *knapsack, const branch *node, sp_start *start) {
+    const sp_goods *all = &knapsack->all;
+    if (!node->parent) {
+        *start = (sp_start){0};
+        for (size_t d = 0; d < all->dimensions; d++)
+            start->free[d] = 1 + SP_SLACK;
+        for (size_t j = 0; j < all->count; j++)
+            knapsack->left[j] = all->most[j];
+        return;
+    }
+    replay(knapsack, node->parent, start);
+    if (node->takes) {
+        knapsack->hunt.chosen[start->depth++] = (sp_portion){all->wares[node->good]->item, 1};
+        knapsack->left[node->good]--;
+        start->value += all->values[node->good];
+        for (size_t d = 0; d < all->dimensions; d++)
+            start->free[d] = SP_MAX(start->free[d] - all->needs[d][node->good], 0);
+        return;
+    }
+    for (size_t j = 0; j < all->count; j++)
+        if (j == node->good || outdoes(all, node->good, j))
+            knapsack->left[j] = 0;
+    knapsack->packer->ticks += 2 * all->count;
 }
 
-static void measure_goods(sp_knapsack *knapsack) {
-    const sp_instance *instance = knapsack->packer->instance;
-    const sp_room *room = instance->bins[knapsack->question.bin].room;
-    sp_goods *goods = &knapsack->goods;
-    goods->dimensions = 0;
-    for (size_t d = 0; d < instance->dense_count; d++) {
-        double scale = 1 / (double)SP_MAX(room->free[d], 1);
-        for (size_t j = 0; j < goods->count; j++)
-            goods->needs[goods->dimensions][j] =
-                scale * (double)instance->items[knapsack->items[knapsack->positions[j]]].need[d];
-        keep_if_binding(goods);
+static void open_goods(sp_knapsack *knapsack, const sp_start *start) {
+    const sp_goods *all = &knapsack->all;
+    sp_goods *open = &knapsack->open;
+    open->count = 0;
+    open->dimensions = all->dimensions;
+    for (size_t j = 0; j < all->count; j++) {
+        double most = knapsack->left[j];
+        for (size_t d = 0; most > 0 && d < all->dimensions; d++) {
+            open->needs[d][open->count] = all->needs[d][j];
+            if (all->needs[d][j] * most > start->free[d])
+                most = floor(start->free[d] / all->needs[d][j]);
+        }
+        open->wares[open->count] = all->wares[j];
+        open->values[open->count] = all->values[j];
+        open->most[open->count] = most;
+        knapsack->origins[open->count] = j;
+        open->count += most > 0;
     }
-    for (int cut = 0; instance->pool_count && knapsack->checked && cut < SP_CUTS; cut++) {
-        double capacity = (double)room->pools->whole;
-        for (size_t d = 0; d < room->pools->part_count; d++)
-            capacity += 1 - cut_of(SP_UNIT - room->pools->parts[d], cut);
-        for (size_t j = 0; j < goods->count; j++)
-            goods->needs[goods->dimensions][j] =
-                capacity > SLACK ? knapsack->cuts[knapsack->positions[j]][cut] / capacity : 0;
-        keep_if_binding(goods);
-    }
+    knapsack->packer->ticks += 30 + all->count * (2 + 2 * all->dimensions);
 }
 
-/* Sorts by ratio the goods that a load over the cutoff could hold. */
-static size_t choose_candidates(sp_knapsack *knapsack, double bound) {
-    sp_goods *goods = &knapsack->goods;
-    sp_arena *scratch = knapsack->packer->scratch;
-    sp_mark mark = sp_arena_mark(scratch);
-    size_t *kept = SP_NEW(scratch, size_t, goods->count);
-    double *ratios = goods->signs;
-    size_t count = 0;
-    for (size_t j = 0; j < goods->count; j++) {
-        if (bound + goods->gains[j] <= knapsack->cutoff)
-            continue;
-        ratios[count] =
-            goods->values[j] / SP_MAX(goods->values[j] - goods->gains[j], 1e-12 * goods->values[j]);
-        kept[count++] = j;
-    }
-    const size_t *order = sp_sorted_by_key(scratch, count, ratios);
-    for (size_t c = 0; c < count; c++) {
-        size_t j = kept[order[c]];
-        candidate *next = &knapsack->candidates[c];
-        next->item = knapsack->items[knapsack->positions[j]];
-        next->value = goods->values[j];
-        next->most = goods->most[j];
-        next->ratio = ratios[order[c]];
-        next->weight = next->value / next->ratio;
-        for (size_t d = 0; d < goods->dimensions; d++)
-            next->needs[d] = goods->needs[d][j];
-        knapsack->lists[c] = (uint32_t)c;
-    }
-    sp_arena_rewind(scratch, mark);
-    knapsack->packer->ticks += 50 + 50 * count;
-    return count;
-}
-
-/* The most that the list adds within the surrogate's one dimension, if the last may be cut. */
-static double fractional_bound(const sp_knapsack *knapsack, const uint32_t *list, size_t count,
-                               double room) {
-    double value = 0;
-    for (size_t k = 0; k < count; k++) {
-        const candidate *next = &knapsack->candidates[list[k]];
-        if (next->weight * next->most >= room)
-            return value + next->ratio * room;
-        room -= next->weight * next->most;
-        value += next->value * next->most;
-    }
-    return value;
-}
-
-/* Whether loads that extend the chosen one are worth a search. */
-static bool consider(sp_knapsack *knapsack, size_t depth, double value, double bound) {
-    if (knapsack->checked) {
-        sp_verdict verdict =
-            sp_tray_hold(&knapsack->packer->tray, knapsack->question.bin, knapsack->chosen, depth);
-        if (verdict == SP_UNDECIDED)
-            knapsack->upper = SP_MAX(knapsack->upper, bound);
-        knapsack->question.steps -= 2;
-        if (verdict != SP_FITS)
-            return false;
-    }
-    for (size_t p = 0; p < depth; p++)
-        knapsack->best[p] = knapsack->chosen[p];
-    knapsack->best_count = depth;
-    knapsack->cutoff = value * (1 + knapsack->question.tolerance);
-    return true;
-}
-
-static size_t filter(const sp_knapsack *knapsack, const uint32_t *list, size_t count,
-                     const double *free, uint32_t *fitting) {
-    size_t kept = 0;
-    for (size_t k = 0; k < count; k++) {
-        const double *needs = knapsack->candidates[list[k]].needs;
-        bool fits = true;
-        for (size_t d = 0; d < knapsack->goods.dimensions; d++)
-            fits &= needs[d] <= free[d];
-        fitting[kept] = list[k];
-        kept += fits;
-    }
-    knapsack->packer->ticks += 25 + count * (1 + knapsack->goods.dimensions) / 2;
-    return kept;
-}
-
-typedef struct level {
-    uint32_t *list;
-    size_t count, depth;
-    double value, room;
-    double free[SP_DIMENSIONS];
-} level;
-
-static void search(sp_knapsack *knapsack, const level *here);
-
-/* Tries each number of copies of the level's k-th candidate, with only later ones after it. */
-static void branch(sp_knapsack *knapsack, const level *here, size_t k) {
-    const candidate *next = &knapsack->candidates[here->list[k]];
-    const uint32_t *rest = here->list + k + 1;
-    size_t rest_count = here->count - k - 1;
-    double most = next->most;
-    for (size_t d = 0; d < knapsack->goods.dimensions; d++)
-        if (next->needs[d] * most > here->free[d])
-            most = floor(here->free[d] / next->needs[d]);
-    level below = {.list = here->list + here->count, .depth = here->depth + 1};
-    for (int64_t copies = (int64_t)most; copies > 0 && knapsack->question.steps-- > 0; copies--) {
-        below.value = here->value + next->value * (double)copies;
-        below.room = SP_MAX(here->room - next->weight * (double)copies, 0);
-        double bound = below.value + fractional_bound(knapsack, rest, rest_count, below.room);
-        if (bound <= knapsack->cutoff)
-            return;
-        knapsack->chosen[here->depth] = (sp_portion){next->item, copies};
-        if (below.value > knapsack->cutoff && !consider(knapsack, below.depth, below.value, bound))
-            continue;
-        for (size_t d = 0; d < knapsack->goods.dimensions; d++)
-            below.free[d] = SP_MAX(here->free[d] - next->needs[d] * (double)copies, 0);
-        below.count = filter(knapsack, rest, rest_count, below.free, below.list);
-        search(knapsack, &below);
-    }
-}
-
-static void search(sp_knapsack *knapsack, const level *here) {
-    for (size_t k = 0; k < here->count; k++) {
-        double bound =
-            here->value + fractional_bound(knapsack, here->list + k, here->count - k, here->room);
-        if (bound <= knapsack->cutoff)
-            return;
-        branch(knapsack, here, k);
-        if (knapsack->question.steps <= 0) {
-            knapsack->upper = SP_MAX(knapsack->upper, bound);
-            return;
+/* The largest of the open goods that the relaxation takes, or SP_NONE. */
+static size_t good_to_branch_on(const sp_knapsack *knapsack, const sp_start *start) {
+    const sp_goods *open = &knapsack->open;
+    size_t largest = SP_NONE;
+    double size = 0;
+    for (size_t j = 0; j < open->count; j++) {
+        for (size_t d = 0; knapsack->surrogate.signs[j] <= 0 && d < open->dimensions; d++) {
+            if (open->needs[d][j] > size * start->free[d]) {
+                size = open->needs[d][j] / start->free[d];
+                largest = knapsack->origins[j];
+            }
         }
     }
+    return largest;
+}
+
+static void enqueue(sp_knapsack *knapsack, branch node) {
+    sp_arena *scratch = knapsack->packer->scratch;
+    const branch *kept = SP_COPY(scratch, branch, &node, 1);
+    SP_PUSH(scratch, knapsack->queue, kept);
+    const branch **heap = knapsack->queue.at;
+    size_t slot = knapsack->queue.count - 1;
+    for (; slot && heap[(slot - 1) / 2]->bound <= node.bound; slot = (slot - 1) / 2)
+        heap[slot] = heap[(slot - 1) / 2];
+    heap[slot] = kept;
+}
+
+static const branch *dequeue(sp_knapsack *knapsack) {
+    const branch **heap = knapsack->queue.at;
+    const branch *first = heap[0];
+    size_t count = --knapsack->queue.count;
+    size_t slot = 0;
+    for (size_t child = 1; child < count; slot = child, child = 2 * slot + 1) {
+        child += child + 1 < count && heap[child + 1]->bound > heap[child]->bound;
+        if (heap[child]->bound <= heap[count]->bound)
+            break;
+        heap[slot] = heap[child];
+    }
+    heap[slot] = heap[count];
+    return first;
+}
+
+static void explore(sp_knapsack *knapsack, const branch *node, int64_t steps) {
+    sp_hunt *hunt = &knapsack->hunt;
+    sp_start start;
+    replay(knapsack, node, &start);
+    if (node->takes && !sp_hunt_consider(hunt, start.depth, start.value, node->bound))
+        return;
+    open_goods(knapsack, &start);
+    double bound = start.value + sp_surrogate_solve(&knapsack->surrogate, &knapsack->open,
+                                                    start.free, &knapsack->packer->ticks);
+    if (bound <= hunt->cutoff ||
+        (steps && sp_hunt_enumerate(hunt, &start, &knapsack->open, &knapsack->surrogate, bound, steps)))
+        return;
+    bound = SP_MIN(bound, node->bound);
+    size_t good = start.depth < MOST_DEPTH ? good_to_branch_on(knapsack, &start) : SP_NONE;
+    if (good == SP_NONE) {
+        hunt->undecided = SP_MAX(hunt->undecided, bound);
+        return;
+    }
+    enqueue(knapsack, (branch){node, good, false, bound});
+    enqueue(knapsack, (branch){node, good, true, bound});
+}
+
+static void note_fraction(sp_knapsack *knapsack, size_t item, double amount) {
+    if (amount > 1e-9)
+        knapsack->fractions[knapsack->fraction_count++] = (sp_fraction){item, amount};
+}
+
+static void note_fractions(sp_knapsack *knapsack, const branch *node, bool solved) {
+    const sp_goods *open = &knapsack->open;
+    const sp_surrogate *relaxed = &knapsack->surrogate;
+    sp_start start = {0};
+    if (!solved) {
+        replay(knapsack, node, &start);
+        open_goods(knapsack, &start);
+        sp_surrogate_solve(&knapsack->surrogate, open, start.free, &knapsack->packer->ticks);
+    }
+    for (size_t p = 0; p < start.depth; p++)
+        note_fraction(knapsack, knapsack->hunt.chosen[p].item, 1);
+    for (size_t j = 0; j < open->count; j++)
+        note_fraction(knapsack, open->wares[j]->item, relaxed->signs[j] < 0 ? open->most[j] : 0);
+    for (size_t d = 0; d < open->dimensions; d++)
+        if (relaxed->basic[d] != SP_NONE)
+            note_fraction(knapsack, open->wares[relaxed->basic[d]]->item, relaxed->levels[d]);
+}
+
+size_t sp_knapsack_fractions(sp_knapsack *knapsack, const sp_fraction **fractions) {
+    *fractions = knapsack->fractions;
+    return knapsack->fraction_count;
 }
 
 double sp_knapsack_solve(sp_knapsack *knapsack, sp_question question, sp_load **load) {
     sp_packer *packer = knapsack->packer;
-    knapsack->question = question;
-    knapsack->cutoff = question.threshold * (1 + question.tolerance);
-    knapsack->upper = 0;
-    knapsack->best_count = 0;
+    sp_hunt *hunt = &knapsack->hunt;
+    /* Half of the tolerance goes to rounding the values up, so a load that is found does gain. */
+    hunt->tolerance = question.digging.tolerance / 2;
+    hunt->cutoff = question.threshold * (1 + question.digging.tolerance);
+    hunt->bin = question.bin;
+    hunt->undecided = 0;
+    hunt->best_count = 0;
+    knapsack->fraction_count = 0;
     *load = NULL;
-    gather_goods(knapsack);
-    if (!knapsack->goods.count)
+    sp_goods_gather(&knapsack->all, packer, question.bin, knapsack->wares, knapsack->ware_count,
+                    question.values, knapsack->most, question.digging.tolerance / 2);
+    if (!knapsack->all.count)
         return 0;
-    measure_goods(knapsack);
-    double bound = sp_surrogate(&knapsack->goods, &packer->ticks);
-    if (bound <= knapsack->cutoff || question.steps <= 0)
-        return bound;
-    level top = {.list = knapsack->lists, .count = choose_candidates(knapsack, bound)};
-    for (size_t d = 0; d < knapsack->goods.dimensions; d++) {
-        top.free[d] = 1 + SLACK;
-        top.room += knapsack->goods.prices[d] * (1 + SLACK);
+    sp_mark mark = sp_arena_mark(packer->scratch);
+    knapsack->queue.count = knapsack->queue.capacity = 0;
+    branch root = {.bound = INFINITY};
+    explore(knapsack, &root, question.digging.steps);
+    int64_t explored = 1;
+    for (; knapsack->queue.count && knapsack->queue.at[0]->bound > hunt->cutoff &&
+           explored < question.digging.branches;
+         explored++)
+        explore(knapsack, dequeue(knapsack), question.digging.steps);
+    double upper = SP_MAX(hunt->cutoff, hunt->undecided);
+    if (knapsack->queue.count && knapsack->queue.at[0]->bound > upper) {
+        upper = knapsack->queue.at[0]->bound;
+        note_fractions(knapsack, knapsack->queue.at[0]->parent, explored == 1);
     }
-    top.room += SLACK * bound;
-    search(knapsack, &top);
-    if (knapsack->best_count &&
-        sp_tray_hold(&packer->tray, question.bin, knapsack->best, knapsack->best_count) == SP_FITS)
+    sp_arena_rewind(packer->scratch, mark);
+    if (hunt->best_count &&
+        sp_tray_hold(&packer->tray, question.bin, hunt->best, hunt->best_count) == SP_FITS)
         *load = sp_tray_load(&packer->tray, packer->scratch);
-    return SP_MIN(bound, SP_MAX(knapsack->upper, knapsack->cutoff));
+    return upper;
 }

@@ -4,6 +4,7 @@
 #include "pack/construct.h"
 #include "pack/dive.h"
 #include "pack/search.h"
+#include "pack/tariff.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +33,7 @@ typedef struct run {
     sp_packer *packer;
     sp_packing *best;
     sp_wide bound;
+    sp_wide ceiling; /* the cost of some whole packing, or -1 */
     bool all_or_nothing, hopeless;
     double size; /* about the work of one greedy pass */
 } run;
@@ -43,6 +45,7 @@ sp_minimiser *sp_minimiser_new(sp_packer *packer) {
         .trial = sp_packing_new(packer),
         .empty = sp_packing_new(packer),
         .relaxation = sp_relaxation_new(packer),
+        .duals = sp_duals_new(packer),
         .values = SP_NEW(packer->arena, double, packer->instance->item_count),
         .share = 1,
     };
@@ -72,7 +75,7 @@ static bool is_done(const run *job) {
 }
 
 static void start(run *job, sp_minimiser *minimiser, const sp_packing *packing) {
-    *job = (run){.tools = minimiser, .packer = minimiser->packer};
+    *job = (run){.tools = minimiser, .packer = minimiser->packer, .ceiling = -1};
     sp_packing_assign(minimiser->empty, packing);
     sp_packing_empty(minimiser->empty);
     sp_packing_commit(minimiser->empty);
@@ -81,109 +84,132 @@ static void start(run *job, sp_minimiser *minimiser, const sp_packing *packing) 
     job->size = 2e4 + 1500 * (double)minimiser->empty->open_count;
 }
 
-static bool relax(run *job, const sp_packing *known, sp_pricing pricing) {
-    sp_relaxation *relaxation = job->tools->relaxation;
-    sp_relaxation_forget(relaxation);
-    for (size_t g = 0; g < known->groups.count; g++)
-        if (known->groups.at[g].count)
-            sp_relaxation_suggest(relaxation, known->groups.at[g].load);
-    return sp_relaxation_solve(relaxation, job->tools->empty, pricing);
+static void raise_bound(run *job, double bound) {
+    sp_wide rounded = sp_bound_rounded(job->tools->empty, bound, job->ceiling);
+    job->bound = SP_MAX(job->bound, rounded);
 }
 
-static sp_pricing root_pricing(const run *job, scaleplan_effort effort) {
-    if (effort == SCALEPLAN_EFFORT_THOROUGH)
-        return (sp_pricing){1000, (int64_t)sp_knob("TS", 5000), sp_knob("TT", 0.0003),
-                            after(job, 4000, 3e9)};
-    return (sp_pricing){(int)sp_knob("BR", 100), (int64_t)sp_knob("BS", 150), sp_knob("BT", 0.004),
-                        after(job, sp_knob("BW", 300), 2.5e8)};
-}
-
-static void raise_bound(run *job, sp_wide ceiling, scaleplan_effort effort) {
-    sp_pricing pricing = root_pricing(job, effort);
-    pricing.steps *= (int64_t)sp_knob("BSM", 10);
-    sp_wide bound = sp_bound_by_duals(job->tools->empty, ceiling, job->tools->relaxation, pricing);
-    job->bound = SP_MAX(job->bound, bound);
+/* False while something is left over, since a bound needs a ceiling. */
+static bool can_prove(run *job) {
+    if (!job->best->open_count)
+        job->ceiling = job->best->score.cost;
+    return job->ceiling >= 0 && job->bound < job->ceiling;
 }
 
 /* Duals value the items better than their shares do, but may be 0. */
-static void adopt_duals(run *job) {
+static void adopt(run *job, sp_duals duals) {
     const sp_packing *empty = job->tools->empty;
     for (size_t i = 0; i < empty->open_count; i++) {
         size_t item = empty->open[i];
-        job->tools->values[item] =
-            0.95 * job->tools->relaxation->item_duals[item] + 0.05 * job->packer->values[item];
+        job->tools->values[item] = sp_knob("AD", 0.95) * duals.items[item] + (1 - sp_knob("AD", 0.95)) * job->packer->values[item];
     }
 }
 
-static void relax_and_dive(run *job, scaleplan_effort effort) {
-    sp_minimiser *tools = job->tools;
-    if (!relax(job, job->best, root_pricing(job, effort)))
+static void prove_by_totals(run *job) {
+    if (can_prove(job))
+        raise_bound(job, sp_bound_by_totals(job->tools->empty, job->ceiling));
+}
+
+static void prove_by_tariff(run *job, int rounds, double most) {
+    if (!can_prove(job))
         return;
+    double bound = sp_tariff_bound(job->tools->empty, job->ceiling, rounds, (uint64_t)most, job->tools->duals);
+    raise_bound(job, bound);
+    if (bound > 0)
+        adopt(job, job->tools->duals);
+    note(job, "tariff");
+}
+
+static void prove_by_knapsacks(run *job, sp_digging digging, double passes, double most) {
+    if (can_prove(job))
+        raise_bound(job, sp_relaxation_prove(job->tools->relaxation, job->tools->empty, job->ceiling, job->tools->duals,
+                                             (sp_pricing){1000, digging, after(job, passes, most)}));
+    note(job, "proof");
+}
+
+static bool relax(run *job, sp_pricing pricing) {
+    sp_relaxation *relaxation = job->tools->relaxation;
+    sp_relaxation_forget(relaxation);
+    for (size_t g = 0; g < job->best->groups.count; g++)
+        if (job->best->groups.at[g].count)
+            sp_relaxation_suggest(relaxation, job->best->groups.at[g].load);
+    if (is_done(job) || !sp_relaxation_solve(relaxation, job->tools->empty, pricing))
+        return false;
     note(job, "relaxed");
-    adopt_duals(job);
-    job->hopeless =
-        job->all_or_nothing && job->best->open_count && tools->relaxation->missing > 0.01;
-    if (!job->best->open_count)
-        raise_bound(job, job->best->score.cost, effort);
-    note(job, "bound");
+    job->hopeless = job->all_or_nothing && job->best->open_count && relaxation->missing > 0.01 &&
+                    !sp_packer_spent(job->packer, pricing.deadline);
+    return !job->hopeless;
+}
+
+static void search(run *job, sp_packing *packing, double passes, double most, int64_t patience) {
+    sp_search_greedily(packing, (sp_searching){job->tools->values, job->bound,
+                                               after(job, passes, most), patience});
+    note(job, "searched");
+}
+
+static void dive(run *job, sp_pricing pricing, double stride) {
+    sp_minimiser *tools = job->tools;
     if (is_done(job))
         return;
-    sp_diving diving = {
-        .pricing = root_pricing(job, effort), .stride = sp_knob("STR", 0.15), .rival = {1, 0, 0}};
-    diving.pricing.rounds = (int)sp_knob("DR", 1);
-    if (effort == SCALEPLAN_EFFORT_THOROUGH) {
-        diving.stride = 0;
-        diving.pricing.rounds = 5;
-        diving.pricing.steps /= 10;
-    }
+    if (job->best->open_count || sp_knob("ALP", 0))
+        adopt(job, tools->relaxation->duals);
     sp_packing_assign(tools->trial, tools->empty);
-    sp_dive(tools->trial, tools->relaxation, diving);
-    if (sp_knob("LOG", 0))
-        fprintf(stderr, "  dive gave %.4f\n", (double)tools->trial->score.cost / 1e9);
-    sp_search_greedily(tools->trial, (sp_searching){tools->values, job->bound,
-                                                    after(job, sp_knob("DS", 4), 2e7), 1000});
+    sp_dive(tools->trial, tools->relaxation, (sp_diving){pricing, stride, 0, {1, 0, 0}});
+    search(job, tools->trial, sp_knob("DS", 4), 2e7, 1000);
     sp_packing_keep_better(job->best, tools->trial);
     note(job, "dived");
 }
 
-static void search(run *job, double passes, double most, int64_t patience) {
-    sp_search_greedily(job->best, (sp_searching){job->tools->values, job->bound,
-                                                 after(job, passes, most), patience});
-    note(job, "searched");
+static void relax_and_dive_quickly(run *job) {
+    sp_digging digging = {1, (int64_t)sp_knob("BS", 100), sp_knob("BT", 0.004)};
+    if (relax(job, (sp_pricing){(int)sp_knob("BR", 100), digging, after(job, sp_knob("BW", 300), 2.5e8)}))
+        dive(job, (sp_pricing){1, digging, after(job, sp_knob("BW", 300), 2.5e8)}, sp_knob("STR", 0.15));
 }
 
-static void work_fast(run *job) {
-    sp_construct(job->best, job->tools->trial, 1, 0, 0);
-    note(job, "greedy");
-    if (!job->best->open_count)
-        job->bound = sp_bound_by_totals(job->tools->empty, job->best->score.cost);
-    sp_construct(job->best, job->tools->trial, (int)sp_knob("FP", 3), job->bound,
-                 after(job, 8, 1e9));
-    note(job, "passes");
-    search(job, sp_knob("FS", 1), 2e7, 200);
-    if (job->best->open_count && !is_done(job))
-        relax_and_dive(job, SCALEPLAN_EFFORT_FAST);
-}
-
-static void work_balanced(run *job) {
-    relax_and_dive(job, SCALEPLAN_EFFORT_BALANCED);
-    search(job, sp_knob("BG", 20), 5e7, 1000);
-    sp_search_by_dives(
-        job->best, job->tools->relaxation,
-        (sp_searching){job->tools->values, job->bound, after(job, sp_knob("BD", 30), 5e7), 20});
+static void search_by_dives(run *job, double passes, double most, int64_t patience) {
+    sp_search_by_dives(job->best, job->tools->relaxation,
+                       (sp_searching){job->tools->values, job->bound, after(job, passes, most), patience});
     note(job, "dives");
 }
 
+static void construct(run *job, const double *values, int passes) {
+    sp_construct(job->best, job->tools->trial, values, passes, job->bound, after(job, 3 * passes, 2e8));
+    note(job, "passes");
+}
+
+static void work_fast(run *job) {
+    construct(job, job->packer->values, (int)sp_knob("FP", 3));
+    prove_by_totals(job);
+    search(job, job->best, sp_knob("FS", 1), 2e7, 200);
+    if (job->best->open_count) {
+        construct(job, job->packer->values, 8);
+        search(job, job->best, 10, 2e7, 200);
+    }
+    if (job->best->open_count)
+        relax_and_dive_quickly(job);
+}
+
+static void work_balanced(run *job) {
+    prove_by_tariff(job, (int)sp_knob("TR", 80), 1.5e8);
+    construct(job, job->tools->values, (int)sp_knob("BP", 4));
+    search(job, job->best, sp_knob("BG", 10), 5e7, 1000);
+    if ((double)job->best->score.cost > (double)job->bound * sp_knob("LPGAP", 9)) { prove_by_knapsacks(job, (sp_digging){(int64_t)sp_knob("QB", 6), (int64_t)sp_knob("QS", 20), sp_knob("QT", 0.004)}, sp_knob("QW", 30), 3e7); if (sp_knob("QD", 0)) relax_and_dive_quickly(job); }
+    search_by_dives(job, sp_knob("BD", 0), 5e7, 20);
+}
+
 static void work_thorough(run *job) {
-    relax_and_dive(job, SCALEPLAN_EFFORT_THOROUGH);
-    for (int round = 0; round < 10 && !is_done(job); round++) {
+    prove_by_tariff(job, 300, 2e9);
+    sp_digging digging = {(int64_t)sp_knob("TB", 4), (int64_t)sp_knob("TS", 200), sp_knob("TT", 0.001)};
+    if (relax(job, (sp_pricing){1000, digging, after(job, 2000, 2e9)})) {
+        for (int64_t branches = (int64_t)sp_knob("PB0", 16); branches <= sp_knob("PB1", 1024); branches *= 8)
+            prove_by_knapsacks(job, (sp_digging){branches, (int64_t)sp_knob("PS", 30), sp_knob("PT", 0.001)}, sp_knob("PW", 1500), 1e9);
+        dive(job, (sp_pricing){5, digging, after(job, 2000, 2e9)}, 0);
+    }
+    for (int round = 0; round < sp_knob("TN", 5) && !is_done(job); round++) {
         sp_score before = job->best->score;
-        search(job, sp_knob("TG", 100), 2e8, 2000);
-        sp_search_by_dives(job->best, job->tools->relaxation,
-                           (sp_searching){job->tools->values, job->bound,
-                                          after(job, sp_knob("TD", 500), 5e8), 100});
-        note(job, "dives");
-        if (job->tools->empty->open_count < 10 && !sp_score_order(before, job->best->score))
+        search(job, job->best, sp_knob("TG", 100), 2e8, 2000);
+        search_by_dives(job, sp_knob("TD", 500), 5e8, 100);
+        if (job->tools->empty->open_count < 20 && !sp_score_order(before, job->best->score))
             break;
     }
 }
@@ -200,8 +226,8 @@ sp_wide sp_minimise(sp_minimiser *minimiser, sp_packing *best, scaleplan_effort 
     if (effort >= SCALEPLAN_EFFORT_THOROUGH && !is_done(&job))
         work_thorough(&job);
     sp_packing_commit(best);
-    if (!best->open_count && !job.bound)
-        job.bound = sp_bound_by_totals(minimiser->empty, best->score.cost);
+    if (!job.bound)
+        prove_by_totals(&job);
     return best->open_count ? 0 : SP_MIN(job.bound, best->score.cost);
 }
 
@@ -209,13 +235,12 @@ sp_wide sp_prove(sp_minimiser *minimiser, const sp_packing *packing, sp_wide cei
                  scaleplan_effort effort) {
     run job;
     start(&job, minimiser, packing);
-    job.bound = sp_bound_by_totals(minimiser->empty, ceiling);
-    if (effort == SCALEPLAN_EFFORT_FAST || job.bound >= ceiling)
-        return job.bound;
-    job.best = sp_packing_new(job.packer);
-    sp_packing_assign(job.best, minimiser->empty);
-    sp_construct(job.best, minimiser->trial, 1, 0, 0);
-    if (relax(&job, job.best, root_pricing(&job, effort)))
-        raise_bound(&job, ceiling, effort);
+    job.best = minimiser->empty;
+    job.ceiling = ceiling;
+    prove_by_totals(&job);
+    if (effort >= SCALEPLAN_EFFORT_BALANCED)
+        prove_by_tariff(&job, 80, 1.5e8);
+    if (effort >= SCALEPLAN_EFFORT_THOROUGH && relax(&job, (sp_pricing){1000, {4, 200, 0.001}, after(&job, 2000, 2e9)}))
+        prove_by_knapsacks(&job, (sp_digging){128, 30, 0.001}, 1500, 1e9);
     return job.bound;
 }

@@ -8,6 +8,7 @@ typedef struct sp_minimiser {
     sp_packer *packer;
     sp_packing *trial, *empty;
     sp_relaxation *relaxation;
+    sp_duals duals; /* of the best bound */
     double *values;
     double share; /* of the effort's usual work */
     bool reports; /* its progress, to the watch */

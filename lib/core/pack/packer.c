@@ -13,6 +13,7 @@ sp_packer *sp_packer_new(sp_arena *arena, sp_arena *scratch, sp_instance *instan
         .scratch = scratch,
         .watch = watch,
         .values = SP_NEW(arena, double, instance->item_count),
+        .positions = SP_NEW(arena, size_t, instance->item_count),
         .tally = SP_NEW(arena, int64_t, instance->item_count),
     };
     sp_tray_init(&packer->tray, arena, instance);

@@ -114,7 +114,7 @@ void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_searc
     sp_packing_commit(packing);
     for (int64_t fruitless = 0; !is_finished(packing, searching, fruitless); fruitless++) {
         sp_diving diving = {
-            .pricing = {(int)sp_knob("SR", 4), (int64_t)sp_knob("SS", 200), 0.002,
+            .pricing = {(int)sp_knob("SR", 4), {1, (int64_t)sp_knob("SS", 200), 0.002},
                         searching.deadline},
             .noise = sp_knob("SN", 0.6) * sp_random_fraction(packer),
             .rival = packing->score,

@@ -1,5 +1,4 @@
 /* Gangs: whole or not at all, and within one site. */
-#include "model/vocabulary.h"
 #include "pack/greedy.h"
 #include "plan/stage.h"
 

@@ -1,0 +1,308 @@
+/* Items choose among the offers softly, by a power of the prices that grows round by round. A rate
+ * rises while its gauge is fuller than the offer's others, by a step that grows as long as it keeps
+ * its direction. */
+#include "pack/tariff.h"
+
+#include "pack/gauges.h"
+#include "pack/lanes.h"
+
+#include <float.h>
+#include <math.h>
+double sp_knob(const char *name, double fallback);
+
+#define ROUNDINGS 7
+#define FIRST_SQUARINGS 3
+#define LAST_SQUARINGS 7
+/* More than floats lose in one price. */
+#define MARGIN 1e-5
+
+typedef struct stand {
+    size_t bin;
+    sp_gauges gauges;
+    float per_purchase;
+    size_t rate_count; /* first the items' own gauges, then the others; padded */
+    float *rates, *steps, *loads;
+    float *prices; /* by item; later in a round, the copies that choose this bin */
+} stand;
+
+/* What is added to an offer's cost for running out, or charged for a row. */
+typedef struct surcharge {
+    double amount, step;
+} surcharge;
+
+typedef struct seller {
+    const sp_offer *offer;
+    stand *stands;
+    size_t stand_count;
+    double most, total;
+    surcharge scarcity;
+} seller;
+
+typedef struct market {
+    const sp_packing *empty;
+    sp_packer *packer;
+    double unit; /* of cost */
+    SP_VECTOR(seller) sellers;
+    surcharge *rows;
+    double *row_use;
+    float *least, *weights; /* by open item, and one more for the padding */
+    uint64_t round_work;
+} market;
+
+static void open_stand(market *fair, stand *place, size_t bin, int roundings) {
+    sp_arena *scratch = fair->packer->scratch;
+    place->bin = bin;
+    place->gauges = sp_gauges_of(fair->empty, bin, roundings);
+    place->per_purchase = (float)fair->packer->instance->bins[bin].per_purchase;
+    size_t width = place->gauges.width;
+    place->rate_count = width + SP_PADDED(place->gauges.gauge_count);
+    place->rates = SP_NEW(scratch, float, 3 * place->rate_count + width);
+    place->steps = place->rates + place->rate_count;
+    place->loads = place->steps + place->rate_count;
+    place->prices = place->loads + place->rate_count;
+    for (size_t i = 0; i < place->gauges.count; i++)
+        place->rates[i] = (float)sp_knob("OWN", 0.05) / (float)place->gauges.count;
+    for (size_t g = 0; g < place->gauges.gauge_count; g++)
+        place->rates[width + g] = 1 / (float)place->gauges.gauge_count;
+    for (size_t r = 0; r < place->rate_count; r++)
+        place->steps[r] = 0.2F;
+    fair->round_work += 60 + width * (16 + place->gauges.gauge_count) / 5;
+}
+
+static double dearest_item(const market *fair, const stand *place) {
+    double dearest = 0;
+    for (size_t i = 0; i < place->gauges.count; i++)
+        dearest = SP_MAX(dearest, fair->packer->values[fair->empty->open[place->gauges.items[i]]]);
+    return SP_MIN(dearest / fair->unit, 1);
+}
+
+static void open_seller(market *fair, const sp_offer *offer, double most) {
+    seller next = {offer, SP_NEW(fair->packer->scratch, stand, offer->bin_count), 0, most, 0, {0, 0.2}};
+    int roundings = offer->cost || fair->packer->instance->offer_count < 200 ? (int)sp_knob("RND", ROUNDINGS) : 1;
+    for (size_t b = 0; b < offer->bin_count; b++) {
+        open_stand(fair, &next.stands[next.stand_count], offer->first_bin + b, roundings);
+        next.stand_count += next.stands[next.stand_count].gauges.count != 0;
+    }
+    if (!next.stand_count)
+        return;
+    if (most < (double)sp_packing_missing(fair->empty))
+        next.scarcity.amount =
+            offer->cost ? 0.02 * (double)offer->cost / fair->unit : dearest_item(fair, next.stands);
+    SP_PUSH(fair->packer->scratch, fair->sellers, next);
+    for (size_t c = 1; c < offer->charge_count; c++)
+        if (sp_packing_may_bind(fair->empty, offer->charges[c], sp_packing_missing(fair->empty)))
+            fair->rows[offer->charges[c].row] = (surcharge){0.01 / (double)offer->charges[c].amount, 0.2};
+}
+
+static bool pays_for(const market *fair, const seller *shop, size_t charge) {
+    return sp_row_binds_offer(fair->packer->instance, shop->offer, shop->offer->charges[charge].row);
+}
+
+SP_HOT static float sum_of(const float *rates, size_t count) {
+    sp_floats sum = {0};
+    for (size_t r = 0; r < count; r += SP_LANES)
+        sum += SP_AT(rates, r);
+    return SP_LANE_SUM(sum);
+}
+
+/* Scales the rates, and prices the items by them. */
+SP_HOT static void price_items(stand *place, float scale, float floor, float *least) {
+    const sp_gauges *gauges = &place->gauges;
+    sp_floats floors = floor + (sp_floats){0};
+    for (size_t r = 0; r < place->rate_count; r += SP_LANES) {
+        sp_floats rate = SP_AT(place->rates, r) * scale;
+        SP_AT(place->rates, r) = (sp_floats)SP_CHOOSE((rate < floor) & (rate > 0), floors, rate);
+    }
+    for (size_t i = 0; i < gauges->width; i += SP_LANES) {
+        sp_floats price = SP_AT(place->rates, i) * SP_AT(gauges->own, i) + 1e-20F;
+        for (size_t g = 0; g < gauges->gauge_count; g++)
+            price += place->rates[gauges->width + g] * SP_AT(gauges->readings, g * gauges->width + i);
+        SP_AT(place->prices, i) = price;
+    }
+    for (size_t i = 0; i < gauges->count; i++)
+        least[gauges->items[i]] = SP_MIN(least[gauges->items[i]], place->prices[i]);
+}
+
+static void post_prices(market *fair) {
+    for (size_t i = 0; i <= fair->empty->open_count; i++)
+        fair->least[i] = i < fair->empty->open_count ? FLT_MAX : 0;
+    for (size_t s = 0; s < fair->sellers.count; s++) {
+        seller *shop = &fair->sellers.at[s];
+        shop->total = (double)shop->offer->cost / fair->unit + shop->scarcity.amount + 1e-12;
+        for (size_t c = 1; c < shop->offer->charge_count; c++)
+            if (pays_for(fair, shop, c))
+                shop->total += fair->rows[shop->offer->charges[c].row].amount *
+                               (double)shop->offer->charges[c].amount;
+        float sum = 0;
+        for (size_t b = 0; b < shop->stand_count; b++)
+            sum += sum_of(shop->stands[b].rates, shop->stands[b].rate_count) * shop->stands[b].per_purchase;
+        for (size_t b = 0; b < shop->stand_count; b++) {
+            stand *place = &shop->stands[b];
+            price_items(place, (float)shop->total / sum,
+                        (float)(shop->total * sp_knob("FLOOR", 1e-4)) / (place->per_purchase * (float)place->rate_count), fair->least);
+        }
+    }
+}
+
+/* Turns each price into how much its item favours this bin. */
+SP_HOT static void weigh_choices(stand *place, const float *least, int squarings, float *weights) {
+    const sp_gauges *gauges = &place->gauges;
+    float *gathered = place->loads;
+    sp_floats tiny = 1e-12F + (sp_floats){0};
+    for (size_t i = 0; i < gauges->width; i++)
+        gathered[i] = least[gauges->items[i]];
+    for (size_t i = 0; i < gauges->width; i += SP_LANES) {
+        sp_floats favour = SP_AT(gathered, i) / SP_AT(place->prices, i);
+        for (int s = 0; s < squarings; s++) {
+            favour = (sp_floats)SP_CHOOSE(favour < tiny, tiny, favour);
+            favour *= favour;
+        }
+        SP_AT(place->prices, i) = favour;
+    }
+    for (size_t i = 0; i < gauges->count; i++)
+        weights[gauges->items[i]] += place->prices[i];
+}
+
+/* Reads the gauges, in nodes, and returns what the items pay here. */
+SP_HOT static float read_gauges(stand *place, const float *weights) {
+    const sp_gauges *gauges = &place->gauges;
+    float *copies = place->prices;
+    for (size_t i = 0; i < gauges->width; i++)
+        copies[i] *= weights[gauges->items[i]];
+    sp_floats paid = {0};
+    for (size_t i = 0; i < gauges->width; i += SP_LANES)
+        SP_AT(place->loads, i) = SP_AT(copies, i) * SP_AT(gauges->own, i);
+    for (size_t g = 0; g < gauges->gauge_count; g++) {
+        sp_floats load = {0};
+        for (size_t i = 0; i < gauges->width; i += SP_LANES)
+            load += SP_AT(copies, i) * SP_AT(gauges->readings, g * gauges->width + i);
+        place->loads[gauges->width + g] = SP_LANE_SUM(load);
+    }
+    for (size_t r = 0; r < place->rate_count; r += SP_LANES)
+        paid += SP_AT(place->loads, r) * SP_AT(place->rates, r);
+    return SP_LANE_SUM(paid);
+}
+
+SP_HOT static void move_rates(stand *place, float nodes, float longest, float reach, float up, float down) {
+    sp_floats one = 1 + (sp_floats){0};
+    for (size_t r = 0; r < place->rate_count; r += SP_LANES) {
+        sp_floats step = SP_AT(place->steps, r);
+        sp_floats limit = reach / (SP_AT(place->rates, r) + reach / longest);
+        sp_ints rises = SP_AT(place->loads, r) > nodes;
+        sp_floats length = (sp_floats)((sp_ints)step & INT32_MAX);
+        length *= (sp_floats)SP_CHOOSE(rises == (step > 0), up * one, down * one);
+        length = (sp_floats)SP_CHOOSE(length > limit, limit, length) + 1e-5F;
+        SP_AT(place->steps, r) = (sp_floats)SP_CHOOSE(rises, length, -length);
+        SP_AT(place->rates, r) *= (sp_floats)SP_CHOOSE(rises, one + length, one / (one + length));
+    }
+}
+
+static void move_surcharge(surcharge *charge, bool rises, double unit, double longest) {
+    double length = fabs(charge->step) * (rises == (charge->step > 0) ? sp_knob("UP", 1.5) : sp_knob("DOWN", 0.5));
+    length = SP_MIN(length, longest) + 1e-5;
+    charge->step = rises ? length : -length;
+    double amount = rises ? charge->amount * (1 + length) : charge->amount / (1 + length);
+    charge->amount = charge->amount > 0 ? SP_MIN(SP_MAX(amount, 1e-4 * unit), 1e6) : 0;
+}
+
+static void trade(market *fair, int squarings) {
+    const sp_instance *instance = fair->packer->instance;
+    const sp_packing *empty = fair->empty;
+    double longest = sp_knob("LONG", 0.5);
+    double reach = sp_knob("REACH", 0.6) / (1 << squarings);
+    for (size_t i = 0; i <= empty->open_count; i++)
+        fair->weights[i] = 0;
+    for (size_t s = 0; s < fair->sellers.count; s++)
+        for (size_t b = 0; b < fair->sellers.at[s].stand_count; b++)
+            weigh_choices(&fair->sellers.at[s].stands[b], fair->least, squarings, fair->weights);
+    for (size_t i = 0; i < empty->open_count; i++)
+        fair->weights[i] = (float)empty->left[empty->open[i]] / SP_MAX(fair->weights[i], 1e-3F);
+    for (size_t s = 0; s < fair->sellers.count; s++) {
+        seller *shop = &fair->sellers.at[s];
+        double purchases = 0;
+        for (size_t b = 0; b < shop->stand_count; b++)
+            purchases += read_gauges(&shop->stands[b], fair->weights) / shop->total;
+        for (size_t b = 0; b < shop->stand_count; b++)
+            move_rates(&shop->stands[b], (float)purchases * shop->stands[b].per_purchase, (float)longest, (float)(shop->total * reach) / shop->stands[b].per_purchase, (float)sp_knob("UP", 1.5), (float)sp_knob("DOWN", 0.5));
+        move_surcharge(&shop->scarcity, purchases > shop->most, SP_MAX((double)shop->offer->cost / fair->unit, 1e-3), SP_MIN(longest, sp_knob("SR2", 4) * reach * shop->total / SP_MAX(shop->scarcity.amount, 1e-12)));
+        for (size_t c = 1; c < shop->offer->charge_count; c++)
+            if (pays_for(fair, shop, c))
+                fair->row_use[shop->offer->charges[c].row] += purchases * (double)shop->offer->charges[c].amount;
+    }
+    for (size_t r = 0; r < instance->row_count; r++) {
+        double capacity = fair->rows[r].amount > 0 ? (double)instance->rows[r].capacity : 0;
+        if (fair->rows[r].amount > 0)
+            move_surcharge(&fair->rows[r], fair->row_use[r] > capacity, 1 / SP_MAX(capacity, 1), longest);
+        fair->row_use[r] = 0;
+    }
+    fair->packer->ticks += fair->round_work;
+}
+
+/* What the posted prices prove, but for rounding. */
+static double worth_of_prices(const market *fair) {
+    const sp_instance *instance = fair->packer->instance;
+    double worth = 0;
+    for (size_t i = 0; i < fair->empty->open_count; i++)
+        worth += (double)fair->least[i] * (double)fair->empty->left[fair->empty->open[i]];
+    for (size_t s = 0; s < fair->sellers.count; s++)
+        worth -= fair->sellers.at[s].scarcity.amount * fair->sellers.at[s].most;
+    for (size_t r = 0; r < instance->row_count; r++)
+        if (fair->rows[r].amount > 0)
+            worth -= fair->rows[r].amount * (double)instance->rows[r].capacity;
+    return worth;
+}
+
+static void read_duals(const market *fair, sp_duals duals) {
+    for (size_t i = 0; i < fair->empty->open_count; i++)
+        duals.items[fair->empty->open[i]] =
+            fair->least[i] < FLT_MAX ? SP_MAX(fair->least[i] - 2e-20, 0) * fair->unit : 0;
+    for (size_t r = 0; r < fair->packer->instance->row_count; r++)
+        duals.rows[r] = fair->rows[r].amount * fair->unit;
+    for (size_t s = 0; s < fair->sellers.count; s++) {
+        for (size_t b = 0; b < fair->sellers.at[s].stand_count; b++) {
+            const stand *place = &fair->sellers.at[s].stands[b];
+            double sum = 0;
+            for (size_t r = 0; r < place->rate_count; r++)
+                sum += place->rates[r];
+            duals.bins[place->bin] = sum * fair->unit * (1 + MARGIN);
+        }
+    }
+}
+
+double sp_tariff_bound(const sp_packing *empty, sp_wide ceiling, int rounds, uint64_t most_work,
+                       sp_duals duals) {
+    sp_packer *packer = empty->packer;
+    const sp_instance *instance = packer->instance;
+    sp_mark mark = sp_arena_mark(packer->scratch);
+    market fair = {.empty = empty, .packer = packer, .unit = 1};
+    fair.rows = SP_NEW(packer->scratch, surcharge, instance->row_count);
+    fair.row_use = SP_NEW(packer->scratch, double, instance->row_count);
+    fair.least = SP_NEW(packer->scratch, float, empty->open_count + 1);
+    fair.weights = SP_NEW(packer->scratch, float, empty->open_count + 1);
+    duals.bins = SP_NEW(packer->scratch, double, instance->bin_count);
+    for (size_t o = 0; o < instance->offer_count; o++)
+        if (instance->offers[o].cost <= ceiling && !instance->offers[o].closed)
+            fair.unit = SP_MAX(fair.unit, (double)instance->offers[o].cost);
+    for (size_t o = 0; o < instance->offer_count && fair.round_work * (uint64_t)rounds <= most_work; o++) {
+        double most = sp_most_purchases(empty, &instance->offers[o], ceiling);
+        if (most > 0)
+            open_seller(&fair, &instance->offers[o], most);
+    }
+    double bound = -1;
+    if (fair.round_work * (uint64_t)rounds <= most_work) {
+        double best = -INFINITY;
+        int first = (int)sp_knob("SQ0", FIRST_SQUARINGS), last = (int)sp_knob("SQ1", LAST_SQUARINGS);
+        for (int round = 0; round < rounds && (!round || !sp_packer_spent(packer, UINT64_MAX)); round++) {
+            post_prices(&fair);
+            double worth = worth_of_prices(&fair);
+            if (!round || (worth > best && 2 * round > rounds)) {
+                best = worth;
+                read_duals(&fair, duals);
+            }
+            trade(&fair, first + (last + 1 - first) * round / rounds);
+        }
+        bound = sp_bound_by_duals(empty, ceiling, duals);
+    }
+    sp_arena_rewind(packer->scratch, mark);
+    return bound;
+}

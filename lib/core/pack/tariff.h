@@ -1,0 +1,14 @@
+/* A quick bound. Each offer spreads its cost over its gauges, and each item pays the least that any
+ * offer then asks of it. No load pays more than its offer costs, so every tariff proves a bound,
+ * and the search only has to find a good one. */
+#ifndef SCALEPLAN_PACK_TARIFF_H
+#define SCALEPLAN_PACK_TARIFF_H
+
+#include "pack/bound.h"
+
+/* For what `empty` wants, given a packing that costs `ceiling`. Fills the items and rows of `duals`.
+ * Returns -1, with nothing filled, if the rounds would take more than `most_work`. */
+double sp_tariff_bound(const sp_packing *empty, sp_wide ceiling, int rounds, uint64_t most_work,
+                       sp_duals duals);
+
+#endif
