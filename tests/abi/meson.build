@@ -5,7 +5,7 @@ if get_option('b_sanitize') == 'none' and not get_option('b_coverage')
   exports = find_program('exports.sh')
   test('core-exports', exports,
        args: [core.get_shared_lib(), header_folder / 'scaleplan/scaleplan.h'])
-  # test('core-is-pure', find_program('pure.sh'), args: [core.get_shared_lib(), core.get_static_lib()])
+  test('core-is-pure', find_program('pure.sh'), args: [core.get_shared_lib(), core.get_static_lib()])
   if have_adapters
     adapter_headers = []
     foreach name : ['io.h', 'k8s.h', 'sim.h']

@@ -6,19 +6,8 @@
 
 /* Far more than doubles lose over these sums, taken from each term in the safe direction. */
 #define MARGIN 1e-9
-#define MOST_ROUNDING_STEPS 2000
 
-static sp_wide common_divisor(sp_wide a, sp_wide b) {
-    while (b) {
-        sp_wide rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-static bool is_of_use(const sp_packing *empty, size_t index) {
-    const sp_offer *offer = &empty->packer->instance->offers[index];
+bool sp_offer_is_of_use(const sp_packing *empty, const sp_offer *offer) {
     for (size_t b = 0; b < offer->bin_count; b++)
         for (size_t i = 0; i < empty->open_count; i++)
             if (sp_bin_holds(empty->packer, offer->first_bin + b, empty->open[i]))
@@ -34,46 +23,7 @@ double sp_most_purchases(const sp_packing *empty, const sp_offer *offer, sp_wide
     return (double)(own->unproven ? most : SP_MIN(most, own->capacity));
 }
 
-/* Lowers *least to the least sum of the costs that reaches `target`. */
-static void least_sum(const sp_wide *costs, size_t count, sp_wide sum, sp_wide target,
-                      sp_wide *least, int *steps) {
-    for (size_t c = 0; c < count && --*steps > 0; c++) {
-        sp_wide next = sum + costs[c];
-        if (next >= target)
-            *least = SP_MIN(*least, next);
-        else
-            least_sum(costs + c, count - c, next, target, least, steps);
-    }
-}
-
-sp_wide sp_bound_rounded(const sp_packing *empty, double bound, sp_wide ceiling) {
-    const sp_instance *instance = empty->packer->instance;
-    sp_wide target = bound > 0 ? (sp_wide)ceil(bound) : 0;
-    if (!target || target >= ceiling)
-        return SP_MIN(target, ceiling);
-    sp_mark mark = sp_arena_mark(empty->packer->scratch);
-    sp_wide *costs = SP_NEW(empty->packer->scratch, sp_wide, instance->offer_count);
-    size_t count = 0;
-    sp_wide divisor = 0;
-    sp_wide cheapest = ceiling;
-    for (size_t o = 0; o < instance->offer_count; o++) {
-        const sp_offer *offer = &instance->offers[o];
-        if (offer->cost && sp_most_purchases(empty, offer, ceiling) > 0 && is_of_use(empty, o)) {
-            costs[count++] = offer->cost;
-            divisor = common_divisor(offer->cost, divisor);
-            cheapest = SP_MIN(cheapest, offer->cost);
-        }
-    }
-    sp_wide least = ceiling;
-    int steps = divisor && target / cheapest < 128 ? MOST_ROUNDING_STEPS : 0;
-    least_sum(costs, count, 0, target, &least, &steps);
-    sp_arena_rewind(empty->packer->scratch, mark);
-    if (steps > 0)
-        return least;
-    return divisor ? SP_MIN((target + divisor - 1) / divisor * divisor, ceiling) : target;
-}
-
-static double total_of(const sp_instance *instance, const sp_offer *offer, size_t d) {
+double sp_offer_total(const sp_instance *instance, const sp_offer *offer, size_t d) {
     double total = 0;
     for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
         total += (double)instance->bins[b].room->free[d] * (double)instance->bins[b].per_purchase;
@@ -85,7 +35,7 @@ static void find_rates(const sp_packing *empty, const sp_offer *offer, double *r
     const sp_instance *instance = empty->packer->instance;
     double rate[SP_DENSE];
     for (size_t d = 0; d < instance->dense_count; d++)
-        rate[d] = (double)offer->cost / SP_MAX(total_of(instance, offer, d), 1);
+        rate[d] = (double)offer->cost / SP_MAX(sp_offer_total(instance, offer, d), 1);
     for (size_t i = 0; i < empty->open_count; i++) {
         bool lower = false;
         for (size_t d = 0; d < instance->dense_count; d++)
@@ -131,9 +81,9 @@ double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
         double most = sp_most_purchases(empty, offer, ceiling);
         if (most > 0 && offer->cost)
             find_rates(empty, offer, rates);
-        else if (most > 0 && is_of_use(empty, o))
+        else if (most > 0 && sp_offer_is_of_use(empty, offer))
             for (size_t d = 0; d < instance->dense_count; d++)
-                free[d] += most * total_of(instance, offer, d) * (1 + MARGIN);
+                free[d] += most * sp_offer_total(instance, offer, d) * (1 + MARGIN);
     }
     double bound = 0;
     for (size_t d = 0; d < instance->dense_count; d++) {

@@ -5,6 +5,10 @@
 
 #include "pack/packing.h"
 
+/* Whether it holds any open item. */
+bool sp_offer_is_of_use(const sp_packing *empty, const sp_offer *offer);
+/* What one purchase has of a dense resource. */
+double sp_offer_total(const sp_instance *instance, const sp_offer *offer, size_t d);
 /* How often a packing that costs no more than the ceiling could buy the offer. */
 double sp_most_purchases(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling);
 /* From the total of one resource. */
@@ -20,7 +24,5 @@ typedef struct sp_duals {
 /* Without bins. They last as long as the packer. */
 sp_duals sp_duals_new(sp_packer *packer);
 double sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, sp_duals duals);
-/* A packing costs a sum of its offers' costs, so a bound rises to the next such sum. */
-sp_wide sp_bound_rounded(const sp_packing *empty, double bound, sp_wide ceiling);
 
 #endif

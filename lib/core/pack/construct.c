@@ -5,9 +5,9 @@
 
 #include <math.h>
 #include <string.h>
-double sp_knob(const char *name, double fallback);
 
 #define MOST_RIVALS 256
+#define MOST_CORRECTION 3
 
 static bool charges_no_more(const sp_instance *instance, const sp_offer *offer,
                             const sp_offer *other, int64_t copies) {
@@ -117,7 +117,7 @@ void sp_value_items(sp_packer *packer) {
 
 /* Each node's weight is shared out among its items by their values. Items on wasteful nodes, and
  * those left over, gain value, and so are placed earlier next time. */
-static void correct_values(const sp_packing *packing, double *values, double step) {
+static void correct_values(const sp_packing *packing, double *values) {
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
     sp_mark mark = sp_arena_mark(packer->scratch);
@@ -125,10 +125,9 @@ static void correct_values(const sp_packing *packing, double *values, double ste
     for (size_t g = 0; g < packing->groups.count; g++) {
         const sp_load *load = packing->groups.at[g].load;
         const sp_offer *offer = &instance->offers[instance->bins[load->bin].offer];
-        double factor =
-            offer->weight > 0 && sp_offer_is_single(instance, offer)
-                ? SP_MIN(offer->weight / sp_load_value(load, values), sp_knob("FMAX", 3))
-                : 1;
+        double factor = offer->weight > 0 && sp_offer_is_single(instance, offer)
+                            ? SP_MIN(offer->weight / sp_load_value(load, values), MOST_CORRECTION)
+                            : 1;
         for (size_t p = 0; p < load->portion_count; p++)
             factors[load->portions[p].item] +=
                 factor * (double)load->portions[p].count * (double)packing->groups.at[g].count;
@@ -139,7 +138,7 @@ static void correct_values(const sp_packing *packing, double *values, double ste
         double factor = factors[i] / (double)packing->wanted[i];
         if (packing->left[i])
             factor = instance->items[i].optional ? 1 : 4;
-        values[i] *= 1 + step * (factor - 1);
+        values[i] *= (1 + factor) / 2;
     }
     packer->ticks += 30 * packing->groups.count + 5 * instance->item_count;
     sp_arena_rewind(packer->scratch, mark);
@@ -151,8 +150,9 @@ static void value_by_count(const sp_packer *packer, double *values) {
         values[i] = packer->instance->items[i].optional ? 1 : 1e6 * (1 + packer->values[i]);
 }
 
-void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int passes, sp_wide bound,
-                  uint64_t deadline) {
+void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int passes,
+                  sp_wide bound, uint64_t deadline) {
+    static const float size_biases[] = {0.3F, 0.4F, 0.1F};
     sp_packer *packer = best->packer;
     size_t count = packer->instance->item_count;
     sp_mark mark = sp_arena_mark(packer->scratch);
@@ -160,13 +160,12 @@ void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int 
     double *counting = SP_NEW(packer->scratch, double, count);
     for (int pass = 0; pass < passes; pass++) {
         if ((!best->open_count && best->score.cost <= bound) ||
-            (pass && sp_packer_spent(packer, deadline)))
+            (pass && sp_packer_spent(packer, pass > 1 ? deadline : UINT64_MAX)))
             break;
         sp_packing_assign(trial, best);
         sp_packing_empty(trial);
         sp_packing_commit(trial);
-        sp_style style = {.values = values,
-                          .size_bias = (float)(pass & 1 ? sp_knob("B1", 0.3) : sp_knob("B0", 2))};
+        sp_style style = {.values = values, .size_bias = size_biases[pass % 3]};
         style.thrifty = pass && best->open_count && pass % 3 != 0;
         if (style.thrifty && best->score.optional_missing && pass % 3 == 2) {
             value_by_count(packer, counting);
@@ -175,7 +174,7 @@ void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int 
         sp_greedy(trial, style);
         sp_shrink(trial, 0);
         sp_packing_keep_better(best, trial);
-        correct_values(trial, values, sp_knob("STEP", 0.5));
+        correct_values(trial, values);
     }
     sp_arena_rewind(packer->scratch, mark);
 }

@@ -10,7 +10,7 @@ void sp_close_dominated(sp_packer *packer, int64_t copies);
 void sp_value_items(sp_packer *packer);
 /* Packs all that `best` wants from nothing, several times, each time with the values corrected by
  * what the items cost the time before. Improves `best` where it can; `trial` is scratch. */
-void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int passes, sp_wide bound,
-                  uint64_t deadline);
+void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int passes,
+                  sp_wide bound, uint64_t deadline);
 
 #endif

@@ -45,7 +45,8 @@ static size_t choose_candidates(sp_hunt *hunt, const sp_goods *goods, const doub
     for (size_t j = 0; j < goods->count; j++) {
         if (bound + gains[j] <= hunt->cutoff)
             continue;
-        ratios[count] = goods->values[j] / SP_MAX(goods->values[j] - gains[j], 1e-12 * goods->values[j]);
+        ratios[count] =
+            goods->values[j] / SP_MAX(goods->values[j] - gains[j], 1e-12 * goods->values[j]);
         kept[count++] = j;
     }
     const size_t *order = sp_sorted_by_key(scratch, count, ratios);

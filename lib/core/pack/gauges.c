@@ -52,7 +52,8 @@ static double device_share(int64_t amount, int parts) {
 /* The same rounding, device by device. One device is gauged with its resource. */
 static void gauge_devices(maker *make, size_t p, int roundings) {
     const sp_pool *pool = &make->room->pools[p];
-    for (int parts = 2; pool->whole + (int64_t)pool->part_count > 1 && parts < 2 + roundings; parts++) {
+    for (int parts = 2; pool->whole + (int64_t)pool->part_count > 1 && parts < 2 + roundings;
+         parts++) {
         double capacity = (double)pool->whole;
         for (size_t d = 0; d < pool->part_count; d++)
             capacity += 1 - device_share(SP_UNIT - pool->parts[d], parts);
@@ -61,7 +62,8 @@ static void gauge_devices(maker *make, size_t p, int roundings) {
             double reading = 0;
             for (size_t s = 0; s < make->items[i]->share_count; s++) {
                 sp_share share = make->items[i]->shares[s];
-                reading += share.pool == p ? device_share(share.amount, parts) * (double)share.copies : 0;
+                reading +=
+                    share.pool == p ? device_share(share.amount, parts) * (double)share.copies : 0;
             }
             readings[i] = capacity > 1e-9 ? (float)(reading / capacity) : 0;
         }

@@ -1,11 +1,13 @@
-/* Inequalities that every load of a bin keeps to: on each gauge, its items read at most 1 in all. */
+/* Inequalities that every load of a bin keeps to: on each gauge, its items read at most 1 in all.
+ */
 #ifndef SCALEPLAN_PACK_GAUGES_H
 #define SCALEPLAN_PACK_GAUGES_H
 
 #include "pack/packing.h"
 
 typedef struct sp_gauges {
-    uint32_t *items; /* positions among the open items of those that fit; padded with one past them */
+    uint32_t
+        *items; /* positions among the open items of those that fit; padded with one past them */
     size_t count, width;
     float *readings; /* by gauge, then item */
     size_t gauge_count;

@@ -41,7 +41,7 @@ void sp_goods_gather(sp_goods *goods, sp_packer *packer, size_t bin, const sp_wa
 typedef struct sp_surrogate {
     double prices[SP_DIMENSIONS]; /* not negative */
     double *gains;                /* each value, less what its needs cost at those prices */
-    double *signs; /* 1 for goods that it leaves out, -1 if it takes all, else 0 */
+    double *signs;                /* 1 for goods that it leaves out, -1 if it takes all, else 0 */
     size_t basic[SP_DIMENSIONS];  /* the last of those, or SP_NONE */
     double levels[SP_DIMENSIONS]; /* and how much it takes of each */
 } sp_surrogate;

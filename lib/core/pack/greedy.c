@@ -50,8 +50,7 @@ static void top_up_group(sp_shelf *shelf, size_t index) {
         if (!(added > 0))
             return;
         sp_packing_take(packing, index, count);
-        sp_packing_place(packing, sp_tray_load(&packer->tray, packer->scratch), count);
-        sp_shelf_refresh(shelf);
+        sp_shelf_place(shelf, sp_tray_load(&packer->tray, packer->scratch), count);
     }
 }
 
@@ -64,8 +63,7 @@ static void fill_bin(sp_shelf *shelf, size_t bin, int64_t slots) {
             return;
         const sp_load *load = sp_tray_load(&packer->tray, packer->scratch);
         int64_t count = SP_MIN(slots, sp_packing_repeats(packing, load));
-        sp_packing_place(packing, load, count);
-        sp_shelf_refresh(shelf);
+        sp_shelf_place(shelf, load, count);
         slots -= count;
     }
 }
@@ -146,9 +144,8 @@ static void buy_best(sp_shelf *shelf, draft *heap, size_t count) {
         packing->packer->ticks += 40;
         if (repeats) {
             for (size_t g = 0; g < heap->groups.count; g++)
-                sp_packing_place(packing, heap->groups.at[g].load,
-                                 heap->groups.at[g].count * SP_MIN(times, repeats));
-            sp_shelf_refresh(shelf);
+                sp_shelf_place(shelf, heap->groups.at[g].load,
+                               heap->groups.at[g].count * SP_MIN(times, repeats));
             continue;
         }
         if (times)

@@ -135,7 +135,8 @@ static inline int64_t sp_room_sparse(const sp_instance *instance, const sp_room 
 }
 
 /* Relaxations take an offer that may overdraw a row not to be charged to it. */
-static inline bool sp_row_binds_offer(const sp_instance *instance, const sp_offer *offer, size_t row) {
+static inline bool sp_row_binds_offer(const sp_instance *instance, const sp_offer *offer,
+                                      size_t row) {
     return !(instance->rows[row].lenient && offer->may_overdraw);
 }
 

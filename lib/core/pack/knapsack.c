@@ -153,8 +153,8 @@ static void explore(sp_knapsack *knapsack, const branch *node, int64_t steps) {
     open_goods(knapsack, &start);
     double bound = start.value + sp_surrogate_solve(&knapsack->surrogate, &knapsack->open,
                                                     start.free, &knapsack->packer->ticks);
-    if (bound <= hunt->cutoff ||
-        (steps && sp_hunt_enumerate(hunt, &start, &knapsack->open, &knapsack->surrogate, bound, steps)))
+    if (bound <= hunt->cutoff || (steps && sp_hunt_enumerate(hunt, &start, &knapsack->open,
+                                                             &knapsack->surrogate, bound, steps)))
         return;
     bound = SP_MIN(bound, node->bound);
     size_t good = start.depth < MOST_DEPTH ? good_to_branch_on(knapsack, &start) : SP_NONE;

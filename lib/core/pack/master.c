@@ -168,7 +168,8 @@ void sp_master_add_known(sp_master *lp, const sp_load *load, bool enter) {
         sp_simplex_try(&lp->simplex, lp->loads.count - 1);
 }
 
-void sp_master_add_fractions(sp_master *lp, size_t bin, const sp_fraction *fractions, size_t count) {
+void sp_master_add_fractions(sp_master *lp, size_t bin, const sp_fraction *fractions,
+                             size_t count) {
     for (size_t f = 0; f < count; f++)
         sp_simplex_put(&lp->simplex, lp->item_row[fractions[f].item] - 1, fractions[f].amount);
     end_load_column(lp, bin, NULL);

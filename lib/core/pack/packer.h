@@ -39,7 +39,7 @@ typedef struct sp_packer {
     double unit[SP_DENSE]; /* scales each dense resource to about 1 */
     double *values;        /* what each item is thought to cost, in the offers' weights */
     int64_t *tally;        /* by item; all zeros between uses */
-    size_t *positions; /* scratch, as long as the items */
+    size_t *positions;     /* scratch, as long as the items */
     void *spare_loads[SP_SIZE_CLASSES];
 } sp_packer;
 

@@ -3,10 +3,8 @@
  * fractional load becomes a column, which steers the duals to where they can be proven. */
 #include "pack/master.h"
 #include "pack/relaxation.h"
-#include <stdio.h>
-double sp_knob(const char *name, double fallback);
 
-#define PULL sp_knob("PULL", 0.8)
+#define PULL 0.8
 
 typedef struct prover {
     sp_master lp;
@@ -40,7 +38,6 @@ static bool try_point(prover *work, double pull) {
     }
     sp_master_export(lp, work->point, work->duals);
     double bound = sp_bound_by_duals(lp->packing, work->ceiling, work->duals);
-    if (sp_knob("LOG", 0) > 1) fprintf(stderr, "  pull %.2f added %zu cost %.4f bound %.4f work %.2f\n", pull, lp->loads.count - first, sp_simplex_cost(&lp->simplex) * lp->cost_unit / 1e9, bound / 1e9, sp_packer_work(lp->packer) / 1e6);
     if (bound > work->best) {
         work->best = bound;
         for (size_t r = 0; r < lp->sides.count; r++)
@@ -70,8 +67,8 @@ static void prove(prover *work) {
     }
 }
 
-double sp_relaxation_prove(const sp_relaxation *relaxation, const sp_packing *empty, sp_wide ceiling,
-                           sp_duals centre, sp_pricing pricing) {
+double sp_relaxation_prove(const sp_relaxation *relaxation, const sp_packing *empty,
+                           sp_wide ceiling, sp_duals centre, sp_pricing pricing) {
     sp_packer *packer = relaxation->packer;
     sp_mark mark = sp_arena_mark(packer->scratch);
     prover work = {.ceiling = ceiling, .pricing = pricing, .duals = centre};

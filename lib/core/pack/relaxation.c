@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "pack/master.h"
-double sp_knob(const char *name, double fallback);
 
 #define LOADS_PER_BIN 4
 #define PATTERNS_KEPT_PER_ROW 4
@@ -29,7 +28,7 @@ void sp_relaxation_suggest(sp_relaxation *relaxation, const sp_load *load) {
 static size_t price_bin(sp_master *lp, sp_knapsack *knapsack, size_t bin, sp_digging digging) {
     sp_question question = sp_master_question(lp, bin, lp->simplex.duals, digging);
     size_t first = lp->loads.count;
-    while (lp->loads.count < first + (size_t)sp_knob("LPB", LOADS_PER_BIN)) {
+    while (lp->loads.count < first + LOADS_PER_BIN) {
         sp_load *load = NULL;
         sp_knapsack_solve(knapsack, question, &load);
         if (!load || !sp_master_add_load(lp, load))
@@ -49,7 +48,8 @@ static void generate_columns(sp_master *lp, sp_pricing pricing) {
     sp_simplex_solve(&lp->simplex, pricing.deadline);
     for (int round = 0; round < pricing.rounds; round++) {
         size_t added = 0;
-        for (size_t i = 0; i < lp->bins.count && !sp_packer_spent(lp->packer, pricing.deadline); i++)
+        for (size_t i = 0; i < lp->bins.count && !sp_packer_spent(lp->packer, pricing.deadline);
+             i++)
             added += price_bin(lp, knapsack, lp->bins.at[i], pricing.digging);
         if (!added)
             return;

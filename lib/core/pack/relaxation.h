@@ -34,7 +34,7 @@ bool sp_relaxation_solve(sp_relaxation *relaxation, const sp_packing *packing, s
 
 /* proof.c: a bound on what `empty` wants, given a packing that costs `ceiling`; 0 if it would need
  * too many rows. It starts from `centre`, and leaves there the duals of its best bound. */
-double sp_relaxation_prove(const sp_relaxation *relaxation, const sp_packing *empty, sp_wide ceiling,
-                           sp_duals centre, sp_pricing pricing);
+double sp_relaxation_prove(const sp_relaxation *relaxation, const sp_packing *empty,
+                           sp_wide ceiling, sp_duals centre, sp_pricing pricing);
 
 #endif

@@ -2,9 +2,16 @@
 
 #include "pack/dive.h"
 #include "pack/greedy.h"
-double sp_knob(const char *name, double fallback);
 
 #define NODES_TOPPED_UP 48
+#define MOST_RUINED 7
+#define MOST_RUINED_FOR_DIVE 18
+/* The first node is the most wasteful of up to so many, and each further one of fewer. */
+#define FIRST_RIVALS 8
+#define LATER_RIVALS 3
+#define VALUE_NOISE 0.4
+#define PRICE_NOISE 0.3
+#define ROUNDING_NOISE 0.6
 
 static size_t any_group(sp_packing *packing) {
     size_t group = sp_random_below(packing->packer, packing->groups.count);
@@ -41,8 +48,7 @@ static size_t related_group(sp_packing *packing, const sp_load *load, const doub
     sp_packer *packer = packing->packer;
     size_t group = SP_NONE;
     for (int tries = 0; tries < 6; tries++) {
-        group =
-            wasteful_group(packing, values, sp_random_below(packer, (size_t)sp_knob("RIV2", 3)));
+        group = wasteful_group(packing, values, sp_random_below(packer, LATER_RIVALS));
         size_t item = load->portions[sp_random_below(packer, load->portion_count)].item;
         if (group == SP_NONE || sp_bin_holds(packer, packing->groups.at[group].load->bin, item))
             break;
@@ -53,8 +59,7 @@ static size_t related_group(sp_packing *packing, const sp_load *load, const doub
 /* Takes so many nodes apart; from large groups, many times over. */
 static void ruin(sp_packing *packing, const double *values, size_t nodes) {
     sp_packer *packer = packing->packer;
-    size_t group =
-        wasteful_group(packing, values, sp_random_below(packer, (size_t)sp_knob("RIV", 8)));
+    size_t group = wasteful_group(packing, values, sp_random_below(packer, FIRST_RIVALS));
     int64_t times = 1;
     if (group != SP_NONE && packing->groups.at[group].count > 4 && sp_random(packer) & 1)
         times = packing->groups.at[group].count >> sp_random_below(packer, 3);
@@ -88,8 +93,8 @@ void sp_search_greedily(sp_packing *packing, sp_searching searching) {
     sp_packing_commit(packing);
     for (int64_t fruitless = 0; !is_finished(packing, searching, fruitless); fruitless++) {
         sp_score before = packing->score;
-        ruin(packing, searching.values, 1 + sp_random_below(packer, (size_t)sp_knob("RN", 5)));
-        double noise = sp_knob("VN", 0.4) * sp_random_fraction(packer);
+        ruin(packing, searching.values, 1 + sp_random_below(packer, MOST_RUINED));
+        double noise = VALUE_NOISE * sp_random_fraction(packer);
         for (size_t i = 0; i < packing->open_count; i++)
             noisy[packing->open[i]] =
                 searching.values[packing->open[i]] * (1 + noise * sp_random_fraction(packer));
@@ -98,8 +103,8 @@ void sp_search_greedily(sp_packing *packing, sp_searching searching) {
                   (sp_style){
                       .values = noisy,
                       .size_bias = size_biases[sp_random_below(packer, 4)],
-                      .price_noise = sp_knob("PN", 0.3) * sp_random_fraction(packer),
-                      .most_tried = (size_t)sp_knob("TOP", NODES_TOPPED_UP),
+                      .price_noise = PRICE_NOISE * sp_random_fraction(packer),
+                      .most_tried = NODES_TOPPED_UP,
                       .thrifty = before.missing + before.optional_missing && sp_random(packer) & 1,
                   });
         sp_shrink(packing, first_group);
@@ -114,12 +119,11 @@ void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_searc
     sp_packing_commit(packing);
     for (int64_t fruitless = 0; !is_finished(packing, searching, fruitless); fruitless++) {
         sp_diving diving = {
-            .pricing = {(int)sp_knob("SR", 4), {1, (int64_t)sp_knob("SS", 200), 0.002},
-                        searching.deadline},
-            .noise = sp_knob("SN", 0.6) * sp_random_fraction(packer),
+            .pricing = {4, {1, 200, 0.002}, searching.deadline},
+            .noise = ROUNDING_NOISE * sp_random_fraction(packer),
             .rival = packing->score,
         };
-        ruin(packing, searching.values, 3 + sp_random_below(packer, (size_t)sp_knob("DN", 16)));
+        ruin(packing, searching.values, 3 + sp_random_below(packer, MOST_RUINED_FOR_DIVE - 2));
         sp_relaxation_forget(relaxation);
         for (size_t c = 0; c < packing->log.count; c++)
             sp_relaxation_suggest(relaxation, packing->groups.at[packing->log.at[c].subject].load);

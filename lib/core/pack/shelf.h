@@ -29,8 +29,8 @@ typedef struct sp_shelf {
 /* It lives in the packer's scratch, and takes the array of items over. */
 void sp_shelf_init(sp_shelf *shelf, sp_packing *packing, size_t *items, size_t count,
                    const double *values, float size_bias);
-/* Call after placing, so that used-up items are passed over quickly. */
-void sp_shelf_refresh(sp_shelf *shelf);
+/* Places the load, and passes over the items that it uses up from then on. */
+void sp_shelf_place(sp_shelf *shelf, const sp_load *load, int64_t count);
 /* False if nothing on the shelf fits so much room. */
 bool sp_shelf_may_fit(const sp_shelf *shelf, const int64_t *free);
 /* Adds to the packer's open tray, of each item no more than is left less packer->tally. Returns

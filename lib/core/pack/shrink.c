@@ -16,16 +16,22 @@ static size_t cheapest_holder(sp_packing *packing, const sp_load *load, const sp
     int64_t used[SP_DENSE];
     for (size_t d = 0; d < instance->dense_count; d++)
         used[d] = instance->bins[load->bin].room->free[d] - load->free[d];
-    const sp_offer *best = current;
-    for (size_t o = 0; o < instance->offer_count; o++) {
+    /* Within a tier, offers are in order of price. */
+    size_t o = 0;
+    for (; o < instance->offer_count; o++) {
         const sp_offer *offer = &instance->offers[o];
-        if (offer->cost < best->cost && !offer->closed && offer->tier <= current->tier &&
+        if (offer == current && !offer->may_overdraw)
+            break;
+        if (!offer->closed &&
             sp_dense_fits(instance, used, instance->bins[offer->first_bin].room->free) &&
+            offer->cost < current->cost && offer->tier <= current->tier &&
             sp_packing_affordable(packing, o) && holds(packer, offer->first_bin, load))
-            best = offer;
+            break;
     }
-    packer->ticks += 3 * instance->offer_count;
-    return best == current ? SP_NONE : best->first_bin;
+    packer->ticks += 10 + 3 * o;
+    return o == instance->offer_count || &instance->offers[o] == current
+               ? SP_NONE
+               : instance->offers[o].first_bin;
 }
 
 void sp_shrink(sp_packing *packing, size_t first_group) {

@@ -68,9 +68,10 @@ static void step(tableau *table, size_t entering) {
             column[r] += table->inverse[r][d] * (slack ? (double)(d + goods->count == entering)
                                                        : goods->needs[d][entering]);
         double rate = sign * column[r];
-        double room = rate > 0                     ? result->levels[r]
-                      : result->basic[r] == SP_NONE ? 1e60
-                                                   : goods->most[result->basic[r]] - result->levels[r];
+        double room = rate > 0 ? result->levels[r]
+                      : result->basic[r] == SP_NONE
+                          ? 1e60
+                          : goods->most[result->basic[r]] - result->levels[r];
         rate = rate < 0 ? -rate : rate;
         if (rate > TOLERANCE && room < distance * rate) {
             distance = SP_MAX(room, 0) / rate;

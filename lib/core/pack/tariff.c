@@ -8,11 +8,21 @@
 
 #include <float.h>
 #include <math.h>
-double sp_knob(const char *name, double fallback);
 
 #define ROUNDINGS 7
 #define FIRST_SQUARINGS 3
 #define LAST_SQUARINGS 7
+/* Offers that cost nothing get one rounding where they are more than this. */
+#define MANY_OFFERS 200
+/* A step grows while it keeps its direction, and shrinks when it turns. */
+#define FIRST_STEP 0.2F
+#define LONGEST_STEP 0.5F
+#define FASTER 1.5F
+#define SLOWER 0.5F
+/* No step moves a price by more than this over the power, or the items would all jump at once. */
+#define REACH 0.6
+/* The rates of an offer that are at their floor add up to this fraction of its cost. */
+#define FLOOR 1e-4
 /* More than floats lose in one price. */
 #define MARGIN 1e-5
 
@@ -61,11 +71,11 @@ static void open_stand(market *fair, stand *place, size_t bin, int roundings) {
     place->loads = place->steps + place->rate_count;
     place->prices = place->loads + place->rate_count;
     for (size_t i = 0; i < place->gauges.count; i++)
-        place->rates[i] = (float)sp_knob("OWN", 0.05) / (float)place->gauges.count;
+        place->rates[i] = 0.05F / (float)place->gauges.count;
     for (size_t g = 0; g < place->gauges.gauge_count; g++)
         place->rates[width + g] = 1 / (float)place->gauges.gauge_count;
     for (size_t r = 0; r < place->rate_count; r++)
-        place->steps[r] = 0.2F;
+        place->steps[r] = FIRST_STEP;
     fair->round_work += 60 + width * (16 + place->gauges.gauge_count) / 5;
 }
 
@@ -77,8 +87,10 @@ static double dearest_item(const market *fair, const stand *place) {
 }
 
 static void open_seller(market *fair, const sp_offer *offer, double most) {
-    seller next = {offer, SP_NEW(fair->packer->scratch, stand, offer->bin_count), 0, most, 0, {0, 0.2}};
-    int roundings = offer->cost || fair->packer->instance->offer_count < 200 ? (int)sp_knob("RND", ROUNDINGS) : 1;
+    seller next = {
+        offer, SP_NEW(fair->packer->scratch, stand, offer->bin_count), 0, most, 0, {0, FIRST_STEP}};
+    int roundings =
+        offer->cost || fair->packer->instance->offer_count < MANY_OFFERS ? ROUNDINGS : 1;
     for (size_t b = 0; b < offer->bin_count; b++) {
         open_stand(fair, &next.stands[next.stand_count], offer->first_bin + b, roundings);
         next.stand_count += next.stands[next.stand_count].gauges.count != 0;
@@ -91,11 +103,13 @@ static void open_seller(market *fair, const sp_offer *offer, double most) {
     SP_PUSH(fair->packer->scratch, fair->sellers, next);
     for (size_t c = 1; c < offer->charge_count; c++)
         if (sp_packing_may_bind(fair->empty, offer->charges[c], sp_packing_missing(fair->empty)))
-            fair->rows[offer->charges[c].row] = (surcharge){0.01 / (double)offer->charges[c].amount, 0.2};
+            fair->rows[offer->charges[c].row] =
+                (surcharge){0.01 / (double)offer->charges[c].amount, FIRST_STEP};
 }
 
 static bool pays_for(const market *fair, const seller *shop, size_t charge) {
-    return sp_row_binds_offer(fair->packer->instance, shop->offer, shop->offer->charges[charge].row);
+    return sp_row_binds_offer(fair->packer->instance, shop->offer,
+                              shop->offer->charges[charge].row);
 }
 
 SP_HOT static float sum_of(const float *rates, size_t count) {
@@ -116,7 +130,8 @@ SP_HOT static void price_items(stand *place, float scale, float floor, float *le
     for (size_t i = 0; i < gauges->width; i += SP_LANES) {
         sp_floats price = SP_AT(place->rates, i) * SP_AT(gauges->own, i) + 1e-20F;
         for (size_t g = 0; g < gauges->gauge_count; g++)
-            price += place->rates[gauges->width + g] * SP_AT(gauges->readings, g * gauges->width + i);
+            price +=
+                place->rates[gauges->width + g] * SP_AT(gauges->readings, g * gauges->width + i);
         SP_AT(place->prices, i) = price;
     }
     for (size_t i = 0; i < gauges->count; i++)
@@ -135,11 +150,14 @@ static void post_prices(market *fair) {
                                (double)shop->offer->charges[c].amount;
         float sum = 0;
         for (size_t b = 0; b < shop->stand_count; b++)
-            sum += sum_of(shop->stands[b].rates, shop->stands[b].rate_count) * shop->stands[b].per_purchase;
+            sum += sum_of(shop->stands[b].rates, shop->stands[b].rate_count) *
+                   shop->stands[b].per_purchase;
         for (size_t b = 0; b < shop->stand_count; b++) {
             stand *place = &shop->stands[b];
             price_items(place, (float)shop->total / sum,
-                        (float)(shop->total * sp_knob("FLOOR", 1e-4)) / (place->per_purchase * (float)place->rate_count), fair->least);
+                        (float)(shop->total * FLOOR) /
+                            (place->per_purchase * (float)place->rate_count),
+                        fair->least);
         }
     }
 }
@@ -183,14 +201,14 @@ SP_HOT static float read_gauges(stand *place, const float *weights) {
     return SP_LANE_SUM(paid);
 }
 
-SP_HOT static void move_rates(stand *place, float nodes, float longest, float reach, float up, float down) {
+SP_HOT static void move_rates(stand *place, float nodes, float reach) {
     sp_floats one = 1 + (sp_floats){0};
     for (size_t r = 0; r < place->rate_count; r += SP_LANES) {
         sp_floats step = SP_AT(place->steps, r);
-        sp_floats limit = reach / (SP_AT(place->rates, r) + reach / longest);
+        sp_floats limit = reach / (SP_AT(place->rates, r) + reach / LONGEST_STEP);
         sp_ints rises = SP_AT(place->loads, r) > nodes;
         sp_floats length = (sp_floats)((sp_ints)step & INT32_MAX);
-        length *= (sp_floats)SP_CHOOSE(rises == (step > 0), up * one, down * one);
+        length *= (sp_floats)SP_CHOOSE(rises == (step > 0), FASTER * one, SLOWER * one);
         length = (sp_floats)SP_CHOOSE(length > limit, limit, length) + 1e-5F;
         SP_AT(place->steps, r) = (sp_floats)SP_CHOOSE(rises, length, -length);
         SP_AT(place->rates, r) *= (sp_floats)SP_CHOOSE(rises, one + length, one / (one + length));
@@ -198,7 +216,7 @@ SP_HOT static void move_rates(stand *place, float nodes, float longest, float re
 }
 
 static void move_surcharge(surcharge *charge, bool rises, double unit, double longest) {
-    double length = fabs(charge->step) * (rises == (charge->step > 0) ? sp_knob("UP", 1.5) : sp_knob("DOWN", 0.5));
+    double length = fabs(charge->step) * (rises == (charge->step > 0) ? FASTER : SLOWER);
     length = SP_MIN(length, longest) + 1e-5;
     charge->step = rises ? length : -length;
     double amount = rises ? charge->amount * (1 + length) : charge->amount / (1 + length);
@@ -208,8 +226,7 @@ static void move_surcharge(surcharge *charge, bool rises, double unit, double lo
 static void trade(market *fair, int squarings) {
     const sp_instance *instance = fair->packer->instance;
     const sp_packing *empty = fair->empty;
-    double longest = sp_knob("LONG", 0.5);
-    double reach = sp_knob("REACH", 0.6) / (1 << squarings);
+    double reach = REACH / (1 << squarings);
     for (size_t i = 0; i <= empty->open_count; i++)
         fair->weights[i] = 0;
     for (size_t s = 0; s < fair->sellers.count; s++)
@@ -223,16 +240,22 @@ static void trade(market *fair, int squarings) {
         for (size_t b = 0; b < shop->stand_count; b++)
             purchases += read_gauges(&shop->stands[b], fair->weights) / shop->total;
         for (size_t b = 0; b < shop->stand_count; b++)
-            move_rates(&shop->stands[b], (float)purchases * shop->stands[b].per_purchase, (float)longest, (float)(shop->total * reach) / shop->stands[b].per_purchase, (float)sp_knob("UP", 1.5), (float)sp_knob("DOWN", 0.5));
-        move_surcharge(&shop->scarcity, purchases > shop->most, SP_MAX((double)shop->offer->cost / fair->unit, 1e-3), SP_MIN(longest, sp_knob("SR2", 4) * reach * shop->total / SP_MAX(shop->scarcity.amount, 1e-12)));
+            move_rates(&shop->stands[b], (float)purchases * shop->stands[b].per_purchase,
+                       (float)(shop->total * reach) / shop->stands[b].per_purchase);
+        move_surcharge(
+            &shop->scarcity, purchases > shop->most,
+            SP_MAX((double)shop->offer->cost / fair->unit, 1e-3),
+            SP_MIN(LONGEST_STEP, 4 * reach * shop->total / SP_MAX(shop->scarcity.amount, 1e-12)));
         for (size_t c = 1; c < shop->offer->charge_count; c++)
             if (pays_for(fair, shop, c))
-                fair->row_use[shop->offer->charges[c].row] += purchases * (double)shop->offer->charges[c].amount;
+                fair->row_use[shop->offer->charges[c].row] +=
+                    purchases * (double)shop->offer->charges[c].amount;
     }
     for (size_t r = 0; r < instance->row_count; r++) {
         double capacity = fair->rows[r].amount > 0 ? (double)instance->rows[r].capacity : 0;
         if (fair->rows[r].amount > 0)
-            move_surcharge(&fair->rows[r], fair->row_use[r] > capacity, 1 / SP_MAX(capacity, 1), longest);
+            move_surcharge(&fair->rows[r], fair->row_use[r] > capacity, 1 / SP_MAX(capacity, 1),
+                           LONGEST_STEP);
         fair->row_use[r] = 0;
     }
     fair->packer->ticks += fair->round_work;
@@ -283,7 +306,8 @@ double sp_tariff_bound(const sp_packing *empty, sp_wide ceiling, int rounds, uin
     for (size_t o = 0; o < instance->offer_count; o++)
         if (instance->offers[o].cost <= ceiling && !instance->offers[o].closed)
             fair.unit = SP_MAX(fair.unit, (double)instance->offers[o].cost);
-    for (size_t o = 0; o < instance->offer_count && fair.round_work * (uint64_t)rounds <= most_work; o++) {
+    for (size_t o = 0; o < instance->offer_count && fair.round_work * (uint64_t)rounds <= most_work;
+         o++) {
         double most = sp_most_purchases(empty, &instance->offers[o], ceiling);
         if (most > 0)
             open_seller(&fair, &instance->offers[o], most);
@@ -291,15 +315,15 @@ double sp_tariff_bound(const sp_packing *empty, sp_wide ceiling, int rounds, uin
     double bound = -1;
     if (fair.round_work * (uint64_t)rounds <= most_work) {
         double best = -INFINITY;
-        int first = (int)sp_knob("SQ0", FIRST_SQUARINGS), last = (int)sp_knob("SQ1", LAST_SQUARINGS);
-        for (int round = 0; round < rounds && (!round || !sp_packer_spent(packer, UINT64_MAX)); round++) {
+        for (int round = 0; round < rounds && (!round || !sp_packer_spent(packer, UINT64_MAX));
+             round++) {
             post_prices(&fair);
             double worth = worth_of_prices(&fair);
             if (!round || (worth > best && 2 * round > rounds)) {
                 best = worth;
                 read_duals(&fair, duals);
             }
-            trade(&fair, first + (last + 1 - first) * round / rounds);
+            trade(&fair, FIRST_SQUARINGS + (LAST_SQUARINGS + 1 - FIRST_SQUARINGS) * round / rounds);
         }
         bound = sp_bound_by_duals(empty, ceiling, duals);
     }

@@ -1,7 +1,11 @@
 /* The order of a stage's decisions: what is served, what is launched, and which idle nodes stay. */
 #include "plan/stage.h"
 
+#include "explain/screen.h"
 #include "pack/construct.h"
+
+/* Past so many shapes times types, an index finds misfits sooner than trying each pair does. */
+#define MANY_PAIRS 1000000
 
 static bool fits_somewhere(sp_packer *packer, size_t item) {
     for (size_t b = packer->instance->bin_count; b--;)
@@ -63,6 +67,18 @@ static int64_t copies_asked(const sp_stage *stage) {
     return copies;
 }
 
+static void screen(sp_planner *planner, const sp_work *work, bool *included) {
+    sp_list demands = {.at = SP_NEW(planner->model_arena, sp_entry, work->shape_count)};
+    /* A composite fits nowhere if its first member does not. NULL asks for nothing. */
+    for (size_t s = 0; s < work->shape_count; s++) {
+        const sp_shape *shape = &work->shapes[s];
+        const sp_member *first = shape->member_count ? &work->members[shape->members[0]] : NULL;
+        demands.at[demands.count++].record =
+            first && first->count ? (scaleplan_record *)first->record : NULL;
+    }
+    sp_screen(planner->scratch, planner->cluster, demands, included);
+}
+
 sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_work *work,
                         scaleplan_effort effort) {
     sp_arena *arena = planner->model_arena;
@@ -77,6 +93,8 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
     bool *included = SP_NEW(arena, bool, work->shape_count);
     for (size_t s = 0; s < work->shape_count; s++)
         included[s] = work->shapes[s].count != 0;
+    if (work->shape_count * planner->cluster->type_count > MANY_PAIRS)
+        screen(planner, work, included);
     sp_mark mark = sp_arena_mark(arena);
     build(stage, planner, supply, included);
     /* Built again without them, misfits cannot sway the search. */
