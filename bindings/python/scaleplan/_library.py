@@ -82,7 +82,7 @@ def _open() -> ctypes.CDLL:
     package = Path(__file__).parent
     # A build folder has it in the package. A wheel has it beside that, or where lib64 is not lib,
     # in the other site folder.
-    sites = [package.parent, *sys.path]
+    sites = [str(package.parent), *sys.path]
     places = [package / name, *(Path(site, ".scaleplan.mesonpy.libs", name) for site in sites)]
     try:
         return ctypes.CDLL(str(next(filter(os.path.exists, places), places[0])))
