@@ -16,9 +16,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from scaleplan.sim import Planner, Simulation
-
 from generate import Record
+from scaleplan.sim import Planner, Simulation
 
 # The trace's accelerators, as the nearest that EC2 rents.
 ACCELERATORS = "P100=L4,G2=A10G,A10=A10G,V100M16=L40S,V100M32=L40S,G3=A100"

@@ -82,7 +82,7 @@ class Commands(Case):
     def test_a_long_run_shows_progress_on_a_terminal(self):
         self.save("submit_s,duration_s,CPU\n0,1e11,4\n", "long.csv")
         ours, theirs = pty.openpty()
-        words = "simulate cluster.json long.csv --interruptions-per-hour 1".split()
+        words = ["simulate", "cluster.json", "long.csv", "--interruptions-per-hour", "1"]
         with subprocess.Popen([PROGRAM, *words], cwd=self.folder, stderr=theirs) as run:
             os.close(theirs)
             shown = os.read(ours, 200)

@@ -23,17 +23,20 @@ b,500,440,1,,1
 "</table>{MARKUP}",0,1,1,99,
 """
 # The report has no script and allows none, so a page around it does the measuring.
-FRAME = """<iframe src="report.html" width="%d" height="900" onload="measure(this.contentDocument)"></iframe>
+FRAME = """<iframe src="report.html" width="%d" height="900"
+  onload="measure(this.contentDocument)"></iframe>
 <pre id="result"></pre><script>
 function measure(page) {
   const all = (selector, from = page) => [...from.querySelectorAll(selector)];
   const box = element => element.getBoundingClientRect();
-  const inside = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 3 && a.bottom <= b.bottom + 1;
+  const inside = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1
+    && a.top >= b.top - 3 && a.bottom <= b.bottom + 1;
   document.getElementById('result').textContent = JSON.stringify({
     text: page.body.innerText,
     foreign: all('img,script,link,[src]').length,
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    cut: all('svg text').filter(text => !inside(box(text), box(text.closest('svg')))).map(text => text.textContent),
+    cut: all('svg text').filter(text => !inside(box(text), box(text.closest('svg'))))
+      .map(text => text.textContent),
     points: all('#sweep circle').map(point => [box(point).left, box(point).top]),
     charts: all('#run-1 figure').map(figure => ({
       title: figure.querySelector('figcaption').textContent,
