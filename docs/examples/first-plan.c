@@ -10,17 +10,12 @@ int main(void) {
     scaleplan_record *work = scaleplan_record_add(root, SCALEPLAN_FIELD_DEMANDS);
     scaleplan_record_set_amount(work, SCALEPLAN_FIELD_RESOURCES, "GPU", 0.5);
     scaleplan_record_set_number(work, SCALEPLAN_FIELD_COUNT, 3);
-
     scaleplan_plan *plan;
-    scaleplan_error *error;
-    scaleplan_status status = scaleplan_solve(problem, NULL, &plan, &error);
-    if (status != SCALEPLAN_OK)
-        fprintf(stderr, "%s\n", scaleplan_error_message(error));
+    scaleplan_status status = scaleplan_solve(problem, NULL, &plan, NULL);
     scaleplan_record *answer = scaleplan_plan_root(plan), *launch;
     for (size_t i = 0; (launch = scaleplan_record_at(answer, SCALEPLAN_FIELD_LAUNCH, i)); i++)
         printf("launch %g of %s\n", scaleplan_record_number(launch, SCALEPLAN_FIELD_COUNT),
                scaleplan_record_text(launch, SCALEPLAN_FIELD_TYPE));
-    scaleplan_error_free(error);
     scaleplan_plan_free(plan);
     scaleplan_problem_free(problem);
     return status != SCALEPLAN_OK;

@@ -10,6 +10,7 @@
 
 /* `balanced` turns to linear programs only while its cost is more than this above its bound. */
 #define CONTENT_GAP 1.06
+#define BALANCED_TARIFF_WORK 50000000
 #define THOROUGH_ROUNDS 5
 /* With fewer items, a round that gains nothing has most likely found the best. */
 #define FEW_ITEMS 20
@@ -180,7 +181,7 @@ static bool is_content(const run *job) {
 
 static void work_balanced(run *job) {
     job->fleet_steps = 10000;
-    prove_by_tariff(job, 80, 150000000);
+    prove_by_tariff(job, 80, BALANCED_TARIFF_WORK);
     if (!is_done(job))
         construct(job, 12, (budget){24, 6e7});
     search(job, (budget){8, 4e7}, 1000);
@@ -235,7 +236,7 @@ sp_wide sp_prove(sp_minimiser *minimiser, const sp_packing *packing, sp_wide cei
     job.fleet_steps = effort == SCALEPLAN_EFFORT_FAST ? 1000 : 10000;
     prove_by_totals(&job);
     if (effort >= SCALEPLAN_EFFORT_BALANCED)
-        prove_by_tariff(&job, 80, 150000000);
+        prove_by_tariff(&job, 80, BALANCED_TARIFF_WORK);
     if (effort >= SCALEPLAN_EFFORT_THOROUGH && can_prove(&job) &&
         relax(&job, careful_digging, (budget){2000, 2e9}))
         prove_by_knapsacks(&job, (sp_digging){128, 30, 0.001}, (budget){1500, 1e9});

@@ -9,6 +9,7 @@
 #include <float.h>
 #include <math.h>
 
+#define FEWEST_ROUNDS 20
 #define ROUNDINGS 7
 #define FIRST_SQUARINGS 3
 #define LAST_SQUARINGS 7
@@ -166,7 +167,7 @@ static void post_prices(market *fair) {
 SP_HOT static void weigh_choices(stand *place, const float *least, int squarings, float *weights) {
     const sp_gauges *gauges = &place->gauges;
     float *gathered = place->loads;
-    sp_floats tiny = 1e-12F + (sp_floats){0};
+    sp_floats tiny = 1e-9F + (sp_floats){0};
     for (size_t i = 0; i < gauges->width; i++)
         gathered[i] = least[gauges->items[i]];
     for (size_t i = 0; i < gauges->width; i += SP_LANES) {
@@ -306,14 +307,15 @@ double sp_tariff_bound(const sp_packing *empty, sp_wide ceiling, int rounds, uin
     for (size_t o = 0; o < instance->offer_count; o++)
         if (instance->offers[o].cost <= ceiling && !instance->offers[o].closed)
             fair.unit = SP_MAX(fair.unit, (double)instance->offers[o].cost);
-    for (size_t o = 0; o < instance->offer_count && fair.round_work * (uint64_t)rounds <= most_work;
+    for (size_t o = 0; o < instance->offer_count && fair.round_work * FEWEST_ROUNDS <= most_work;
          o++) {
         double most = sp_most_purchases(empty, &instance->offers[o], ceiling);
         if (most > 0)
             open_seller(&fair, &instance->offers[o], most);
     }
     double bound = -1;
-    if (fair.round_work * (uint64_t)rounds <= most_work) {
+    if (fair.round_work * FEWEST_ROUNDS <= most_work) {
+        rounds = (int)SP_MIN((uint64_t)rounds, most_work / SP_MAX(fair.round_work, 1));
         double best = -INFINITY;
         for (int round = 0; round < rounds && (!round || !sp_packer_spent(packer, UINT64_MAX));
              round++) {

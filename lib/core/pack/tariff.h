@@ -7,7 +7,8 @@
 #include "pack/bound.h"
 
 /* For what `empty` wants, given a packing that costs `ceiling`. Fills the items and rows of
- * `duals`. Returns -1, with nothing filled, if the rounds would take more than `most_work`. */
+ * `duals`. It makes fewer rounds to stay within `most_work`; where too few are left, it fills
+ * nothing and returns -1. */
 double sp_tariff_bound(const sp_packing *empty, sp_wide ceiling, int rounds, uint64_t most_work,
                        sp_duals duals);
 
