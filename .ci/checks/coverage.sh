@@ -1,0 +1,2 @@
+# The tests take enough of the branches.
+exec "$(dirname "$0")/../../scripts/coverage"
