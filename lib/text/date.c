@@ -25,8 +25,10 @@ static bool take_clock(const char **text, size_t hour_digits, bool needs_seconds
         return false;
     double fraction = 0, unit = 1;
     if (take_any(text, ".,"))
-        for (int digit = 0; take_digits(text, 1, 1, &digit); unit *= 10)
-            fraction += digit / (unit * 10);
+        for (int digit = 0; take_digits(text, 1, 1, &digit);) {
+            unit *= 10;
+            fraction += digit / unit;
+        }
     *seconds = hour * 3600.0 + minute * 60 + second + fraction;
     return minute < 60 && second <= 60;
 }
