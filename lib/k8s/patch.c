@@ -24,6 +24,7 @@ typedef struct patcher {
     const ray_cluster *cluster;
     const scaleplan_record *problem, *plan;
     scaleplan_error **error;
+    txt_names types;
     change *changes; /* by group */
     txt_buffer operations;
     k8s_findings warnings;
@@ -118,19 +119,30 @@ static void put_deletions(patcher *patch, const ray_group *group, const change *
     txt_printf(out, "%s]}}", own->names.failed ? "" : own->names.data + 2);
 }
 
-static scaleplan_status check_replicas(const patcher *patch, const ray_group *group,
-                                       const change *own, double replicas) {
+static double planned_limit(const patcher *patch, const ray_group *group, scaleplan_field limit) {
+    size_t index = txt_names_find(&patch->types, group->name);
+    return scaleplan_record_number(
+        scaleplan_record_at(patch->problem, SCALEPLAN_FIELD_NODE_TYPES, index), limit);
+}
+
+/* Busy pods can keep a target above the group's limits, and a stock-out below them. The operator
+ * holds replicas between the two, so the patch does too, unless the plan was made with others. */
+static scaleplan_status settle_replicas(const patcher *patch, const ray_group *group,
+                                        const change *own, double *replicas) {
     double fewest = 0, most = INT32_MAX;
-    txt_number(txt_get(group->spec, "minReplicas"), &fewest);
+    if (!group->suspended)
+        txt_number(txt_get(group->spec, "minReplicas"), &fewest);
     txt_number(txt_get(group->spec, "maxReplicas"), &most);
-    if (replicas > most || (replicas < fewest && !group->suspended))
+    if ((*replicas > most && planned_limit(patch, group, SCALEPLAN_FIELD_MAX) > most) ||
+        (*replicas < fewest && planned_limit(patch, group, SCALEPLAN_FIELD_MIN) < fewest))
         return txt_error(
             patch->error, SCALEPLAN_ERROR_INVALID,
             "the plan wants %s replicas of group %s, which its %s forbids. Change that "
             "in the RayCluster, not in a problem file.",
-            txt_format_number(replicas).text, group->name,
-            replicas > most ? "maxReplicas" : "minReplicas");
-    if (replicas + own->deleted < group->replicas && !patch->cluster->has_pods &&
+            txt_format_number(*replicas).text, group->name,
+            *replicas > most ? "maxReplicas" : "minReplicas");
+    *replicas = fmin(fmax(*replicas, fewest), most);
+    if (*replicas + own->deleted < group->replicas && !patch->cluster->has_pods &&
         txt_at(patch->cluster->chosen->tree, "metadata.resourceVersion"))
         return txt_error(patch->error, SCALEPLAN_ERROR_INVALID,
                          "the plan shrinks group %s without naming pods, so the operator might "
@@ -146,7 +158,8 @@ static scaleplan_status put_group(patcher *patch, const ray_group *group, bool g
     double replicas = scaleplan_record_amount_at(patch->plan, SCALEPLAN_FIELD_TARGETS, target) +
                       ceil(own->drained / group->hosts);
     bool resized = target != SIZE_MAX && (replicas != group->replicas || own->deleted > 0);
-    scaleplan_status status = resized ? check_replicas(patch, group, own, replicas) : SCALEPLAN_OK;
+    scaleplan_status status =
+        resized ? settle_replicas(patch, group, own, &replicas) : SCALEPLAN_OK;
     if (status || (!resized && own->deleted == 0))
         return status;
     if (!guarded) {
@@ -186,7 +199,9 @@ static void warn(patcher *patch, bool guarded) {
 static scaleplan_status put_operations(patcher *patch, bool guarded) {
     txt_names nodes = {0};
     scaleplan_status status =
-        k8s_index(&nodes, patch->problem, SCALEPLAN_FIELD_NODES, SCALEPLAN_FIELD_ID)
+        k8s_index(&nodes, patch->problem, SCALEPLAN_FIELD_NODES, SCALEPLAN_FIELD_ID) &&
+                k8s_index(&patch->types, patch->problem, SCALEPLAN_FIELD_NODE_TYPES,
+                          SCALEPLAN_FIELD_NAME)
             ? collect(patch, &nodes, SCALEPLAN_FIELD_TERMINATE)
             : txt_no_memory(patch->error);
     status = status ? status : collect(patch, &nodes, SCALEPLAN_FIELD_DRAIN);
@@ -277,6 +292,7 @@ scaleplan_status scaleplan_k8s_patch(scaleplan_loader *loader, const scaleplan_p
     for (size_t i = 0; state.changes && i < groups; i++)
         txt_buffer_free(&state.changes[i].names);
     free(state.changes);
+    txt_names_free(&state.types);
     txt_buffer_free(&state.operations);
     k8s_findings_free(&state.warnings);
     return status;

@@ -181,6 +181,19 @@ class Patch(Case):
         self.refused(command + [extra], "type x", "no worker group")
         self.refused(["plan", "-o", "patch", extra], "KubeRay RayCluster")
 
+    def test_replicas_stay_between_the_groups_own_limits(self):
+        at = "/spec/workerGroupSpecs/0/"
+        deletion = ("add", at + "scaleStrategy", {"workersToDelete": ["a"]})
+        for limits, facts, replicas in (
+            ({"maxReplicas": 1}, "{id: a, idle_s: 1}", 1),
+            ({"minReplicas": 3}, "{id: a, idle_s: 0, state: failed}", 3),
+        ):
+            live = cluster(group(replicas=3, **limits), metadata=VERSION)
+            file = self.listed(live, pod("a"), pod("b"), pod("c"))
+            extra = self.save(f"node_types: [{{name: w, available: 0}}]\nnodes: [{facts}]")
+            steps, _ = self.patch(file, extra)
+            self.assertEqual(steps[1:], [("replace", at + "replicas", replicas), deletion])
+
     def test_the_patched_cluster_has_nothing_to_do(self):
         manifest = cluster(group(replicas=1, numOfHosts=2), metadata=VERSION)
         demand = ["--demand", "CPU=4,count=3"]
