@@ -127,3 +127,43 @@ bool io_join(scaleplan_loader *loader, io_joined *joined, scaleplan_problem *lay
     scaleplan_problem_free(layer);
     return done;
 }
+
+static const char *nearest_name(const scaleplan_record *root, scaleplan_field list,
+                                scaleplan_field required, const char *name) {
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    const scaleplan_record *other;
+    for (size_t i = 0; (other = scaleplan_record_at(root, list, i)); i++) {
+        if (!name_of(other) || !scaleplan_record_has(other, required))
+            continue;
+        size_t distance = scaleplan_spelling_distance(name, name_of(other));
+        if (distance < least) {
+            least = distance;
+            nearest = name_of(other);
+        }
+    }
+    return nearest;
+}
+
+static bool check_complete(scaleplan_loader *loader, const scaleplan_record *root,
+                           scaleplan_field list, scaleplan_field required) {
+    const scaleplan_record *record;
+    for (size_t i = 0; (record = scaleplan_record_at(root, list, i)); i++) {
+        if (!name_of(record) || scaleplan_record_has(record, required))
+            continue;
+        scaleplan_kind kind = scaleplan_record_kind(record);
+        const char *nearest = nearest_name(root, list, required, name_of(record));
+        return io_fail(loader, scaleplan_record_tag(record),
+                       "no input gives \"%s\" for the %s \"%.80s\". %s%.80s%s",
+                       scaleplan_field_name(kind, required), scaleplan_kind_name(kind),
+                       name_of(record),
+                       nearest ? "Did you mean " : "Add it, or use a name that another input has.",
+                       nearest ? nearest : "", nearest ? "?" : "");
+    }
+    return true;
+}
+
+bool io_check_joined(scaleplan_loader *loader, const scaleplan_record *root) {
+    return check_complete(loader, root, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_RESOURCES) &&
+           check_complete(loader, root, SCALEPLAN_FIELD_NODES, SCALEPLAN_FIELD_TYPE);
+}

@@ -25,6 +25,8 @@ typedef struct io_joined {
 /* Types merge by name, nodes by id and the policy by key; other lists are joined. Takes `layer`. */
 bool io_join(scaleplan_loader *loader, io_joined *joined, scaleplan_problem *layer);
 void io_joined_free(io_joined *joined);
+/* Refuses a type or node that was meant to add to another input's, but names none. */
+bool io_check_joined(scaleplan_loader *loader, const scaleplan_record *root);
 
 /* Gives another id to each demand, gang, bundle or floor whose default id is taken. False without
  * memory. */

@@ -261,6 +261,8 @@ static bool validate(scaleplan_loader *loader, const scaleplan_problem *problem)
         return io_fail(loader, io_tag(&(io_input){.number = loader->inputs.count == 1}, 0),
                        "no input gives node_types. List what can be launched, as in "
                        "node_types: [{name: cpu, resources: {CPU: 8}}].");
+    if (loader->inputs.count > 1 && !io_check_joined(loader, scaleplan_problem_root(problem)))
+        return false;
     scaleplan_error *error = NULL;
     return !scaleplan_problem_validate(problem, &error) || io_fail_error(loader, 0, error);
 }

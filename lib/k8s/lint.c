@@ -147,6 +147,11 @@ static bool note_never_fits(scaleplan_loader *loader, const scaleplan_record *pr
 static scaleplan_status check_fit(const ray_cluster *ray, scaleplan_loader *loader,
                                   const scaleplan_problem *problem, scaleplan_record *root,
                                   scaleplan_error **error) {
+    const scaleplan_record *given = scaleplan_problem_root(problem);
+    /* Workloads with no cluster beside them have nothing to be measured against. */
+    if (!scaleplan_record_count(given, SCALEPLAN_FIELD_NODE_TYPES) &&
+        !scaleplan_record_count(given, SCALEPLAN_FIELD_NODES))
+        return SCALEPLAN_OK;
     scaleplan_problem *quick = scaleplan_problem_clone(problem);
     if (!quick)
         return txt_no_memory(error);
@@ -156,7 +161,6 @@ static scaleplan_status check_fit(const ray_cluster *ray, scaleplan_loader *load
     scaleplan_record_clear(policy, SCALEPLAN_FIELD_CONSOLIDATE);
     scaleplan_plan *plan = NULL;
     scaleplan_status status = scaleplan_solve(quick, NULL, &plan, error);
-    const scaleplan_record *given = scaleplan_problem_root(problem);
     if (!status && !((!ray || ray_reword(ray, given, scaleplan_plan_root(plan))) &&
                      note_never_fits(loader, given, scaleplan_plan_root(plan), root)))
         status = txt_no_memory(error);

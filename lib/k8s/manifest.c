@@ -133,7 +133,10 @@ bool k8s_read_embedded(k8s_source source, const cJSON *item, cJSON **documents, 
     if (*documents)
         return true;
     fault.line = block ? fault.line : line;
-    return io_fail_fault(source.loader, k8s_tag(source, item), &fault);
+    if (fault.status != SCALEPLAN_ERROR_INVALID || !item->string)
+        return io_fail_fault(source.loader, k8s_tag(source, item), &fault);
+    return io_fail(source.loader, io_tag_at(source.tag, fault.line ? fault.line : line), "%s: %s",
+                   item->string, fault.message);
 }
 
 const cJSON *k8s_find(const cJSON *list, const char *key, const char *value) {

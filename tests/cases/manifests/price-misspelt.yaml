@@ -1,0 +1,1 @@
+node_types: [{name: smal, price: 0.2}]

@@ -1,0 +1,1 @@
+nodes: [{id: long-gone, idle_s: 300}]
