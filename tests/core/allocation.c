@@ -42,8 +42,8 @@ static void fail_each(scaleplan_status (*body)(attempt *run), uint64_t seeds) {
     run.allocator = allocator;
     for (run.seed = 0; run.seed < seeds; run.seed++) {
         bool failed = true;
-        /* Past the first thousand, a long search is sampled. */
-        for (run.failure = 0; failed; run.failure += 1 + run.failure / 1000 * (run.failure / 20)) {
+        /* Arenas make few allocations. Where each is given its own block, they are sampled. */
+        for (run.failure = 0; failed; run.failure += 1 + run.failure / 50) {
             run.memory.until_failure = -1;
             scaleplan_status status = body(&run);
             failed = run.memory.until_failure < 0;
