@@ -174,16 +174,18 @@ static void use_offers(sp_shelf *shelf, sp_style style) {
     sp_packing *packing = shelf->packing;
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
-    for (size_t o = 0; o < instance->offer_count && shelf->live; o++)
+    size_t first = style.only ? (size_t)(style.only - instance->offers) : 0;
+    size_t end = style.only ? first + 1 : instance->offer_count;
+    for (size_t o = first; o < end && shelf->live; o++)
         if (packing->bought[o] && !sp_offer_is_single(instance, &instance->offers[o]))
             fill_spare_bins(shelf, &instance->offers[o]);
-    for (size_t o = 0; o < instance->offer_count && shelf->live; o++) {
+    for (size_t o = first; o < end && shelf->live; o++) {
         const sp_offer *offer = &instance->offers[o];
         for (size_t b = 0; offer->weight == 0 && b < offer->bin_count; b++)
             fill_bin(shelf, offer->first_bin + b, sp_packing_slots(packing, offer->first_bin + b));
     }
     SP_VECTOR(draft) drafts = {0};
-    for (size_t o = 0; o < instance->offer_count && shelf->live; o++) {
+    for (size_t o = first; o < end && shelf->live; o++) {
         const sp_offer *offer = &instance->offers[o];
         if (offer->weight == 0 || !sp_packing_affordable(packing, o))
             continue;
@@ -192,7 +194,7 @@ static void use_offers(sp_shelf *shelf, sp_style style) {
         if (purchase.groups.count)
             SP_PUSH(packer->scratch, drafts, purchase);
     }
-    packer->ticks += 10 * instance->offer_count;
+    packer->ticks += 10 * (end - first);
     buy_best(shelf, drafts.at, drafts.count);
 }
 
@@ -204,7 +206,9 @@ static void pack_shelf(sp_packing *packing, size_t *items, size_t count, sp_styl
     sp_shelf_init(&shelf, packing, items, count, style.values, style.size_bias);
     size_t end = packing->groups.count;
     for (size_t g = first; tried && shelf.live; tried--, g = g + 1 < end ? g + 1 : 0)
-        top_up_group(&shelf, g);
+        if (!style.only ||
+            packing->groups.at[g].load->bin - style.only->first_bin < style.only->bin_count)
+            top_up_group(&shelf, g);
     use_offers(&shelf, style);
     sp_arena_rewind(packing->packer->scratch, mark);
 }

@@ -8,8 +8,9 @@
 
 #include <string.h>
 
-/* `balanced` turns to linear programs only while its cost is more than this above its bound. */
-#define CONTENT_GAP 1.06
+/* `balanced` turns to linear programs only while its cost is more than this fraction above its
+ * bound. */
+#define CONTENT_GAP 0.06
 #define BALANCED_TARIFF_WORK 50000000
 #define THOROUGH_ROUNDS 5
 /* With fewer items, a round that gains nothing has most likely found the best. */
@@ -35,7 +36,7 @@ static const sp_digging careful_digging = {4, 200, 0.001};
 
 sp_minimiser *sp_minimiser_new(sp_packer *packer) {
     sp_minimiser *minimiser = SP_NEW(packer->arena, sp_minimiser, 1);
-    *minimiser = (sp_minimiser){.packer = packer, .share = 1};
+    *minimiser = (sp_minimiser){.packer = packer, .share = 1, .last_tick = UINT64_MAX};
     minimiser->trial = sp_packing_new(packer);
     minimiser->empty = sp_packing_new(packer);
     minimiser->relaxation = sp_relaxation_new(packer);
@@ -55,8 +56,9 @@ static run start(sp_minimiser *minimiser, const sp_packing *packing) {
 
 static uint64_t deadline(const run *job, budget work) {
     double pass = 2e4 + 1500 * (double)job->tools->empty->open_count;
-    return sp_packer_work(job->packer) +
-           (uint64_t)(job->tools->share * SP_MIN(work.passes * pass, work.most));
+    uint64_t end = sp_packer_work(job->packer) +
+                   (uint64_t)(job->tools->share * SP_MIN(work.passes * pass, work.most));
+    return SP_MIN(end, job->tools->last_tick);
 }
 
 static bool is_done(const run *job) {
@@ -160,6 +162,19 @@ static void construct(run *job, int passes, budget work) {
                  deadline(job, work));
 }
 
+static double value_of(const run *job, const sp_packing *packing) {
+    double value = 0;
+    for (size_t i = 0; i < packing->open_count; i++)
+        value += job->packer->values[packing->open[i]] * (double)packing->left[packing->open[i]];
+    return value;
+}
+
+/* Whether so much is left over that a better packing would not place it all. */
+static bool is_far_short(const run *job) {
+    int64_t missing = sp_packing_missing(job->best);
+    return missing > FEW_ITEMS && 8 * missing > sp_packing_missing(job->tools->empty);
+}
+
 static void work_fast(run *job) {
     construct(job, 10, (budget){5, 1e5});
     job->fleet_steps = job->tools->empty->open_count < 12 ? 1000 : 0;
@@ -168,15 +183,20 @@ static void work_fast(run *job) {
     /* Leaving work unmet is worse than any delay that these add. */
     if (job->best->open_count && !is_done(job)) {
         construct(job, 8, (budget){24, 2e8});
+        job->hopeless = job->all_or_nothing && is_far_short(job);
         search(job, (budget){10, 2e7}, 200);
     }
     if (job->best->open_count)
         dive_quickly(job);
 }
 
+/* Where free room takes most of much work, the gap is measured against the value of all of it. */
 static bool is_content(const run *job) {
+    double scale = (double)job->bound;
+    if (job->tools->empty->open_count > 2 * (size_t)FEW_ITEMS)
+        scale = SP_MAX(scale, value_of(job, job->tools->empty) / 2);
     return !job->best->open_count &&
-           (double)job->best->score.cost <= (double)job->bound * CONTENT_GAP;
+           (double)(job->best->score.cost - job->bound) <= scale * CONTENT_GAP;
 }
 
 static void work_balanced(run *job) {

@@ -10,8 +10,9 @@ typedef struct sp_minimiser {
     sp_relaxation *relaxation;
     sp_duals duals; /* of the best bound */
     double *values;
-    double share; /* of the effort's usual work */
-    bool reports; /* its progress, to the watch */
+    double share;       /* of the effort's usual work */
+    uint64_t last_tick; /* no search goes on past it */
+    bool reports;       /* its progress, to the watch */
 } sp_minimiser;
 
 sp_minimiser *sp_minimiser_new(sp_packer *packer);

@@ -46,8 +46,8 @@ static void start_over(sp_stage *stage) {
 }
 
 static void allow_repacking(sp_stage *stage) {
-    static const uint64_t ticks[] = {20000000, 100000000, 1000000000};
-    stage->repack_deadline = sp_packer_work(stage->packer) + ticks[stage->effort];
+    static const uint64_t ticks[] = {30000000, 200000000, 3000000000};
+    stage->minimiser->last_tick = sp_packer_work(stage->packer) + ticks[stage->effort];
 }
 
 bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
@@ -57,8 +57,9 @@ bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
     for (size_t k = 0; k < all.end_gang && placed; k++) {
         size_t gang = stage->work->gang_order[k];
         if (waits(stage, gang) && sp_gang_chooses_site(&stage->work->gangs[gang]))
-            placed = sp_gang_admit(stage, gang, true);
+            placed = sp_gang_admit(stage, gang, true) || !stage->possible[gang];
     }
+    stage->minimiser->last_tick = UINT64_MAX;
     if (placed) {
         take_plain_gangs(stage, all, false);
         want_demands(stage, all);
@@ -107,7 +108,8 @@ static void admit_demands(sp_stage *stage, level part, bool repack) {
     set_optional(stage, part, true);
     want_demands(stage, part);
     place_greedily(stage);
-    if (packing->open_count && repack && !sp_packer_spent(stage->packer, stage->repack_deadline)) {
+    if (packing->open_count && repack &&
+        !sp_packer_spent(stage->packer, stage->minimiser->last_tick)) {
         sp_minimise(stage->minimiser, packing, stage->effort, false);
         place_greedily(stage);
     }
@@ -136,6 +138,7 @@ void sp_admit_by_priority(sp_stage *stage, bool repack) {
         admit_plain_gangs(stage, part, repack);
         admit_demands(stage, part, repack);
     }
+    stage->minimiser->last_tick = UINT64_MAX;
     for (size_t g = 0; g < work->gang_count; g++)
         stage->admitted[g] |= !work->gangs[g].copies;
 }

@@ -12,14 +12,10 @@ sp_site sp_gang_anywhere(const sp_gang *gang) {
                      gang->strategy == SCALEPLAN_STRATEGY_STRICT_PACK, SP_NONE};
 }
 
-static sp_item *item_of(const sp_stage *stage, size_t shape) {
-    return &stage->model->instance.items[stage->model->item_of[shape]];
-}
-
-static void confine(const sp_stage *stage, const sp_gang *gang, sp_site site) {
+void sp_gang_confine(const sp_stage *stage, const sp_gang *gang, sp_site site) {
     for (size_t m = gang->first_member; m < gang->first_member + gang->member_count; m++)
         if (!site.one_node && stage->work->members[m].count)
-            item_of(stage, stage->work->members[m].shape)->domain = site.domain;
+            sp_stage_item(stage, stage->work->members[m].shape)->domain = site.domain;
     if (site.offer != SP_NONE)
         stage->model->instance.offers[site.offer].closed = false;
 }
@@ -28,112 +24,13 @@ void sp_gang_want(sp_stage *stage, size_t index, sp_site site, int times) {
     const sp_gang *gang = &stage->work->gangs[index];
     if (site.one_node && gang->copies)
         sp_packing_want(stage->packing, stage->model->item_of[gang->composite], times);
-    confine(stage, gang, site);
+    sp_gang_confine(stage, gang, site);
     for (size_t m = gang->first_member; m < gang->first_member + gang->member_count; m++) {
         const sp_member *member = &stage->work->members[m];
         if (!site.one_node && member->count)
             sp_packing_want(stage->packing, stage->model->item_of[member->shape],
                             times * member->count);
     }
-}
-
-static const sp_node *placed_node(const sp_stage *stage, sp_list placed, size_t index) {
-    const sp_cluster *cluster = stage->model->supply->cluster;
-    return &cluster->nodes[sp_names_find(&cluster->node_ids, placed.at[index].text)];
-}
-
-static size_t some_item(const sp_stage *stage, const sp_gang *gang) {
-    const sp_member *member = &stage->work->members[gang->first_member];
-    while (!member->count)
-        member++;
-    return stage->model->item_of[member->shape];
-}
-
-static void list_label_sites(sp_stage *stage, const sp_gang *gang, sp_list placed,
-                             sp_sites *sites) {
-    sp_arena *scratch = stage->packer->scratch;
-    const sp_instance *instance = &stage->model->instance;
-    if (placed.count) {
-        uint64_t domain = sp_label_domain(&placed_node(stage, placed, 0)->host, gang->label);
-        for (size_t p = 1; p < placed.count; p++)
-            if (sp_label_domain(&placed_node(stage, placed, p)->host, gang->label) != domain)
-                return;
-        if (domain)
-            SP_PUSH(scratch, *sites, (sp_site){domain, false, SP_NONE});
-        return;
-    }
-    size_t item = some_item(stage, gang);
-    sp_names seen = {0};
-    for (size_t b = 0; b < instance->bin_count; b++) {
-        uint64_t domain = instance->bins[b].room->domains[instance->items[item].domain_key];
-        if (sp_bin_holds(stage->packer, b, item) &&
-            sp_prints_put(scratch, &seen, domain) == sites->count)
-            SP_PUSH(scratch, *sites, (sp_site){domain, false, SP_NONE});
-    }
-}
-
-static bool offer_holds(sp_stage *stage, const sp_offer *offer, size_t item) {
-    for (size_t b = 0; b < offer->bin_count; b++)
-        if (sp_bin_holds(stage->packer, offer->first_bin + b, item))
-            return true;
-    return false;
-}
-
-/* One replica of the offer that no gang has yet, or SP_NONE. */
-static size_t spare_clone(sp_stage *stage, size_t parent) {
-    const sp_instance *instance = &stage->model->instance;
-    size_t *spare = &stage->spare_clones[parent];
-    if (*spare && instance->offers[*spare - 1].closed)
-        return *spare - 1;
-    if (instance->offer_count == instance->most_offers)
-        return SP_NONE;
-    *spare = sp_model_clone_offer(stage->model, parent) + 1;
-    return *spare - 1;
-}
-
-static void list_replica_sites(sp_stage *stage, const sp_gang *gang, sp_list placed,
-                               sp_sites *sites) {
-    const sp_model *model = stage->model;
-    sp_arena *scratch = stage->packer->scratch;
-    if (model->item_of[gang->composite] != SP_NONE)
-        SP_PUSH(scratch, *sites, (sp_site){0, true, SP_NONE});
-    if (placed.count) {
-        size_t replica = placed_node(stage, placed, 0)->replica;
-        for (size_t p = 1; p < placed.count; p++)
-            if (placed_node(stage, placed, p)->replica != replica)
-                return;
-        if (model->offer_of[replica] != SP_NONE)
-            SP_PUSH(scratch, *sites,
-                    (sp_site){sp_offer_domain(model->offer_of[replica]), false, SP_NONE});
-        return;
-    }
-    size_t item = some_item(stage, gang);
-    for (size_t o = 0, end = model->instance.offer_count; o < end; o++) {
-        const sp_offer *offer = &model->instance.offers[o];
-        bool cloneable = model->origins[o].cloneable;
-        if (offer->closed || (!cloneable && !model->instance.bins[offer->first_bin].domain) ||
-            !offer_holds(stage, offer, item))
-            continue;
-        size_t site = cloneable ? spare_clone(stage, o) : o;
-        if (site != SP_NONE)
-            SP_PUSH(scratch, *sites,
-                    (sp_site){sp_offer_domain(site), false, cloneable ? site : SP_NONE});
-    }
-}
-
-/* In the packer's scratch. It leaves the gang's items free to go anywhere. */
-static sp_sites list_sites(sp_stage *stage, const sp_gang *gang) {
-    sp_sites sites = {0};
-    sp_list placed = sp_record_list(gang->record, SCALEPLAN_FIELD_PLACED);
-    confine(stage, gang, sp_gang_anywhere(gang));
-    if (!sp_gang_chooses_site(gang))
-        SP_PUSH(stage->packer->scratch, sites, sp_gang_anywhere(gang));
-    else if (gang->label)
-        list_label_sites(stage, gang, placed, &sites);
-    else
-        list_replica_sites(stage, gang, placed, &sites);
-    stage->packer->ticks += sp_gang_chooses_site(gang) ? 10 * stage->model->instance.bin_count : 0;
-    return sites;
 }
 
 static void leave(sp_stage *stage, sp_site site) {
@@ -143,9 +40,13 @@ static void leave(sp_stage *stage, sp_site site) {
 
 static bool place_at(sp_stage *stage, size_t gang, sp_site site) {
     size_t first_group = stage->packing->groups.count;
+    bool alone = !stage->packing->open_count;
     sp_gang_want(stage, gang, site, 1);
-    sp_greedy(stage->packing, (sp_style){.values = stage->packer->values, .size_bias = 1});
-    if (!stage->packing->open_count)
+    sp_style style = {.values = stage->packer->values, .size_bias = 1};
+    if (alone && site.domain && stage->work->gangs[gang].within_replica)
+        style.only = &stage->model->instance.offers[site.domain - sp_offer_domain(0)];
+    sp_greedy(stage->packing, style);
+    if (!stage->packing->open_count && !style.only)
         sp_shrink(stage->packing, first_group);
     return !stage->packing->open_count;
 }
@@ -196,26 +97,56 @@ static bool repack_at(sp_stage *stage, size_t gang, sp_site site) {
     return false;
 }
 
-bool sp_gang_admit(sp_stage *stage, size_t gang, bool repack) {
+/* Returns whether the gang is placed, and if so at `site`. */
+static bool try_sites(sp_stage *stage, size_t gang, bool repack, sp_site *site) {
     sp_mark mark = sp_arena_mark(stage->packer->scratch);
-    sp_sites sites = list_sites(stage, &stage->work->gangs[gang]);
+    sp_sites sites = sp_gang_sites(stage, &stage->work->gangs[gang], repack);
     sp_packing_commit(stage->packing);
-    size_t site = sites.count == 1 ? 0 : cheapest_site(stage, gang, sites);
-    if (site != SP_NONE && !place_at(stage, gang, sites.at[site])) {
-        sp_packing_rollback(stage->packing, 0);
-        leave(stage, sites.at[site]);
-        site = SP_NONE;
+    size_t found = SP_NONE;
+    if (!repack) {
+        found = sites.count == 1 ? 0 : cheapest_site(stage, gang, sites);
+        if (found != SP_NONE && !place_at(stage, gang, sites.at[found])) {
+            sp_packing_rollback(stage->packing, 0);
+            leave(stage, sites.at[found]);
+            found = SP_NONE;
+        }
     }
-    for (size_t s = 0; repack && site == SP_NONE && s < sites.count &&
-                       !sp_packer_spent(stage->packer, stage->repack_deadline);
+    for (size_t s = 0; repack && found == SP_NONE && s < sites.count &&
+                       !sp_packer_spent(stage->packer, stage->minimiser->last_tick);
          s++)
-        site = repack_at(stage, gang, sites.at[s]) ? s : SP_NONE;
-    stage->admitted[gang] = site != SP_NONE;
-    if (site != SP_NONE)
-        stage->sites[gang] = sites.at[site];
+        found = repack_at(stage, gang, sites.at[s]) ? s : SP_NONE;
+    if (found != SP_NONE)
+        *site = sites.at[found];
     sp_packing_commit(stage->packing);
     sp_arena_rewind(stage->packer->scratch, mark);
-    return site != SP_NONE;
+    return found != SP_NONE;
+}
+
+/* Whether the gang could be placed if no other work were. */
+static bool fits_alone(sp_stage *stage, size_t gang) {
+    sp_packing *shared = stage->packing;
+    sp_site site = {.offer = SP_NONE};
+    stage->packing = stage->vacant;
+    bool fits = try_sites(stage, gang, false, &site) || try_sites(stage, gang, true, &site);
+    if (fits) {
+        sp_packing_empty(stage->packing);
+        sp_gang_want(stage, gang, site, -1);
+        sp_packing_commit(stage->packing);
+        leave(stage, site);
+    }
+    stage->packing = shared;
+    return fits;
+}
+
+bool sp_gang_admit(sp_stage *stage, size_t gang, bool repack) {
+    stage->admitted[gang] = try_sites(stage, gang, false, &stage->sites[gang]);
+    if (stage->admitted[gang] || !repack)
+        return stage->admitted[gang];
+    if (sp_gang_chooses_site(&stage->work->gangs[gang]) && !fits_alone(stage, gang))
+        stage->possible[gang] = false;
+    else
+        stage->admitted[gang] = try_sites(stage, gang, true, &stage->sites[gang]);
+    return stage->admitted[gang];
 }
 
 static void take_apart(sp_stage *stage, size_t gang) {
@@ -233,7 +164,7 @@ static void try_moving(sp_stage *stage, size_t index, size_t turn) {
     const sp_gang *gang = &stage->work->gangs[index];
     sp_mark mark = sp_arena_mark(stage->packer->scratch);
     sp_site old = stage->sites[index];
-    sp_sites sites = list_sites(stage, gang);
+    sp_sites sites = sp_gang_sites(stage, gang, true);
     sp_site site = sites.count ? sites.at[turn % sites.count] : old;
     sp_arena_rewind(stage->packer->scratch, mark);
     if (site.domain != old.domain) {
@@ -249,7 +180,7 @@ static void try_moving(sp_stage *stage, size_t index, size_t turn) {
         sp_packing_assign(stage->packing, stage->spare);
         leave(stage, site);
     }
-    confine(stage, gang, old);
+    sp_gang_confine(stage, gang, old);
 }
 
 void sp_gangs_move(sp_stage *stage) {

@@ -50,13 +50,13 @@ static size_t find_other_node(sp_stage *stage, size_t gang, size_t item) {
     return SP_NONE;
 }
 
-static void move_one(sp_stage *stage, size_t group, size_t gang) {
+static void move_one(sp_stage *stage, size_t group, size_t gang, uint64_t deadline) {
     sp_packing *packing = stage->packing;
     sp_packer *packer = stage->packer;
     const sp_load *load = packing->groups.at[group].load;
     size_t item = 0;
     while (packing->groups.at[group].count && bundles_in(stage, load, gang, &item) > 1 &&
-           !sp_packer_spent(packer, stage->repack_deadline)) {
+           !sp_packer_spent(packer, deadline)) {
         size_t other = find_other_node(stage, gang, item);
         if (other == SP_NONE)
             return;
@@ -74,13 +74,13 @@ static void move_one(sp_stage *stage, size_t group, size_t gang) {
 
 void sp_spread_gangs(sp_stage *stage) {
     sp_packing *packing = stage->packing;
-    stage->repack_deadline = sp_packer_work(stage->packer) + MOST_WORK;
+    uint64_t deadline = sp_packer_work(stage->packer) + MOST_WORK;
     for (size_t g = 0; stage->work->gang_count && g < packing->groups.count; g++) {
         const sp_load *load = packing->groups.at[g].load;
         for (size_t p = 0; p < load->portion_count; p++) {
             size_t gang = stage->work->shapes[stage->model->shape_of[load->portions[p].item]].gang;
             if (gang != SP_NONE && stage->work->gangs[gang].strategy == SCALEPLAN_STRATEGY_SPREAD)
-                move_one(stage, g, gang);
+                move_one(stage, g, gang, deadline);
         }
     }
     sp_packing_commit(packing);

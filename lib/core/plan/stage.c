@@ -110,6 +110,7 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
     stage->minimiser = sp_minimiser_new(stage->packer);
     stage->packing = sp_packing_new(stage->packer);
     stage->spare = sp_packing_new(stage->packer);
+    stage->vacant = work->gang_count ? sp_packing_new(stage->packer) : NULL;
     stage->spare_clones = SP_NEW(arena, size_t, stage->model->instance.most_offers);
     return stage;
 }

@@ -20,11 +20,11 @@ typedef struct sp_stage {
     sp_packer *packer;
     sp_minimiser *minimiser;
     sp_packing *packing, *spare;
+    sp_packing *vacant; /* wants nothing between uses */
     scaleplan_effort effort;
-    bool *possible, *admitted; /* by gang; the first if each of its bundles fits somewhere */
+    bool *possible, *admitted; /* by gang; the first until it is seen not to fit even alone */
     sp_site *sites;            /* by gang */
     size_t *spare_clones;      /* by offer, plus 1 */
-    uint64_t repack_deadline;
 } sp_stage;
 
 /* stage.c. It lives in the planner's model arena. NULL if nothing fits anywhere. */
@@ -36,10 +36,20 @@ sp_wide sp_stage_solve(sp_stage *stage);
 sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling);
 bool sp_stage_is_complete(const sp_stage *stage);
 
+static inline sp_item *sp_stage_item(const sp_stage *stage, size_t shape) {
+    return &stage->model->instance.items[stage->model->item_of[shape]];
+}
+
+/* sites.c. The list is in the packer's scratch, and the gang's items are left free to go anywhere.
+ * Replicas with too little room left are not on it, unless they are judged `as_if_empty`. */
+sp_sites sp_gang_sites(sp_stage *stage, const sp_gang *gang, bool as_if_empty);
+
 /* gangs.c */
 bool sp_gang_chooses_site(const sp_gang *gang);
 /* The site of a gang that has no choice; for one that has, all its sites at once. */
 sp_site sp_gang_anywhere(const sp_gang *gang);
+/* Keeps the gang's items to the site, and opens its offer. */
+void sp_gang_confine(const sp_stage *stage, const sp_gang *gang, sp_site site);
 /* Asks for the gang's items at the site (times 1), or takes them back (times -1). */
 void sp_gang_want(sp_stage *stage, size_t gang, sp_site site, int times);
 /* Places the gang whole, at its cheapest site, or changes nothing. With `repack`, other work may
