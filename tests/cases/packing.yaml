@@ -204,3 +204,12 @@ each bundle on one node must tolerate its taints:
     demands: [{tolerations: [{key: reserved}]}]
     gangs: [{strategy: STRICT_PACK, bundles: [{resources: {CPU: 1}}, {tolerations: [{key: reserved}]}]}]
   launch: {w: 1}
+
+the bound counts whole nodes of the types that the work can use:
+  problem:
+    node_types:
+      - {name: cpu, price: 0.384, resources: {CPU: 8}}
+      - {name: gpu, price: 1.006, resources: {CPU: 4, GPU: 1}}
+    demands: [{count: 2, resources: {CPU: 1}}, {count: 3, resources: {CPU: 1, GPU: 0.5}}]
+  launch: {gpu: 2}
+  fields: {cost.lower_bound: 2.012}

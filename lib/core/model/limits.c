@@ -32,8 +32,10 @@ static sp_charges collect(reader *read, size_t max_row) {
     size_t count = max_row != SP_NONE;
     for (size_t row = 0; row < read->limits.shared_count; row++)
         count += read->amounts[row] != 0;
-    sp_charge *charges = count ? SP_NEW(read->arena, sp_charge, count) : NULL;
-    for (size_t row = 0, c = 0; charges && row < read->limits.shared_count; row++) {
+    if (!count)
+        return (sp_charges){0};
+    sp_charge *charges = SP_NEW(read->arena, sp_charge, count);
+    for (size_t row = 0, c = 0; row < read->limits.shared_count; row++) {
         if (read->amounts[row])
             charges[c++] = (sp_charge){row, read->amounts[row]};
         read->amounts[row] = 0;

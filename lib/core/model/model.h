@@ -54,7 +54,7 @@ typedef struct sp_model {
 sp_model *sp_model_build(sp_arena *arena, sp_arena *scratch, const sp_supply *supply,
                          const sp_work *work, const bool *included);
 /* Splits one purchase off a cloneable offer, as a closed offer with a domain of its own. */
-size_t sp_model_clone_offer(sp_model *model, size_t offer);
+size_t sp_model_clone_offer(sp_model *model, size_t parent);
 
 static inline uint64_t sp_offer_domain(size_t offer) {
     return SP_ANY_DOMAIN + 1 + offer;

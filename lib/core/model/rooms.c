@@ -151,7 +151,7 @@ static uint64_t room_print(const sp_model *model, const sp_room *room) {
     print = sp_hash(print, room->terms, room->term_count * sizeof(sp_term));
     for (size_t p = 0; p < model->instance.pool_count; p++)
         print = sp_hash(print, room->pools[p].parts, room->pools[p].part_count * sizeof(int64_t));
-    for (size_t key = 1; key <= model->labels.count; key++)
+    for (size_t key = 1; room->domains && key <= model->labels.count; key++)
         print = sp_print(print, room->domains[key]);
     return print;
 }

@@ -168,18 +168,19 @@ static void make_shapes(sp_arena *arena, sp_work *work) {
     for (size_t k = 0; k < work->member_count; k++) {
         sp_member *member = &work->members[order[k]];
         const sp_member *previous = k ? &work->members[order[k - 1]] : NULL;
-        const sp_gang *gang = member->gang == SP_NONE ? NULL : &work->gangs[member->gang];
-        if (gang)
+        bool of_gang = member->gang != SP_NONE;
+        if (of_gang)
             add_composite(work, member->gang, &order[k]);
-        if (gang && gang->strategy == SCALEPLAN_STRATEGY_STRICT_PACK)
+        if (of_gang && work->gangs[member->gang].strategy == SCALEPLAN_STRATEGY_STRICT_PACK)
             continue;
         if (!previous || compare_kinds(&by, previous, member) ||
             member->max_per_node != SP_UNLIMITED)
             work->shapes[work->shape_count++] = (sp_shape){
                 .members = &order[k],
                 .priority = member->priority,
-                .gang = gang && binds_bundles(gang) ? member->gang : SP_NONE,
-                .of_gangs = gang != NULL,
+                .gang =
+                    of_gang && binds_bundles(&work->gangs[member->gang]) ? member->gang : SP_NONE,
+                .of_gangs = of_gang,
                 .print = member->print,
             };
         member->shape = work->shape_count - 1;

@@ -94,7 +94,7 @@ static void need_resources(lister *list, const uint64_t *holders, uint64_t offer
 
 static void find_needs(lister *list, sp_wide ceiling) {
     const sp_packing *empty = list->empty;
-    uint64_t holders[MOST_ITEMS];
+    uint64_t holders[MOST_ITEMS] = {0};
     if (empty->open_count > MOST_ITEMS || list->free.count > MOST_OFFERS)
         return;
     for (size_t i = 0; i < empty->open_count; i++)
@@ -121,10 +121,10 @@ static bool meets_needs(lister *list, size_t size) {
 }
 
 /* Extends a fleet of `size` purchases, the last `run` of them of the offer `first`. */
-static void extend(lister *list, size_t size, size_t first, double run, sp_wide cost) {
+static void extend(lister *list, size_t size, size_t first, int run, sp_wide cost) {
     for (size_t o = first; o < list->paid.count && --list->steps > 0; o++, run = 0) {
         sp_wide total = cost + list->paid.at[o]->cost;
-        if (total >= list->least || run >= list->most[o])
+        if (total >= list->least || (double)run >= list->most[o])
             continue;
         list->fleet[size] = o;
         if (total >= list->target && meets_needs(list, size + 1))

@@ -170,14 +170,14 @@ void sp_packing_commit(sp_packing *packing) {
     packing->empty_groups = 0;
 }
 
-int64_t sp_packing_affordable(const sp_packing *packing, size_t index) {
+int64_t sp_packing_affordable(const sp_packing *packing, size_t offer) {
     const sp_instance *instance = packing->packer->instance;
-    const sp_offer *offer = &instance->offers[index];
-    sp_wide most = offer->closed ? 0 : SP_ENDLESS;
-    for (size_t c = 0; c < offer->charge_count && most > 0; c++) {
-        sp_charge charge = offer->charges[c];
+    const sp_offer *terms = &instance->offers[offer];
+    sp_wide most = terms->closed ? 0 : SP_ENDLESS;
+    for (size_t c = 0; c < terms->charge_count && most > 0; c++) {
+        sp_charge charge = terms->charges[c];
         const sp_row *row = &instance->rows[charge.row];
-        if (row->lenient && offer->may_overdraw && !packing->firmly_charged[charge.row])
+        if (row->lenient && terms->may_overdraw && !packing->firmly_charged[charge.row])
             continue;
         sp_wide rest = row->capacity - packing->charged[charge.row];
         most = SP_MIN(most, charge.amount == 1 ? rest : rest / charge.amount);
@@ -185,15 +185,15 @@ int64_t sp_packing_affordable(const sp_packing *packing, size_t index) {
     return (int64_t)SP_MAX(most, 0);
 }
 
-int64_t sp_packing_spare(const sp_packing *packing, size_t index) {
-    const sp_bin *bin = &packing->packer->instance->bins[index];
-    return packing->bought[bin->offer] * bin->per_purchase - packing->occupied[index];
+int64_t sp_packing_spare(const sp_packing *packing, size_t bin) {
+    const sp_bin *terms = &packing->packer->instance->bins[bin];
+    return packing->bought[terms->offer] * terms->per_purchase - packing->occupied[bin];
 }
 
-int64_t sp_packing_slots(const sp_packing *packing, size_t index) {
-    const sp_bin *bin = &packing->packer->instance->bins[index];
-    sp_wide slots = (sp_wide)sp_packing_affordable(packing, bin->offer) * bin->per_purchase;
-    return (int64_t)SP_MIN(slots + sp_packing_spare(packing, index), SP_ENDLESS);
+int64_t sp_packing_slots(const sp_packing *packing, size_t bin) {
+    const sp_bin *terms = &packing->packer->instance->bins[bin];
+    sp_wide slots = (sp_wide)sp_packing_affordable(packing, terms->offer) * terms->per_purchase;
+    return (int64_t)SP_MIN(slots + sp_packing_spare(packing, bin), SP_ENDLESS);
 }
 
 int64_t sp_packing_repeats(const sp_packing *packing, const sp_load *load) {

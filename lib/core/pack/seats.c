@@ -35,26 +35,26 @@ static size_t open_device(sp_tray *tray, sp_devices *devices) {
     return devices->free.count - 1;
 }
 
-void sp_seats_take(sp_tray *tray, size_t item, size_t index, int64_t count) {
-    const sp_share *share = &tray->instance->items[item].shares[index];
-    sp_devices *devices = &tray->pools[share->pool];
-    if (share->amount == SP_UNIT) {
+void sp_seats_take(sp_tray *tray, size_t item, size_t share, int64_t count) {
+    const sp_share *part = &tray->instance->items[item].shares[share];
+    sp_devices *devices = &tray->pools[part->pool];
+    if (part->amount == SP_UNIT) {
         devices->whole -= count;
         return;
     }
     for (bool any_holds = true; count;) {
         size_t fullest = SP_NONE;
         for (size_t d = 0; any_holds && d < devices->free.count; d++)
-            if (devices->free.at[d] >= share->amount &&
+            if (devices->free.at[d] >= part->amount &&
                 (fullest == SP_NONE || devices->free.at[d] < devices->free.at[fullest]))
                 fullest = d;
         any_holds = fullest != SP_NONE;
         size_t device = any_holds ? fullest : open_device(tray, devices);
-        int64_t seated = SP_MIN(count, shares_on(devices->free.at[device], share->amount));
-        devices->free.at[device] -= seated * share->amount;
+        int64_t seated = SP_MIN(count, shares_on(devices->free.at[device], part->amount));
+        devices->free.at[device] -= seated * part->amount;
         count -= seated;
         SP_PUSH(tray->arena, tray->seats,
-                (sp_seat){(uint32_t)item, (uint32_t)index, (uint32_t)device, (uint32_t)seated});
+                (sp_seat){(uint32_t)item, (uint32_t)share, (uint32_t)device, (uint32_t)seated});
         tray->ticks += 10;
     }
 }

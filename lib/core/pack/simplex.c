@@ -45,10 +45,10 @@ void sp_simplex_init(sp_simplex *simplex, sp_packer *packer, size_t size, const 
     packer->ticks += 100 + 30 * size + size * size / 4;
 }
 
-double sp_simplex_reduced_cost(const sp_simplex *simplex, size_t index) {
-    const sp_column *column = &simplex->columns.at[index];
-    double cost = column->cost;
-    for (size_t c = column->first; c < column->end; c++)
+double sp_simplex_reduced_cost(const sp_simplex *simplex, size_t column) {
+    const sp_column *entries = &simplex->columns.at[column];
+    double cost = entries->cost;
+    for (size_t c = entries->first; c < entries->end; c++)
         cost -= simplex->coefficients.at[c].value * simplex->duals[simplex->coefficients.at[c].row];
     return cost;
 }

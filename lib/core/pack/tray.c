@@ -62,11 +62,11 @@ static int64_t room_by_amounts(const sp_tray *tray, const sp_item *item, int64_t
     return most;
 }
 
-int64_t sp_tray_room_for(const sp_tray *tray, size_t index, int64_t most) {
-    const sp_item *item = &tray->instance->items[index];
-    most = room_by_amounts(tray, item, most);
-    for (size_t s = 0; s < item->share_count && most; s++)
-        most = copies_within(sp_seats_free(tray, &item->shares[s]), item->shares[s].copies, most);
+int64_t sp_tray_room_for(const sp_tray *tray, size_t item, int64_t most) {
+    const sp_item *shape = &tray->instance->items[item];
+    most = room_by_amounts(tray, shape, most);
+    for (size_t s = 0; s < shape->share_count && most; s++)
+        most = copies_within(sp_seats_free(tray, &shape->shares[s]), shape->shares[s].copies, most);
     return most;
 }
 
@@ -123,14 +123,14 @@ static int64_t add_tangled(sp_tray *tray, size_t item, int64_t most) {
     return 0;
 }
 
-int64_t sp_tray_add(sp_tray *tray, size_t index, int64_t most) {
-    const sp_item *item = &tray->instance->items[index];
-    int64_t count = sp_tray_room_for(tray, index, most);
-    if (!count || item->tangled)
-        return count ? add_tangled(tray, index, count) : 0;
-    enter(tray, index, count);
-    for (size_t s = 0; s < item->share_count; s++)
-        sp_seats_take(tray, index, s, count * item->shares[s].copies);
+int64_t sp_tray_add(sp_tray *tray, size_t item, int64_t most) {
+    const sp_item *shape = &tray->instance->items[item];
+    int64_t count = sp_tray_room_for(tray, item, most);
+    if (!count || shape->tangled)
+        return count ? add_tangled(tray, item, count) : 0;
+    enter(tray, item, count);
+    for (size_t s = 0; s < shape->share_count; s++)
+        sp_seats_take(tray, item, s, count * shape->shares[s].copies);
     return count;
 }
 

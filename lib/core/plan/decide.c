@@ -211,15 +211,37 @@ int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_ou
     return 0;
 }
 
-/* Floors come first by right, but what the demands launch may well hold them for nothing. */
+static sp_wide saving_of(const sp_planner *planner, const sp_outcome *outcome) {
+    sp_wide saving = 0;
+    for (size_t i = 0; i < outcome->released.count; i++) {
+        const sp_replica *replica = &planner->cluster->replicas[outcome->released.at[i]];
+        saving += (1 + (sp_wide)planner->cluster->nodes[replica->nodes[0]].price) *
+                  (sp_wide)replica->node_count;
+    }
+    return saving;
+}
+
+static bool keeps_for_floors(const sp_planner *planner, const sp_outcome *outcome) {
+    for (size_t r = 0; r < planner->cluster->replica_count; r++)
+        if (planner->standings[r].expired && outcome->held[r] & SP_HELD_FOR_FLOOR)
+            return true;
+    return false;
+}
+
+/* Floors come first by right, but what the demands launch or keep may well hold them for nothing.
+ */
 const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scaleplan_effort effort) {
     const sp_outcome *best = decide_in_order(planner, situation, effort, true);
     if (!best->floors.batches.count || !planner->demands.shape_count ||
-        (best->complete && !best->cost))
+        (best->complete && !best->cost && !keeps_for_floors(planner, best)))
         return best;
     const sp_outcome *other = decide_in_order(planner, situation, effort, false);
     int order = sp_service_order(planner, other, best);
-    return order < 0 || (!order && other->cost < best->cost) ? other : best;
+    if (!order)
+        order = SP_ORDER(other->cost, best->cost);
+    if (!order)
+        order = SP_ORDER(saving_of(planner, best), saving_of(planner, other));
+    return order < 0 ? other : best;
 }
 
 sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t *floors,

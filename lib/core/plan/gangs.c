@@ -20,12 +20,12 @@ void sp_gang_confine(const sp_stage *stage, const sp_gang *gang, sp_site site) {
         stage->model->instance.offers[site.offer].closed = false;
 }
 
-void sp_gang_want(sp_stage *stage, size_t index, sp_site site, int times) {
-    const sp_gang *gang = &stage->work->gangs[index];
-    if (site.one_node && gang->copies)
-        sp_packing_want(stage->packing, stage->model->item_of[gang->composite], times);
-    sp_gang_confine(stage, gang, site);
-    for (size_t m = gang->first_member; m < gang->first_member + gang->member_count; m++) {
+void sp_gang_want(sp_stage *stage, size_t gang, sp_site site, int times) {
+    const sp_gang *asked = &stage->work->gangs[gang];
+    if (site.one_node && asked->copies)
+        sp_packing_want(stage->packing, stage->model->item_of[asked->composite], times);
+    sp_gang_confine(stage, asked, site);
+    for (size_t m = asked->first_member; m < asked->first_member + asked->member_count; m++) {
         const sp_member *member = &stage->work->members[m];
         if (!site.one_node && member->count)
             sp_packing_want(stage->packing, stage->model->item_of[member->shape],

@@ -137,7 +137,7 @@ static step step_to(sp_planner *planner, sp_situation now, sp_situation basis,
 }
 
 static bool is_better(const sp_planner *planner, step a, step b) {
-    int order = b.outcome ? sp_service_order(planner, a.outcome, b.outcome) : -1;
+    int order = sp_service_order(planner, a.outcome, b.outcome);
     if (order || a.cost != b.cost)
         return order ? order < 0 : a.cost < b.cost;
     return a.reproduces != b.reproduces ? a.reproduces : a.saving >= b.saving;
@@ -174,7 +174,7 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
         const sp_outcome *outcome = release_idle(planner, &basis, (scaleplan_effort)level);
         step direct = step_to(planner, now, basis, outcome);
         direct.reproduces = false;
-        best = is_better(planner, direct, best) ? direct : best;
+        best = !best.outcome || is_better(planner, direct, best) ? direct : best;
         const sp_outcome *first = answer(planner, now, (scaleplan_effort)level);
         if (best.outcome->complete && first->complete &&
             (!best.acts || (best.cost && best.cost <= first->bound)))

@@ -4,7 +4,7 @@
 #include <scaleplan/scaleplan.h>
 
 /* An error about a record's field, or one key of it. `field` may be NONE and `key` NULL. */
-__attribute__((format(printf, 5, 6))) scaleplan_error *
+__attribute__((format(printf, 5, 6), returns_nonnull)) scaleplan_error *
 sp_error_at(scaleplan_status status, const scaleplan_record *record, scaleplan_field field,
             const char *key, const char *format, ...);
 scaleplan_error *sp_error_memory(void);

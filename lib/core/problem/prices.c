@@ -29,22 +29,22 @@ static sp_wide resource_price(const sp_cluster *cluster, const sp_entry *resourc
 
 static void estimate(sp_arena *arena, sp_cluster *cluster) {
     sp_names names = {0};
-    SP_VECTOR(size_t) holders = {0};
+    size_t entries = 0;
+    for (size_t t = 0; t < cluster->type_count; t++)
+        entries += cluster->types[t].first_host.resources.count;
+    size_t *holders = SP_NEW(arena, size_t, entries);
     for (size_t t = 0; t < cluster->type_count; t++) {
         sp_list resources = cluster->types[t].first_host.resources;
-        for (size_t i = 0; i < resources.count; i++) {
-            size_t name = sp_names_put(arena, &names, resources.at[i].key, holders.count);
-            if (name == holders.count)
-                SP_PUSH(arena, holders, 0);
-            holders.at[name] += resources.at[i].amount != 0;
-        }
+        for (size_t i = 0; i < resources.count; i++)
+            holders[sp_names_put(arena, &names, resources.at[i].key, names.count)] +=
+                resources.at[i].amount != 0;
     }
     for (size_t t = 0; t < cluster->type_count; t++) {
         sp_list resources = cluster->types[t].first_host.resources;
         sp_wide price = sp_price_from_number(PER_NODE);
         for (size_t i = 0; i < resources.count; i++)
             price += resource_price(cluster, &resources.at[i],
-                                    holders.at[sp_names_find(&names, resources.at[i].key)]);
+                                    holders[sp_names_find(&names, resources.at[i].key)]);
         cluster->types[t].price = (int64_t)SP_MIN(price, sp_price_from_number(HIGHEST_ESTIMATE));
     }
 }

@@ -98,68 +98,68 @@ static scaleplan_status refuse_choice(scaleplan_record *record, const sp_field *
                   choices.text);
 }
 
-scaleplan_record *scaleplan_record_add(scaleplan_record *record, scaleplan_field key) {
-    const sp_field *field = field_in(record, key, FORM(RECORD) | FORM(RECORDS));
-    if (!field)
+scaleplan_record *scaleplan_record_add(scaleplan_record *record, scaleplan_field field) {
+    const sp_field *spec = field_in(record, field, FORM(RECORD) | FORM(RECORDS));
+    if (!spec)
         return NULL;
-    if (field->form == SCALEPLAN_FORM_RECORD ||
-        (double)sp_record_list(record, key).count < field->maximum)
-        return sp_store_child(record, field);
+    if (spec->form == SCALEPLAN_FORM_RECORD ||
+        (double)sp_record_list(record, field).count < spec->maximum)
+        return sp_store_child(record, spec);
     sp_store_fail(record,
-                  sp_error_at(SCALEPLAN_ERROR_LIMIT, record, key, NULL,
+                  sp_error_at(SCALEPLAN_ERROR_LIMIT, record, field, NULL,
                               "the list is past the limit of %s entries. Merge or split it.",
-                              sp_number(field->maximum).text));
+                              sp_number(spec->maximum).text));
     return NULL;
 }
 
-scaleplan_status scaleplan_record_set_text(scaleplan_record *record, scaleplan_field key,
+scaleplan_status scaleplan_record_set_text(scaleplan_record *record, scaleplan_field field,
                                            const char *text) {
-    const sp_field *field = field_in(record, key, FORM(TEXT) | FORM(TEXTS) | FORM(CHOICE));
-    if (!field || !check_text(record, key, text, field->may_be_empty || field->choices))
+    const sp_field *spec = field_in(record, field, FORM(TEXT) | FORM(TEXTS) | FORM(CHOICE));
+    if (!spec || !check_text(record, field, text, spec->may_be_empty || spec->choices))
         return status_of(record);
-    if (field->choices) {
-        for (int i = 0; field->choices[i]; i++)
-            if (sp_same_letters(text, field->choices[i]))
-                return store_number(record, field, i);
-        return refuse_choice(record, field, text);
+    if (spec->choices) {
+        for (int i = 0; spec->choices[i]; i++)
+            if (sp_same_letters(text, spec->choices[i]))
+                return store_number(record, spec, i);
+        return refuse_choice(record, spec, text);
     }
     const char *copy = sp_store_text(record, text);
-    if (copy && field->form == SCALEPLAN_FORM_TEXTS) {
-        sp_entry *entry = sp_store_entry(record, field, NULL);
+    if (copy && spec->form == SCALEPLAN_FORM_TEXTS) {
+        sp_entry *entry = sp_store_entry(record, spec, NULL);
         if (entry)
             entry->text = copy;
     } else if (copy) {
-        sp_value *value = sp_store_value(record, field);
+        sp_value *value = sp_store_value(record, spec);
         if (value)
             value->text = copy;
     }
-    if (key == SCALEPLAN_FIELD_ID)
+    if (field == SCALEPLAN_FIELD_ID)
         sp_store_rename_bundles(record);
     return status_of(record);
 }
 
-scaleplan_status scaleplan_record_set_number(scaleplan_record *record, scaleplan_field key,
+scaleplan_status scaleplan_record_set_number(scaleplan_record *record, scaleplan_field field,
                                              double number) {
-    const sp_field *field = field_in(record, key, FORM(NUMBER) | FORM(INTEGER) | FORM(CHOICE));
-    if (!field)
+    const sp_field *spec = field_in(record, field, FORM(NUMBER) | FORM(INTEGER) | FORM(CHOICE));
+    if (!spec)
         return status_of(record);
-    if (field->choices) {
-        for (int i = 0; field->choices[i]; i++)
+    if (spec->choices) {
+        for (int i = 0; spec->choices[i]; i++)
             if (number == i)
-                return store_number(record, field, i);
-        return refuse_choice(record, field, sp_number(number).text);
+                return store_number(record, spec, i);
+        return refuse_choice(record, spec, sp_number(number).text);
     }
     /* "No limit" reads as INFINITY, so it can be set that way too. */
-    if (isinf(number) && number == field->fallback)
-        return scaleplan_record_clear(record, key);
-    return check_number(record, field, NULL, number, NULL) ? store_number(record, field, number)
-                                                           : status_of(record);
+    if (isinf(number) && number == spec->fallback)
+        return scaleplan_record_clear(record, field);
+    return check_number(record, spec, NULL, number, NULL) ? store_number(record, spec, number)
+                                                          : status_of(record);
 }
 
-scaleplan_status scaleplan_record_set_flag(scaleplan_record *record, scaleplan_field key,
+scaleplan_status scaleplan_record_set_flag(scaleplan_record *record, scaleplan_field field,
                                            bool flag) {
-    const sp_field *field = field_in(record, key, FORM(FLAG));
-    return field ? store_number(record, field, flag) : status_of(record);
+    const sp_field *spec = field_in(record, field, FORM(FLAG));
+    return spec ? store_number(record, spec, flag) : status_of(record);
 }
 
 static scaleplan_status store_amount(scaleplan_record *record, const sp_field *field,
@@ -173,25 +173,25 @@ static scaleplan_status store_amount(scaleplan_record *record, const sp_field *f
     return status_of(record);
 }
 
-scaleplan_status scaleplan_record_set_amount(scaleplan_record *record, scaleplan_field key,
-                                             const char *name, double amount) {
-    const sp_field *field = field_in(record, key, FORM(AMOUNTS) | FORM(COUNTS));
-    if (!field || !check_key(record, key, name) || !check_number(record, field, name, amount, NULL))
+scaleplan_status scaleplan_record_set_amount(scaleplan_record *record, scaleplan_field field,
+                                             const char *key, double amount) {
+    const sp_field *spec = field_in(record, field, FORM(AMOUNTS) | FORM(COUNTS));
+    if (!spec || !check_key(record, field, key) || !check_number(record, spec, key, amount, NULL))
         return status_of(record);
-    return store_amount(record, field, name, sp_amount_from_number(amount), NULL);
+    return store_amount(record, spec, key, sp_amount_from_number(amount), NULL);
 }
 
-scaleplan_status scaleplan_record_set_quantity(scaleplan_record *record, scaleplan_field key,
-                                               const char *name, const char *quantity) {
-    const sp_field *field = field_in(record, key, FORM(AMOUNTS) | FORM(COUNTS));
-    if (!field || !check_key(record, key, name) || !check_text(record, key, quantity, true))
+scaleplan_status scaleplan_record_set_quantity(scaleplan_record *record, scaleplan_field field,
+                                               const char *key, const char *quantity) {
+    const sp_field *spec = field_in(record, field, FORM(AMOUNTS) | FORM(COUNTS));
+    if (!spec || !check_key(record, field, key) || !check_text(record, field, quantity, true))
         return status_of(record);
     sp_wide amount = 0;
     const char *fault = sp_amount_parse(quantity, &amount);
     if (fault)
-        return REFUSE(record, key, name, "\"%.80s\" %s.", quantity, fault);
-    return check_number(record, field, name, sp_amount_to_number(amount), quantity)
-               ? store_amount(record, field, name, amount, NULL)
+        return REFUSE(record, field, key, "\"%.80s\" %s.", quantity, fault);
+    return check_number(record, spec, key, sp_amount_to_number(amount), quantity)
+               ? store_amount(record, spec, key, amount, NULL)
                : status_of(record);
 }
 
@@ -208,58 +208,58 @@ scaleplan_status scaleplan_quantity_parse(const char *quantity, double *amount,
                          error);
 }
 
-scaleplan_status scaleplan_record_set_device_amounts(scaleplan_record *record, scaleplan_field key,
-                                                     const char *name, const double *amounts,
-                                                     size_t count) {
-    const sp_field *field = field_in(record, key, FORM(AMOUNTS));
-    if (!field || !check_key(record, key, name))
+scaleplan_status scaleplan_record_set_device_amounts(scaleplan_record *record,
+                                                     scaleplan_field field, const char *key,
+                                                     const double *amounts, size_t count) {
+    const sp_field *spec = field_in(record, field, FORM(AMOUNTS));
+    if (!spec || !check_key(record, field, key))
         return status_of(record);
-    if (key != SCALEPLAN_FIELD_USED || count > MOST_LISTED_DEVICES || (count && !amounts))
-        return REFUSE(record, key, name,
+    if (field != SCALEPLAN_FIELD_USED || count > MOST_LISTED_DEVICES || (count && !amounts))
+        return REFUSE(record, field, key,
                       "only a node's used may list amounts, for at most %d devices. Give a total.",
                       MOST_LISTED_DEVICES);
     sp_by_device *list = sp_store_copy(record, NULL, sizeof *list + count * sizeof *amounts);
     sp_wide total = 0;
     for (size_t i = 0; list && i < count; i++) {
         if (!(amounts[i] >= 0 && amounts[i] <= 1))
-            return REFUSE(record, key, name, "one device cannot have %s in use. Give 0 to 1.",
+            return REFUSE(record, field, key, "one device cannot have %s in use. Give 0 to 1.",
                           sp_number(amounts[i]).text);
         sp_wide amount = sp_amount_from_number(amounts[i]);
         list->amounts[list->count++] = sp_amount_to_number(amount);
         total += amount;
     }
-    return store_amount(record, field, name, total, count ? list : NULL);
+    return store_amount(record, spec, key, total, count ? list : NULL);
 }
 
-scaleplan_status scaleplan_record_set_label(scaleplan_record *record, scaleplan_field key,
-                                            const char *name, const char *value) {
-    const sp_field *field = field_in(record, key, FORM(LABELS));
-    if (!field || !check_key(record, key, name) || !check_text(record, key, value, true))
+scaleplan_status scaleplan_record_set_label(scaleplan_record *record, scaleplan_field field,
+                                            const char *key, const char *value) {
+    const sp_field *spec = field_in(record, field, FORM(LABELS));
+    if (!spec || !check_key(record, field, key) || !check_text(record, field, value, true))
         return status_of(record);
     const char *copy = sp_store_text(record, value);
-    sp_entry *entry = copy ? sp_store_entry(record, field, name) : NULL;
+    sp_entry *entry = copy ? sp_store_entry(record, spec, key) : NULL;
     if (entry)
         entry->text = copy;
     return status_of(record);
 }
 
-scaleplan_status scaleplan_record_clear(scaleplan_record *record, scaleplan_field key) {
-    if (!field_in(record, key, ~0U))
+scaleplan_status scaleplan_record_clear(scaleplan_record *record, scaleplan_field field) {
+    if (!field_in(record, field, ~0U))
         return status_of(record);
     sp_value **link = &record->values;
-    while (*link && (*link)->field != key)
+    while (*link && (*link)->field != field)
         link = &(*link)->next;
     if (*link)
         *link = (*link)->next;
-    if (key == SCALEPLAN_FIELD_ID)
+    if (field == SCALEPLAN_FIELD_ID)
         sp_store_rename_bundles(record);
     return status_of(record);
 }
 
-scaleplan_status scaleplan_record_set_empty(scaleplan_record *record, scaleplan_field key) {
-    const sp_field *field = field_in(
-        record, key, FORM(TEXTS) | FORM(AMOUNTS) | FORM(COUNTS) | FORM(LABELS) | FORM(RECORDS));
-    sp_value *value = field ? sp_store_value(record, field) : NULL;
+scaleplan_status scaleplan_record_set_empty(scaleplan_record *record, scaleplan_field field) {
+    const sp_field *spec = field_in(
+        record, field, FORM(TEXTS) | FORM(AMOUNTS) | FORM(COUNTS) | FORM(LABELS) | FORM(RECORDS));
+    sp_value *value = spec ? sp_store_value(record, spec) : NULL;
     if (value)
         value->list = (sp_list){0};
     return status_of(record);

@@ -94,8 +94,9 @@ scaleplan_record *scaleplan_record_at(const scaleplan_record *record, scaleplan_
 
 const char *scaleplan_record_key_at(const scaleplan_record *record, scaleplan_field field,
                                     size_t index) {
-    return index < scaleplan_record_count(record, field)
-               ? sp_record_list(record, field).at[index].key
+    const sp_value *value = sp_record_value(record, field);
+    return value && sp_form_is_map(value->form) && index < value->list.count
+               ? value->list.at[index].key
                : NULL;
 }
 

@@ -33,11 +33,11 @@ static void *tree_new(const scaleplan_allocator *allocator, scaleplan_kind kind)
     scaleplan_##name *scaleplan_##name##_new(const scaleplan_allocator *allocator) {               \
         return tree_new(allocator, kind);                                                          \
     }                                                                                              \
-    void scaleplan_##name##_free(scaleplan_##name *tree) {                                         \
-        tree_free((sp_tree *)tree);                                                                \
+    void scaleplan_##name##_free(scaleplan_##name *(name)) {                                       \
+        tree_free((sp_tree *)(name));                                                              \
     }                                                                                              \
-    scaleplan_record *scaleplan_##name##_root(const scaleplan_##name *tree) {                      \
-        return tree ? ((const sp_tree *)tree)->root : NULL;                                        \
+    scaleplan_record *scaleplan_##name##_root(const scaleplan_##name *(name)) {                    \
+        return (name) ? ((const sp_tree *)(name))->root : NULL;                                    \
     }
 
 TREE_FUNCTIONS(problem, SCALEPLAN_KIND_PROBLEM)
