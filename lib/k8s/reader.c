@@ -51,6 +51,14 @@ static bool read_plain(k8s_state *state, scaleplan_loader *loader, const io_inpu
 static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_input *input,
                         const char *kind, const cJSON *object);
 
+static bool is_plain_pod(const cJSON *item) {
+    return txt_equals(txt_get(item, "kind"), "Pod") && !ray_cluster_of(item);
+}
+
+static bool is_plain_in_pod_list(const cJSON *item) {
+    return txt_get(item, "kind") ? is_plain_pod(item) : !ray_cluster_of(item);
+}
+
 /* The items of a typed list, such as the API server's PodList, leave their kind to it. */
 static bool read_list(k8s_state *state, scaleplan_loader *loader, const io_input *input,
                       const char *kind, const cJSON *items) {
@@ -61,6 +69,8 @@ static bool read_list(k8s_state *state, scaleplan_loader *loader, const io_input
     size_t size = strlen(kind) - strlen("List");
     memcpy(item_kind, kind, size < sizeof item_kind ? size : 0);
     txt_cursor cursor = txt_cursor_open(items);
+    cursor.wanted = plain_pod_members;
+    cursor.suffices = strcmp(item_kind, "Pod") ? is_plain_pod : is_plain_in_pod_list;
     bool ok = true;
     for (const cJSON *item; ok && (item = txt_cursor_next(&cursor));)
         ok = txt_is_map(item)

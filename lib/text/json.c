@@ -1,64 +1,14 @@
 /* cJSON parses each value; a walk over the same text then adds what it leaves out. */
 #include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <string.h>
 #include <strings.h>
 
 #include "text/c_locale.h"
-#include "text/parse.h"
+#include "text/scanner.h"
 
 /* cJSON writes its last error to a global. The lock is held for one value at a time. */
 static pthread_mutex_t cjson_lock = PTHREAD_MUTEX_INITIALIZER;
-
-typedef struct scanner {
-    const char *at, *end;
-    int line;
-    txt_fault *fault;
-} scanner;
-
-/* Skips spaces, and returns what follows them, or NUL at the end. */
-static char peek(scanner *text) {
-    for (; text->at < text->end; text->at++) {
-        if ((unsigned char)*text->at > ' ')
-            return *text->at;
-        text->line += *text->at == '\n' && text->line < INT_MAX;
-    }
-    return '\0';
-}
-
-static bool accept(scanner *text, char wanted) {
-    bool found = peek(text) == wanted;
-    text->at += found;
-    return found;
-}
-
-/* From a string's opening quote to just past its closing one, or to the end. */
-static const char *skip_string(const char *at, const char *end) {
-    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1)))) {
-        const char *escapes = at;
-        while (escapes[-1] == '\\')
-            escapes--;
-        if ((at - escapes) % 2 == 0)
-            return at + 1;
-    }
-    return end;
-}
-
-/* Skips a list or a map by its brackets alone. */
-static bool skip_nested(scanner *text) {
-    int first_line = text->line, depth = 0;
-    for (char next; (next = peek(text));) {
-        text->at = next == '"' ? skip_string(text->at, text->end) : text->at + 1;
-        if ((next == '[' || next == '{') && ++depth > TXT_MAX_DEPTH)
-            return txt_fail_depth(text->fault, text->line);
-        if ((next == ']' || next == '}') && --depth == 0)
-            return true;
-    }
-    return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID, first_line,
-                    "the JSON that begins here is never closed. The file is cut short, or a "
-                    "bracket or a quote is missing.");
-}
 
 static bool fail_syntax(scanner *text) {
     enum {
@@ -126,9 +76,7 @@ static bool annotate(scanner *text, cJSON *item, int depth) {
         text->at = skip_string(start, text->end);
         return true;
     }
-    while (text->at<text->end && * text->at> ' ' && *text->at != ',' && *text->at != ']' &&
-           *text->at != '}')
-        text->at++;
+    skip_word(text);
     if (item->type != cJSON_Number)
         return true;
     item->valuestring = txt_tree_text(start, (size_t)(text->at - start));
@@ -138,7 +86,7 @@ static bool annotate(scanner *text, cJSON *item, int depth) {
 /* cJSON says only where it stopped. */
 static void diagnose(scanner *text, const char *stopped) {
     scanner whole = *text;
-    if ((*text->at == '[' || *text->at == '{') && !skip_nested(&whole) &&
+    if ((*text->at == '[' || *text->at == '{') && !txt_skip_nested(&whole) &&
         (text->fault->status == SCALEPLAN_ERROR_LIMIT ||
          txt_line_of(stopped, text->end - 1, 0) == 0))
         return;
@@ -183,7 +131,7 @@ static cJSON *parse_value(scanner *text, int depth) {
 static cJSON *defer_list(scanner *text) {
     const char *start = text->at;
     int line = text->line;
-    if (!skip_nested(text))
+    if (!txt_skip_nested(text))
         return NULL;
     cJSON *list = cJSON_CreateStringReference(start);
     if (!list) {
@@ -279,6 +227,27 @@ txt_cursor txt_cursor_open(const cJSON *list) {
                         .line = list->valueint};
 }
 
+/* NULL with no fault leaves the item to be read whole, so that a message quotes the real text. */
+static cJSON *parse_wanted(scanner *text, txt_cursor *cursor) {
+    txt_fault fault;
+    fault.status = SCALEPLAN_OK;
+    scanner rest = {text->at, text->end, text->line, &fault};
+    txt_buffer *copy = &cursor->pruned;
+    txt_truncate(copy, 0);
+    cJSON *item = NULL;
+    if (txt_prune(&rest, cursor->wanted, copy) && !copy->failed)
+        item = parse_value(&(scanner){copy->data, copy->data + copy->size, text->line, &fault}, 2);
+    if (copy->failed || fault.status == SCALEPLAN_ERROR_MEMORY)
+        txt_fail_memory(text->fault);
+    if (item && cursor->suffices(item)) {
+        text->at = rest.at;
+        text->line = rest.line;
+        return item;
+    }
+    cJSON_Delete(item);
+    return NULL;
+}
+
 const cJSON *txt_cursor_next(txt_cursor *cursor) {
     if (!cursor->at) {
         const cJSON *item = cursor->next;
@@ -287,16 +256,22 @@ const cJSON *txt_cursor_next(txt_cursor *cursor) {
     }
     scanner text = {cursor->at, cursor->end, cursor->line, &cursor->fault};
     bool first = !cursor->parsed;
-    txt_cursor_close(cursor);
+    cJSON_Delete(cursor->parsed);
+    cursor->parsed = NULL;
+    cursor->at = NULL;
     if (accept(&text, ']') || !(first || accept(&text, ',') || fail_syntax(&text)))
         return NULL;
-    cursor->parsed = parse_value(&text, 2);
+    if (cursor->wanted && peek(&text) == '{')
+        cursor->parsed = parse_wanted(&text, cursor);
+    if (!cursor->parsed && !cursor->fault.status)
+        cursor->parsed = parse_value(&text, 2);
     cursor->at = cursor->parsed ? text.at : NULL;
     cursor->line = text.line;
     return cursor->parsed;
 }
 
 void txt_cursor_close(txt_cursor *cursor) {
+    txt_buffer_free(&cursor->pruned);
     cJSON_Delete(cursor->parsed);
     cursor->parsed = NULL;
     cursor->next = NULL;

@@ -10,7 +10,7 @@ static uint64_t mix(uint64_t mixed, uint64_t word) {
     return mixed ^ mixed >> 32;
 }
 
-static uint64_t hash(const char *name) {
+static uint32_t hash(const char *name) {
     size_t size = strlen(name);
     uint64_t mixed = size, rest = 0;
     for (; size >= sizeof rest; size -= sizeof rest, name += sizeof rest) {
@@ -20,15 +20,22 @@ static uint64_t hash(const char *name) {
     }
     for (; *name; name++)
         rest = rest << 8 | (unsigned char)*name;
-    return mix(mix(mixed, rest), 0);
+    return (uint32_t)mix(mix(mixed, rest), 0);
 }
 
-/* The slot that holds the name's number plus one, or the empty one where that would go. */
-static uint32_t *slot_of(const txt_names *names, const char *name) {
-    size_t mask = names->slot_count - 1, at = hash(name) & mask;
-    while (names->slots[at] && strcmp(names->at[names->slots[at] - 1], name) != 0)
-        at = (at + 1) & mask;
-    return &names->slots[at];
+/* A slot keeps its name's hash, so that neither a search nor growth visits other names. */
+struct txt_slot {
+    uint32_t hash, number; /* the number plus one; 0 if the slot is empty */
+};
+
+/* The name's slot, or the empty one where it would go, as it is for NULL. */
+static txt_slot *slot_of(const txt_names *names, const char *name, uint32_t hashed) {
+    for (size_t at = hashed;; at++) {
+        txt_slot *slot = &names->slots[at & (names->slot_count - 1)];
+        if (!slot->number ||
+            (name && slot->hash == hashed && strcmp(names->at[slot->number - 1], name) == 0))
+            return slot;
+    }
 }
 
 static bool make_room(txt_names *names) {
@@ -39,19 +46,21 @@ static bool make_room(txt_names *names) {
     if (2 * names->count < names->slot_count)
         return true;
     size_t slot_count = names->slot_count ? 2 * names->slot_count : 16;
-    uint32_t *slots = names->count < INT32_MAX ? calloc(slot_count, sizeof *slots) : NULL;
+    txt_slot *slots = names->count < INT32_MAX ? calloc(slot_count, sizeof *slots) : NULL;
     if (!slots)
         return false;
-    free(names->slots);
+    txt_names former = *names;
     names->slots = slots;
     names->slot_count = slot_count;
-    for (size_t i = 0; i < names->count; i++)
-        *slot_of(names, at[i]) = (uint32_t)i + 1;
+    for (size_t i = 0; i < former.slot_count; i++)
+        if (former.slots[i].number)
+            *slot_of(names, NULL, former.slots[i].hash) = former.slots[i];
+    free(former.slots);
     return true;
 }
 
 size_t txt_names_find(const txt_names *names, const char *name) {
-    return name && names->count ? (size_t)*slot_of(names, name) - 1 : TXT_NONE;
+    return name && names->count ? (size_t)slot_of(names, name, hash(name))->number - 1 : TXT_NONE;
 }
 
 size_t txt_names_add(txt_names *names, const char *name) {
@@ -62,7 +71,8 @@ size_t txt_names_add(txt_names *names, const char *name) {
     if (!copy)
         return TXT_NONE;
     names->at[names->count] = copy;
-    *slot_of(names, name) = (uint32_t)names->count + 1;
+    uint32_t hashed = hash(name);
+    *slot_of(names, NULL, hashed) = (txt_slot){hashed, (uint32_t)names->count + 1};
     return names->count++;
 }
 

@@ -7,11 +7,13 @@
 
 #define TXT_NONE SIZE_MAX
 
+typedef struct txt_slot txt_slot;
+
 /* Start from {0}. */
 typedef struct txt_names {
     char **at; /* by number; each stays where it is until txt_names_free */
     size_t count, capacity;
-    uint32_t *slots;
+    txt_slot *slots;
     size_t slot_count;
 } txt_names;
 

@@ -60,21 +60,27 @@ int txt_line(const cJSON *item) {
     return item ? item->valueint : 0;
 }
 
-static const cJSON *find(const cJSON *map, const char *key, size_t size) {
-    for (const cJSON *entry = txt_is_map(map) ? map->child : NULL; entry; entry = entry->next)
-        if ((!size || *entry->string == *key) && strncmp(entry->string, key, size) == 0 &&
-            !entry->string[size])
+/* The key ends at `stop`. Most differ in their first letters, so libc's calls would cost more. */
+static const cJSON *find(const cJSON *map, const char *key, char stop) {
+    for (const cJSON *entry = txt_is_map(map) ? map->child : NULL; entry; entry = entry->next) {
+        if (*entry->string != *key && *key != stop)
+            continue;
+        size_t same = 0;
+        while (key[same] != stop && key[same] == entry->string[same])
+            same++;
+        if (key[same] == stop && !entry->string[same])
             return type_of(entry) == cJSON_NULL ? NULL : entry;
+    }
     return NULL;
 }
 
 const cJSON *txt_get(const cJSON *map, const char *key) {
-    return key ? find(map, key, strlen(key)) : NULL;
+    return key ? find(map, key, '\0') : NULL;
 }
 
 const cJSON *txt_at(const cJSON *map, const char *path) {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1)
-        map = find(map, path, (size_t)(dot - path));
+        map = find(map, path, '.');
     return txt_get(map, path);
 }
 

@@ -85,3 +85,86 @@ Test(items, agree_when_long_or_deep) {
         }
     }
 }
+
+static const txt_member inner[] = {TXT_MEMBER("a", NULL), {0}};
+static const txt_member wanted[] = {TXT_MEMBER("a", NULL), TXT_MEMBER("b", inner), {0}};
+
+static void drop_unwanted(cJSON *map, const txt_member *members) {
+    for (cJSON *entry = txt_is_map(map) ? map->child : NULL, *next; entry; entry = next) {
+        next = entry->next;
+        const txt_member *member = members;
+        while (member->key && strcmp(member->key, entry->string) != 0)
+            member++;
+        if (!member->key) {
+            cJSON_Delete(cJSON_DetachItemViaPointer(map, entry));
+        } else if (member->inner) {
+            drop_unwanted(entry, member->inner);
+            for (cJSON *each = txt_is_list(entry) ? entry->child : NULL; each; each = each->next)
+                drop_unwanted(each, member->inner);
+        }
+    }
+}
+
+static bool has_a(const cJSON *item) {
+    return txt_get(item, "a");
+}
+
+/* Returns whether the text is valid. If it is not, the fault may be in what is left out. */
+static bool compare_pruned(const char *text, size_t size) {
+    txt_fault fault = {0};
+    cJSON *whole = txt_parse_json(text, size, 1, NULL, &fault);
+    cJSON *later = txt_parse_json(text, size, 1, deferred, &fault);
+    const cJSON *list = txt_get(txt_first(whole), "items");
+    cJSON *expected = list ? list->child : NULL;
+    txt_cursor cursor = txt_cursor_open(txt_get(txt_first(later), "items"));
+    cursor.wanted = wanted;
+    cursor.suffices = has_a;
+    for (const cJSON *item; (item = txt_cursor_next(&cursor));) {
+        if (has_a(expected))
+            drop_unwanted(expected, wanted);
+        cr_assert(!whole || same_tree(item, expected), "%s", text);
+        expected = expected ? expected->next : NULL;
+    }
+    txt_cursor_close(&cursor);
+    bool valid = whole;
+    cr_assert(!valid || (!cursor.fault.status && !expected), "%s", text);
+    cJSON_Delete(whole);
+    cJSON_Delete(later);
+    return valid;
+}
+
+Test(items, keep_the_wanted_members_on_their_lines) {
+    static const char sample[] =
+        "{\"items\": [{\"x\": [1,\n{\"a\": \"}\\\"\"}],\n\"y\": 2\n,\"a\": {\"x\": 1.50},\r\n"
+        "\"z\":\nnull, \"b\": [{\"x\": 1}, {}, 7, [{\"x\": 1}], {\"x\": \"\\\\\",\n\"a\": 2}],\n"
+        "\"w\": {\n}\n},\n{\"x\": 1, \"b\": {\"x\": 1}},\n{\"b\":{\"x\":1,\"y\":2},\"a\":3}, 7]}";
+    char text[sizeof sample];
+    size_t size = strlen(sample), valid = 0;
+    cr_assert(compare_pruned(sample, size));
+    for (size_t at = strlen("{\"items\": ["); at < size; at++) {
+        for (const char *byte = "\"{}[],: \n0ab"; *byte; byte++) {
+            memcpy(text, sample, sizeof text);
+            text[at] = *byte;
+            valid += compare_pruned(text, size);
+        }
+        memcpy(text + at, sample + at + 1, size - at);
+        valid += compare_pruned(text, size - 1);
+    }
+    cr_assert(valid > 300);
+    static const char escaped[] = "{\"items\": [{\"a\": 1, \"\\u0062\": 2, \"x\": 3}]}";
+    cr_assert(compare_pruned(escaped, strlen(escaped)));
+}
+
+Test(items, agree_wherever_an_escape_falls) {
+    for (int shift = 0; shift < 140; shift++) {
+        for (int count = 0; count < 70; count++) {
+            txt_buffer text = {0};
+            txt_printf(&text, "{\"items\": [{\"x\": [\n\"%*s", shift, "");
+            for (int i = 0; i < count; i++)
+                txt_put(&text, "\\");
+            txt_printf(&text, "%s\",\n\"]}\"],\n\"a\": 1}],\n\"kind\": 1}", count % 2 ? "\"]" : "");
+            cr_assert(compare(text.data, text.size) && compare_pruned(text.data, text.size));
+            txt_buffer_free(&text);
+        }
+    }
+}

@@ -7,6 +7,7 @@ adapter_sources += files(
   'controllers.c',
   'findings.c',
   'labels.c',
+  'members.c',
   'nodes.c',
   'pods.c',
   'pools.c',

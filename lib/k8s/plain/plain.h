@@ -21,4 +21,7 @@ bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem);
 /* Appends to a report's findings or a plan's warnings. False without memory. */
 bool plain_add_findings(const plain_cluster *cluster, scaleplan_record *root);
 
+/* The members of a Pod that plain_read looks at. */
+extern const txt_member plain_pod_members[];
+
 #endif

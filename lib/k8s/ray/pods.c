@@ -95,9 +95,13 @@ static const char *label(const cJSON *labels, const char *key, const char *older
     return txt_text(value ? value : txt_get(labels, older));
 }
 
+const char *ray_cluster_of(const cJSON *pod) {
+    return label(txt_at(pod, "metadata.labels"), "ray.io/cluster", "ray-cluster-name");
+}
+
 bool ray_keep_pod(ray_cluster *cluster, k8s_source source, const cJSON *object) {
     const cJSON *metadata = txt_get(object, "metadata"), *labels = txt_get(metadata, "labels");
-    const char *owner = label(labels, "ray.io/cluster", "ray-cluster-name");
+    const char *owner = ray_cluster_of(object);
     if (!owner)
         return true;
     const char *role = label(labels, "ray.io/node-type", "ray-node-type");

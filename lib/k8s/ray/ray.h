@@ -156,6 +156,8 @@ void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built);
 
 /* Keeps a Pod if it is a node of some Ray cluster. False without memory. */
 bool ray_keep_pod(ray_cluster *cluster, k8s_source source, const cJSON *object);
+/* The name of the Ray cluster that a Pod is of, or NULL. */
+const char *ray_cluster_of(const cJSON *pod);
 bool ray_build_nodes(ray_cluster *cluster, const scaleplan_record *given, scaleplan_record *built);
 /* Leaves no room on the running pods whose use no input has given. */
 bool ray_fill_unknown(ray_cluster *cluster, scaleplan_record *problem);

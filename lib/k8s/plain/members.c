@@ -1,0 +1,106 @@
+/* All that is read of a Pod. In a JSON List, a member that is not named here is never parsed. */
+#include "k8s/plain/plain.h"
+
+static const txt_member owner[] = {
+    TXT_MEMBER("kind", NULL),
+    TXT_MEMBER("name", NULL),
+    TXT_MEMBER("controller", NULL),
+    {0},
+};
+
+static const txt_member metadata[] = {
+    TXT_MEMBER("name", NULL),
+    TXT_MEMBER("generateName", NULL),
+    TXT_MEMBER("namespace", NULL),
+    TXT_MEMBER("uid", NULL),
+    TXT_MEMBER("labels", NULL),
+    TXT_MEMBER("annotations", NULL),
+    TXT_MEMBER("ownerReferences", owner),
+    TXT_MEMBER("deletionTimestamp", NULL),
+    {0},
+};
+
+static const txt_member port[] = {
+    TXT_MEMBER("containerPort", NULL),
+    TXT_MEMBER("hostPort", NULL),
+    TXT_MEMBER("hostIP", NULL),
+    TXT_MEMBER("protocol", NULL),
+    {0},
+};
+
+static const txt_member container[] = {
+    TXT_MEMBER("name", NULL),
+    TXT_MEMBER("resources", NULL),
+    TXT_MEMBER("ports", port),
+    TXT_MEMBER("restartPolicy", NULL),
+    {0},
+};
+
+static const txt_member volume[] = {
+    TXT_MEMBER("hostPath", NULL),
+    TXT_MEMBER("emptyDir", NULL),
+    TXT_MEMBER("persistentVolumeClaim", NULL),
+    TXT_MEMBER("ephemeral", NULL),
+    TXT_MEMBER("awsElasticBlockStore", NULL),
+    TXT_MEMBER("gcePersistentDisk", NULL),
+    TXT_MEMBER("azureDisk", NULL),
+    TXT_MEMBER("cinder", NULL),
+    TXT_MEMBER("rbd", NULL),
+    TXT_MEMBER("iscsi", NULL),
+    {0},
+};
+
+static const txt_member spec[] = {
+    TXT_MEMBER("containers", container),
+    TXT_MEMBER("initContainers", container),
+    TXT_MEMBER("nodeName", NULL),
+    TXT_MEMBER("nodeSelector", NULL),
+    TXT_MEMBER("affinity", NULL),
+    TXT_MEMBER("tolerations", NULL),
+    TXT_MEMBER("priority", NULL),
+    TXT_MEMBER("priorityClassName", NULL),
+    TXT_MEMBER("schedulerName", NULL),
+    TXT_MEMBER("schedulingGates", NULL),
+    TXT_MEMBER("hostNetwork", NULL),
+    TXT_MEMBER("overhead", NULL),
+    TXT_MEMBER("resources", NULL),
+    TXT_MEMBER("resourceClaims", NULL),
+    TXT_MEMBER("runtimeClassName", NULL),
+    TXT_MEMBER("topologySpreadConstraints", NULL),
+    TXT_MEMBER("volumes", volume),
+    TXT_MEMBER("volumeClaimTemplates", NULL),
+    {0},
+};
+
+static const txt_member condition[] = {
+    TXT_MEMBER("type", NULL),
+    TXT_MEMBER("status", NULL),
+    TXT_MEMBER("reason", NULL),
+    {0},
+};
+
+static const txt_member held[] = {
+    TXT_MEMBER("requests", NULL),
+    {0},
+};
+
+static const txt_member container_status[] = {
+    TXT_MEMBER("name", NULL),
+    TXT_MEMBER("resources", held),
+    TXT_MEMBER("allocatedResources", NULL),
+    {0},
+};
+
+static const txt_member status[] = {
+    TXT_MEMBER("phase", NULL),
+    TXT_MEMBER("nominatedNodeName", NULL),
+    TXT_MEMBER("conditions", condition),
+    TXT_MEMBER("containerStatuses", container_status),
+    TXT_MEMBER("initContainerStatuses", container_status),
+    {0},
+};
+
+const txt_member plain_pod_members[] = {
+    TXT_MEMBER("apiVersion", NULL), TXT_MEMBER("kind", NULL),     TXT_MEMBER("metadata", metadata),
+    TXT_MEMBER("spec", spec),       TXT_MEMBER("status", status), {0},
+};

@@ -1,0 +1,58 @@
+/* Steps over JSON text and counts its lines. It finds where values end, and reads none. */
+#ifndef SCALEPLAN_TEXT_SCANNER_H
+#define SCALEPLAN_TEXT_SCANNER_H
+
+#include <limits.h>
+#include <string.h>
+
+#include "text/parse.h"
+
+typedef struct scanner {
+    const char *at, *end;
+    int line;
+    txt_fault *fault;
+} scanner;
+
+/* Skips spaces, and returns what follows them, or NUL at the end. */
+static inline char peek(scanner *text) {
+    for (; text->at < text->end; text->at++) {
+        if ((unsigned char)*text->at > ' ')
+            return *text->at;
+        text->line += *text->at == '\n' && text->line < INT_MAX;
+    }
+    return '\0';
+}
+
+static inline bool accept(scanner *text, char wanted) {
+    bool found = peek(text) == wanted;
+    text->at += found;
+    return found;
+}
+
+/* From a string's opening quote to just past its closing one, or to the end. */
+static inline const char *skip_string(const char *at, const char *end) {
+    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1)))) {
+        const char *escapes = at;
+        while (escapes[-1] == '\\')
+            escapes--;
+        if ((at - escapes) % 2 == 0)
+            return at + 1;
+    }
+    return end;
+}
+
+/* Skips a number, true, false or null. */
+static inline void skip_word(scanner *text) {
+    const char *at = text->at;
+    while (at < text->end && *at != ',' && *at != ']' && *at != '}' && ' ' < *at)
+        at++;
+    text->at = at;
+}
+
+/* Skips a list or a map by its brackets alone. */
+bool txt_skip_nested(scanner *text);
+/* Skips a value, and appends it to `copy` with only the `wanted` members, each on the line that it
+ * had. It is false if the value is not well formed, and cJSON can then say why. */
+bool txt_prune(scanner *text, const txt_member *wanted, txt_buffer *copy);
+
+#endif

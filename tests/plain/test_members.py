@@ -1,0 +1,85 @@
+"""A JSON List's Pods are read in part, and must amount to what they do when read whole."""
+
+import json
+import os
+import pathlib
+import subprocess
+import tempfile
+import unittest
+
+from objects import POOLS, REQUIRED, apart_from, container, node, pod, sidecar
+
+UNREAD = {"env": [{"name": "A", "value": "]}\\"}], "livenessProbe": {"exec": {"command": ["x"]}}}
+DISKS = ["awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder", "rbd", "iscsi"]
+VOLUMES = ["hostPath", "emptyDir", "persistentVolumeClaim", "ephemeral", "secret", *DISKS]
+PORT = {"name": "http", "containerPort": 80, "protocol": "UDP", "hostIP": "10.0.0.1"}
+HELD = {"name": "c", "ready": True, "resources": {"requests": {"cpu": "500m"}}}
+REFUSED = {"type": "PodResizePending", "reason": "Infeasible", "message": "no room"}
+VARIANTS = [
+    *({"volumes": [{"name": "v", source: {}}]} for source in VOLUMES),
+    {"containers": [UNREAD | container(cpu=2) | {"ports": [PORT | {"hostPort": 81}]}]},
+    {"containers": [{"ports": [PORT]}], "hostNetwork": True},
+    {"initContainers": [sidecar(cpu="100m")], "status": {"initContainerStatuses": [HELD]}},
+    {"status": {"containerStatuses": [HELD], "conditions": [REFUSED]}},
+    {"status": {"containerStatuses": [HELD | {"allocatedResources": {"cpu": 3}}]}},
+    {"status": {"conditions": [{"type": "Ready", "status": "False"}]}},
+    {"status": {"phase": "Succeeded"}},
+    {"status": {"nominatedNodeName": "n"}},
+    {"metadata": {"deletionTimestamp": "2025-01-01T00:00:00Z"}},
+    {"metadata": {"annotations": {"karpenter.sh/do-not-disrupt": "true"}, "namespace": "ml"}},
+    {"metadata": {"managedFields": [UNREAD], "uid": "1"}, "runtimeClassName": "kata"},
+    {"name": None, "metadata": {"generateName": "made-"}},
+    {"runtimeClassName": "kata", "overhead": {"cpu": 1}},
+    {"resources": {"requests": {"cpu": 3}}, "priority": 7},
+    {"priorityClassName": "high", "schedulerName": "other"},
+    {"nodeSelector": {"size": "large"}, "tolerations": [{"key": "k", "operator": "Exists"}]},
+    {"labels": {"app": "a"}, "affinity": apart_from("a")},
+    {"affinity": {"podAffinity": {REQUIRED: [{"topologyKey": "zone"}]}}},
+    {"topologySpreadConstraints": [{"maxSkew": 1}], "resourceClaims": [{"name": "gpu"}]},
+    {"schedulingGates": [{"name": "wait"}]},
+    {"containers": [UNREAD | container(cpu="many")]},
+    {"containers": [UNREAD | {"ports": {"hostPort": 80}}]},
+    {"containers": ["c"]},
+]
+
+
+def answers(text, suffix):
+    """Under a YAML name, the same text is read whole."""
+    with tempfile.TemporaryDirectory() as folder:
+        name = "list" + suffix
+        pathlib.Path(folder, name).write_text(text)
+        pathlib.Path(folder, "pools.json").write_text(json.dumps(POOLS))
+        runs = [
+            subprocess.run(
+                [os.path.abspath(os.environ["SCALEPLAN"]), command, name, "pools.json"],
+                cwd=folder,
+                capture_output=True,
+                text=True,
+            )
+            for command in ("convert", "lint")
+        ]
+    return [(run.returncode, (run.stdout + run.stderr).replace(name, "list")) for run in runs]
+
+
+class Members(unittest.TestCase):
+    def test_same_problem_findings_and_lines(self):
+        for variant in VARIANTS:
+            bound = pod(**{"name": "b", "on": "n", "owner": "ReplicaSet/r", **variant})
+            items = [node(), bound, pod(**variant)]
+            text = json.dumps({"items": items, "kind": "List"}, indent=1)
+            self.assertEqual(answers(text, ".json"), answers(text, ".yaml"), variant)
+
+    def test_a_pod_list_holds_other_kinds_whole(self):
+        bare = {key: value for key, value in pod().items() if key != "kind"}
+        text = json.dumps({"kind": "PodList", "items": [bare, node()]})
+        found = answers(text, ".json")
+        self.assertEqual(found, answers(text, ".yaml"))
+        self.assertEqual(found[0][0], 0)
+
+    def test_only_what_is_read_is_checked(self):
+        text = json.dumps({"kind": "List", "items": [pod(dnsPolicy="x", priority=1)]}, indent=1)
+        self.assertEqual(answers(text.replace('"x"', "bare"), ".json"), answers(text, ".json"))
+        code, message = answers(text.replace('"priority": 1', '"priority": bare'), ".json")[0]
+        line = text[: text.index('"priority"')].count("\n") + 1
+        self.assertEqual(code, 2)
+        self.assertIn(f"list:{line}: is not valid JSON near `bare", message)
