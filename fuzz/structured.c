@@ -12,7 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     while (properties[count].name)
         count++;
     const property *rule = &properties[choose(&from, count)];
-    scaleplan_effort effort = (scaleplan_effort)choose(&from, 3);
+    /* Under the sanitizers a longer search takes seconds, so most inputs get the shortest. */
+    size_t draw = choose(&from, 64);
+    scaleplan_effort effort = (scaleplan_effort)((draw >= 56) + (draw == 63));
     bool tiny = one_in(&from, 2) || rule == property_named("bounds_the_optimum");
     scaleplan_problem *problem = generate_problem(NULL, &from, tiny ? SIZE_TINY : SIZE_SMALL);
     verdict result = judge(rule, problem, effort);
