@@ -23,14 +23,14 @@ from scaleplan.sim import Planner, Simulation
 ACCELERATORS = "P100=L4,G2=A10G,A10=A10G,V100M16=L40S,V100M32=L40S,G3=A100"
 SETTINGS: Record = {"boot_s": 120, "interval_s": 10, "restart_s": 60}
 IDLE = {"idle_timeout_s": 60}
-CONSOLIDATE = {"consolidate": {"max_nodes": 4, "min_saving": 0.1}}
-BLIND = {"scheduler": "blind"}
+CONSOLIDATE: Record = {"consolidate": {"max_nodes": 1, "min_saving": 0.5}}
 RUNS: list[tuple[str, str, Record]] = [
     ("scaleplan", "plan", {}),
-    ("scaleplan, consolidate", "plan", CONSOLIDATE),
+    ("consolidate", "plan", CONSOLIDATE),
+    ("consolidate, idle 4 h", "plan", CONSOLIDATE | {"idle_timeout_s": 4 * 3600}),
+    ("consolidate, idle 16 h", "plan", CONSOLIDATE | {"idle_timeout_s": 16 * 3600}),
     ("scaleplan", "spread", {}),
-    ("scaleplan, blind", "spread", BLIND),
-    ("scaleplan, consolidate", "spread", CONSOLIDATE),
+    ("blind", "spread", {"scheduler": "blind"}),
 ]
 
 
