@@ -146,34 +146,3 @@ const cJSON *k8s_find(const cJSON *list, const char *key, const char *value) {
     }
     return NULL;
 }
-
-/* Reads `count` digits, and steps over the separator after them. */
-static bool take_digits(const char **text, int count, const char *separators, int *value) {
-    for (*value = 0; count--; (*text)++) {
-        if (**text < '0' || **text > '9')
-            return false;
-        *value = *value * 10 + (**text - '0');
-    }
-    return !separators || (**text && strchr(separators, *(*text)++));
-}
-
-bool k8s_parse_time(const char *text, double *seconds) {
-    int year, month, day, hour, minute, second, zone_hours = 0, zone_minutes = 0;
-    if (!text || !take_digits(&text, 4, "-", &year) || !take_digits(&text, 2, "-", &month) ||
-        !take_digits(&text, 2, "Tt ", &day) || !take_digits(&text, 2, ":", &hour) ||
-        !take_digits(&text, 2, ":", &minute) || !take_digits(&text, 2, NULL, &second))
-        return false;
-    text += strspn(text, ".0123456789");
-    int sign = *text == '+' ? 1 : *text == '-' ? -1 : 0;
-    text += sign != 0;
-    if (sign &&
-        !(take_digits(&text, 2, ":", &zone_hours) && take_digits(&text, 2, NULL, &zone_minutes)))
-        return false;
-    /* Years start in March here, so that the leap day comes last. */
-    year -= month < 3;
-    int days = year * 365 + year / 4 - year / 100 + year / 400 +
-               (153 * ((month + 9) % 12) + 2) / 5 + day - 719469;
-    *seconds = days * 86400.0 + hour * 3600 + minute * 60 + second -
-               sign * (zone_hours * 3600 + zone_minutes * 60);
-    return true;
-}

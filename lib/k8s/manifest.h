@@ -35,7 +35,5 @@ bool k8s_read_embedded(k8s_source source, const cJSON *item, cJSON **documents, 
 
 /* The entry of a list of maps whose `key` is `value`, such as a condition by its type. */
 const cJSON *k8s_find(const cJSON *list, const char *key, const char *value);
-/* Seconds since 1970 from RFC 3339 text. */
-bool k8s_parse_time(const char *text, double *seconds);
 
 #endif

@@ -111,6 +111,13 @@ the next wave waits for the first:
     demands: *burst
   unmet: {large: [deferred, 7]}
 
+though it is not quite the wave that would be launched now:
+  problem:
+    policy: *blind
+    node_types: [{name: small, price: 1, resources: {CPU: 4}, ordered: 50}, {name: big, price: 5, resources: {CPU: 16}, ordered: 1}]
+    demands: *burst
+  unmet: {large: [deferred, 9]}
+
 a min does not wait:
   problem:
     policy: *blind

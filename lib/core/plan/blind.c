@@ -74,7 +74,27 @@ static int by_turn(const void *context, size_t a, size_t b) {
     return SP_ORDER(all->parts[a].rank, all->parts[b].rank);
 }
 
-const int64_t *sp_first_wave(sp_planner *planner, const sp_serving *demands) {
+/* A burst that is planned again is packed a little differently, so a pending wave is known by its
+ * size and not by its types. */
+static bool is_under_way(sp_planner *planner, const burst *all, size_t count,
+                         const int64_t *coming) {
+    int64_t *left = SP_COPY(planner->arena, int64_t, coming, planner->cluster->type_count);
+    double nodes = 0, price = 0;
+    for (size_t i = 0; i < count; i++) {
+        const sp_batch *batch = &all->batches[i];
+        int64_t replicas = batch->replicas;
+        if (batch->type != SP_NONE) {
+            replicas = SP_MIN(replicas, left[batch->type]);
+            left[batch->type] -= replicas;
+        }
+        nodes += (double)all->parts[i].nodes * (double)replicas;
+        price += all->parts[i].price * (double)replicas;
+    }
+    return nodes >= SMALL_BURST && price >= all->price / 2;
+}
+
+const int64_t *sp_first_wave(sp_planner *planner, const sp_decision *decision) {
+    const sp_serving *demands = &decision->outcome->demands;
     if (sp_record_integer(planner->cluster->policy, SCALEPLAN_FIELD_SCHEDULER) !=
         SCALEPLAN_SCHEDULER_BLIND)
         return NULL;
@@ -90,6 +110,8 @@ const int64_t *sp_first_wave(sp_planner *planner, const sp_serving *demands) {
     if (all.nodes <= SMALL_BURST || !all.mixed)
         return NULL;
     int64_t *wave = SP_NEW(planner->arena, int64_t, planner->cluster->type_count);
+    if (is_under_way(planner, &all, count, decision->start.coming))
+        return wave;
     const size_t *order = sp_sorted(planner->arena, count, by_turn, &all);
     double nodes_left = SMALL_BURST, price_left = WAVE_SHARE * all.price;
     for (size_t i = 0; i < count; i++) {

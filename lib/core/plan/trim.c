@@ -123,7 +123,7 @@ sp_trimmed sp_trim(sp_planner *planner, const sp_decision *decision) {
     work.result.min_deferred = SP_NEW(planner->arena, bool, cluster->type_count);
     grant_mins(&work);
     work.result.floors = trim_serving(&work, &planner->floors, &decision->outcome->floors);
-    work.wave = sp_first_wave(planner, &decision->outcome->demands);
+    work.wave = sp_first_wave(planner, decision);
     work.result.demands = trim_serving(&work, &planner->demands, &decision->outcome->demands);
     /* The last step's packing may leave a replica empty that it takes to settle. */
     for (size_t k = 0; k < cluster->type_count; k++)

@@ -4,6 +4,7 @@
 
 #include "k8s/manifest.h"
 #include "k8s/plain/cluster.h"
+#include "text/date.h"
 
 size_t plain_add_node(plain_cluster *cluster, const char *name) {
     size_t known = plain_count(&cluster->nodes);
@@ -62,7 +63,7 @@ static bool read_taints(plain_node *node, const cJSON *spec, txt_fault *fault) {
 static double time_of(const cJSON *parent, const char *key) {
     double seconds = NAN;
     const char *text = txt_text(txt_get(parent, key));
-    return text && k8s_parse_time(text, &seconds) ? seconds : NAN;
+    return text && txt_parse_date(text, &seconds) ? seconds : NAN;
 }
 
 /* There is no clock here, so a Node's age is that at its last heartbeat. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "k8s/ray/ray.h"
+#include "text/date.h"
 
 typedef struct pod_reader {
     ray_cluster *cluster;
@@ -82,9 +83,9 @@ static void read_state(pod_reader *reader, const cJSON *object, ray_pod *pod) {
                                    phase && txt_text(phase) ? txt_text(phase) : "");
     } else if (starting && txt_equals(txt_get(scheduled, "reason"), "Unschedulable")) {
         pod->trouble = keep_reason(reader, scheduled, "");
-        if (!k8s_parse_time(txt_text(txt_get(scheduled, "lastTransitionTime")),
+        if (!txt_parse_date(txt_text(txt_get(scheduled, "lastTransitionTime")),
                             &pod->unschedulable_since))
-            k8s_parse_time(txt_text(txt_at(object, "metadata.creationTimestamp")),
+            txt_parse_date(txt_text(txt_at(object, "metadata.creationTimestamp")),
                            &pod->unschedulable_since);
     }
 }
