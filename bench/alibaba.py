@@ -25,12 +25,13 @@ SETTINGS: Record = {"boot_s": 120, "interval_s": 10, "restart_s": 60}
 IDLE = {"idle_timeout_s": 60}
 CONSOLIDATE: Record = {"consolidate": {"max_nodes": 1, "min_saving": 0.5}}
 RUNS: list[tuple[str, str, Record]] = [
+    ("scaleplan", "spread", {}),
+    ("blind", "spread", {"scheduler": "blind"}),
     ("scaleplan", "plan", {}),
     ("consolidate", "plan", CONSOLIDATE),
     ("consolidate, idle 4 h", "plan", CONSOLIDATE | {"idle_timeout_s": 4 * 3600}),
-    ("consolidate, idle 16 h", "plan", CONSOLIDATE | {"idle_timeout_s": 16 * 3600}),
-    ("scaleplan", "spread", {}),
-    ("blind", "spread", {"scheduler": "blind"}),
+    ("consolidate, idle 24 h", "plan", CONSOLIDATE | {"idle_timeout_s": 24 * 3600}),
+    ("consolidate, idle 24 h", "spread", CONSOLIDATE | {"idle_timeout_s": 24 * 3600}),
 ]
 
 
@@ -70,13 +71,14 @@ def print_run(name: str, placer: str, run: Simulation, began_s: float) -> None:
 
 
 def run_ray(arguments: argparse.Namespace) -> float:
-    """Returns the simulated time that it reached."""
+    """Returns the simulated time that it reached, or infinity if it got to the end."""
     began_s = time.process_time()
     run = start(arguments, "spread", {}, ray_planner)
     while run.next_s < math.inf and time.process_time() - began_s < arguments.ray_s:
         run.advance(run.next_s)
-    print_run(f"Ray, to {run.now_s:,.0f} s", "spread", run, began_s)
-    return run.now_s
+    whole = run.next_s == math.inf
+    print_run("Ray" if whole else f"Ray, to {run.now_s:,.0f} s", "spread", run, began_s)
+    return math.inf if whole else run.now_s
 
 
 def main() -> None:

@@ -97,10 +97,14 @@ static const char *offered_by(const scaleplan_record *record, const char *name) 
 
 /* The problem's own spelling of a resource, or NULL. */
 static const char *offered_as(const scaleplan_sim *sim, const char *name) {
-    const char *found = txt_names_find(&sim->resources, name) == TXT_NONE ? NULL : name;
-    for (size_t i = 0; i < sim->listed_type_count && !(found && strcmp(found, name) == 0); i++) {
+    size_t known = txt_names_find(&sim->resources, name);
+    if (known != TXT_NONE)
+        return sim->resources.at[known];
+    const char *found = NULL;
+    for (size_t i = 0; i < sim->listed_type_count; i++) {
         const char *spelling = offered_by(sim->types[i].record, name);
-        found = spelling ? spelling : found;
+        if (spelling && (!found || strcmp(spelling, name) == 0))
+            found = spelling;
     }
     return found;
 }
