@@ -90,7 +90,7 @@ static const txt_member inner[] = {TXT_MEMBER("a", NULL), {0}};
 static const txt_member wanted[] = {TXT_MEMBER("a", NULL), TXT_MEMBER("b", inner), {0}};
 
 static void drop_unwanted(cJSON *map, const txt_member *members) {
-    for (cJSON *entry = txt_is_map(map) ? map->child : NULL, *next; entry; entry = next) {
+    for (cJSON *entry = map && txt_is_map(map) ? map->child : NULL, *next; entry; entry = next) {
         next = entry->next;
         const txt_member *member = members;
         while (member->key && strcmp(member->key, entry->string) != 0)

@@ -76,6 +76,17 @@ class Members(unittest.TestCase):
         self.assertEqual(found, answers(text, ".yaml"))
         self.assertEqual(found[0][0], 0)
 
+    def test_tolerations_count_but_not_their_seconds(self):
+        taint = {"key": "k", "value": "v", "effect": "NoExecute"}
+        kinds = [taint, taint | {"tolerationSeconds": 5}, taint | {"value": "w"}]
+        kinds += [taint | {"effect": "NoSchedule"}]
+        pods = [pod(f"p{i}", owner="Job/j", tolerations=[kind]) for i, kind in enumerate(kinds)]
+        text = json.dumps({"kind": "List", "items": [node(taints=[taint]), *pods]})
+        found = answers(text, ".json")
+        self.assertEqual(found, answers(text, ".yaml"))
+        demands = json.loads(found[0][1])["demands"]
+        self.assertEqual([demand.get("count", 1) for demand in demands], [2, 1, 1])
+
     def test_only_what_is_read_is_checked(self):
         text = json.dumps({"kind": "List", "items": [pod(dnsPolicy="x", priority=1)]}, indent=1)
         self.assertEqual(answers(text.replace('"x"', "bare"), ".json"), answers(text, ".json"))

@@ -50,13 +50,21 @@ static const txt_member volume[] = {
     {0},
 };
 
+static const txt_member toleration[] = {
+    TXT_MEMBER("key", NULL),
+    TXT_MEMBER("operator", NULL),
+    TXT_MEMBER("value", NULL),
+    TXT_MEMBER("effect", NULL),
+    {0},
+};
+
 static const txt_member spec[] = {
     TXT_MEMBER("containers", container),
     TXT_MEMBER("initContainers", container),
     TXT_MEMBER("nodeName", NULL),
     TXT_MEMBER("nodeSelector", NULL),
     TXT_MEMBER("affinity", NULL),
-    TXT_MEMBER("tolerations", NULL),
+    TXT_MEMBER("tolerations", toleration),
     TXT_MEMBER("priority", NULL),
     TXT_MEMBER("priorityClassName", NULL),
     TXT_MEMBER("schedulerName", NULL),

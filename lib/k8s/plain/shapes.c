@@ -156,8 +156,11 @@ static void put_key(txt_buffer *key, const char *space, const draft *shape) {
     for (size_t i = 0; i < K8S_COUNT(trees); i++)
         plain_put_tree(key, trees[i]);
     TXT_EACH(toleration, shape->tolerations) {
-        if (!plain_is_default_toleration(toleration))
-            plain_put_tree(key, toleration);
+        static const char *const fields[] = {"key", "operator", "value", "effect"};
+        if (plain_is_default_toleration(toleration))
+            continue;
+        for (size_t i = 0; i < K8S_COUNT(fields); i++)
+            plain_put_tree(key, txt_get(toleration, fields[i]));
     }
 }
 
