@@ -188,6 +188,8 @@ static bool read_duration(reader *in, double submit_s, double *duration_s) {
 }
 
 static bool read_number(reader *in, role wanted, scaleplan_record *record, scaleplan_field field) {
+    if (!record)
+        return sim_fail_memory(in->sim);
     double number = 0;
     const char *text = cell(in, wanted);
     if (!*text)
