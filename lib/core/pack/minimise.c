@@ -11,6 +11,9 @@
 /* `balanced` turns to linear programs only while its cost is more than this fraction above its
  * bound. */
 #define CONTENT_GAP 0.06
+/* Among so many offers its steps are slow, and not worth a gap this slight. */
+#define MANY_OFFERS 1000
+#define SLIGHT_GAP 0.005
 #define BALANCED_TARIFF_WORK 50000000
 #define THOROUGH_ROUNDS 5
 /* With fewer items, a round that gains nothing has most likely found the best. */
@@ -200,6 +203,9 @@ static bool is_content(const run *job) {
 }
 
 static void work_balanced(run *job) {
+    if (job->packer->instance->offer_count > MANY_OFFERS && !job->best->open_count &&
+        (double)(job->best->score.cost - job->bound) <= (double)job->bound * SLIGHT_GAP)
+        return;
     job->fleet_steps = 10000;
     prove_by_tariff(job, 80, BALANCED_TARIFF_WORK);
     if (!is_done(job))

@@ -92,7 +92,7 @@ static bool leaves_the_same_unmet(const scaleplan_record *base, const scaleplan_
     sp_list before = sp_record_list(base, SCALEPLAN_FIELD_UNMET);
     sp_list after = sp_record_list(plan, SCALEPLAN_FIELD_UNMET);
     bool same = before.count == after.count;
-    for (size_t i = 0; same && i < SP_MIN(before.count, after.count); i++)
+    for (size_t i = 0; same && i < before.count && i < after.count; i++)
         same = strcmp(scaleplan_record_text(before.at[i].record, SCALEPLAN_FIELD_ID),
                       scaleplan_record_text(after.at[i].record, SCALEPLAN_FIELD_ID)) == 0 &&
                sp_record_integer(before.at[i].record, SCALEPLAN_FIELD_COUNT) ==

@@ -89,9 +89,9 @@ static scaleplan_error *read_node(const sp_cluster *cluster, const scaleplan_rec
                                   sp_node *node) {
     const char *type_name = scaleplan_record_text(record, SCALEPLAN_FIELD_TYPE);
     size_t t = sp_names_find(&cluster->type_names, type_name);
-    const sp_type *type = t == SP_NONE ? NULL : &cluster->types[t];
-    if (!type && !scaleplan_record_has(record, SCALEPLAN_FIELD_RESOURCES))
+    if (t == SP_NONE && !scaleplan_record_has(record, SCALEPLAN_FIELD_RESOURCES))
         return refuse_type(cluster, record, type_name);
+    const sp_type *type = t == SP_NONE ? NULL : &cluster->types[t];
     bool own_timeout = type && sp_record_value(type->record, SCALEPLAN_FIELD_IDLE_TIMEOUT_S);
     *node = (sp_node){
         .record = record,
