@@ -11,3 +11,7 @@ test('examples', python, args: [files('../docs/run_examples.py'), cli], suite: '
 first_plan = executable('first-plan', '../../docs/examples/first-plan.c', dependencies: core_dep)
 test('first-plan', find_program('sh'), suite: 'docs',
      args: ['-c', 'test "$("$0")" = "launch 2 of a10g"', first_plan])
+test('readme-shows-first-plan', python, suite: 'docs', args: [
+  '-c', 'import sys; page, code = (open(path, "rb").read() for path in sys.argv[1:]); sys.exit(code not in page)',
+  files('../../README.md', '../../docs/examples/first-plan.c'),
+])
