@@ -10,7 +10,7 @@ cc = meson.get_compiler('c')
 # Fused multiply-adds would make plans differ between machines.
 add_project_arguments('-ffp-contract=off', language: 'c')
 add_project_arguments(
-  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
+  cc.get_supported_arguments('-fno-semantic-interposition', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
   language: 'c',
 )
 

@@ -16,7 +16,7 @@ core = both_libraries(
   c_args: '-DSCALEPLAN_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_headers, core_private_headers],
   dependencies: libm,
-  link_args: '-Wl,--version-script=' + core_symbols,
+  link_args: ['-Wl,--version-script=' + core_symbols, '-Wl,-Bsymbolic-functions', '-Wl,-z,now'],
   link_depends: core_symbols,
   version: meson.project_version(),
   install: true,

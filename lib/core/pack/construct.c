@@ -68,6 +68,8 @@ static void value_by_bin(sp_packer *packer, size_t index, double weight) {
         rate[d] = weight / (double)SP_MAX(room->free[d], 1);
     for (size_t i = 0; i < instance->item_count; i++) {
         const sp_item *item = &instance->items[i];
+        if (!sp_dense_fits(instance, item->need, room->free))
+            continue;
         double value = 1e-9 * weight;
         for (size_t d = 0; d < instance->dense_count; d++)
             value = SP_MAX(value, rate[d] * (double)item->need[d]);
@@ -150,8 +152,8 @@ static void value_by_count(const sp_packer *packer, double *values) {
         values[i] = packer->instance->items[i].optional ? 1 : 1e6 * (1 + packer->values[i]);
 }
 
-void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int passes,
-                  sp_wide bound, uint64_t deadline) {
+void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, const double *start,
+                  int passes, sp_wide bound, uint64_t deadline) {
     static const float size_biases[] = {0.3F, 0.4F, 0.1F};
     sp_packer *packer = best->packer;
     size_t count = packer->instance->item_count;
@@ -162,9 +164,9 @@ void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int 
         if ((!best->open_count && best->score.cost <= bound) ||
             (pass && sp_packer_spent(packer, pass > 1 ? deadline : UINT64_MAX)))
             break;
-        sp_packing_assign(trial, best);
-        sp_packing_empty(trial);
-        sp_packing_commit(trial);
+        if (pass)
+            correct_values(trial, values);
+        sp_packing_assign(trial, empty);
         sp_style style = {.values = values, .size_bias = size_biases[pass % 3]};
         style.thrifty = pass && best->open_count && pass % 3 != 0;
         if (style.thrifty && best->score.optional_missing && pass % 3 == 2) {
@@ -174,7 +176,6 @@ void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int 
         sp_greedy(trial, style);
         sp_shrink(trial, 0);
         sp_packing_keep_better(best, trial);
-        correct_values(trial, values);
     }
     sp_arena_rewind(packer->scratch, mark);
 }

@@ -8,9 +8,9 @@
 void sp_close_dominated(sp_packer *packer, int64_t copies);
 /* Sets packer->values to the least that each item's dominant share of an offer weighs. */
 void sp_value_items(sp_packer *packer);
-/* Packs all that `best` wants from nothing, several times, each time with the values corrected by
+/* Packs all that `empty` wants, several times, each time with the values corrected by
  * what the items cost the time before. Improves `best` where it can; `trial` is scratch. */
-void sp_construct(sp_packing *best, sp_packing *trial, const double *start, int passes,
-                  sp_wide bound, uint64_t deadline);
+void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, const double *start,
+                  int passes, sp_wide bound, uint64_t deadline);
 
 #endif

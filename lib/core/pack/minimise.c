@@ -161,8 +161,8 @@ static void dive_quickly(run *job) {
 }
 
 static void construct(run *job, int passes, budget work) {
-    sp_construct(job->best, job->tools->trial, job->tools->values, passes, job->bound,
-                 deadline(job, work));
+    sp_construct(job->best, job->tools->empty, job->tools->trial, job->tools->values, passes,
+                 job->bound, deadline(job, work));
 }
 
 static double value_of(const run *job, const sp_packing *packing) {
@@ -179,10 +179,10 @@ static bool is_far_short(const run *job) {
 }
 
 static void work_fast(run *job) {
-    construct(job, 10, (budget){5, 1e5});
+    construct(job, job->tools->only_refines ? 0 : 10, (budget){3, 6e4});
     job->fleet_steps = job->tools->empty->open_count < 12 ? 1000 : 0;
     prove_by_totals(job);
-    search(job, (budget){0.4, 2e7}, 200);
+    search(job, (budget){job->tools->empty->open_count < FEW_ITEMS ? 0.6 : 0.12, 2e7}, 200);
     /* Leaving work unmet is worse than any delay that these add. */
     if (job->best->open_count && !is_done(job)) {
         construct(job, 8, (budget){24, 2e8});

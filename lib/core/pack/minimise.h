@@ -12,6 +12,7 @@ typedef struct sp_minimiser {
     double *values;
     double share;       /* of the effort's usual work */
     uint64_t last_tick; /* no search goes on past it */
+    bool only_refines;  /* the packing that it is given, which it could not hope to build again */
     bool reports;       /* its progress, to the watch */
 } sp_minimiser;
 

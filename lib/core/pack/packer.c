@@ -78,17 +78,13 @@ uint64_t sp_load_print(const sp_load *load) {
     return sp_print(load->bin, print);
 }
 
-bool sp_bin_holds(sp_packer *packer, size_t bin, size_t item) {
+bool sp_bin_holds_sparse(sp_packer *packer, size_t bin, size_t item) {
     const sp_instance *instance = packer->instance;
     const sp_item *shape = &instance->items[item];
     const sp_room *room = instance->bins[bin].room;
-    if (!sp_dense_fits(instance, shape->need, room->free))
-        return false;
     for (size_t t = 0; t < shape->term_count; t++)
         if (shape->terms[t].amount > sp_room_sparse(instance, room, shape->terms[t].resource))
             return false;
-    if (!sp_bin_admits(instance, &instance->bins[bin], shape))
-        return false;
     if (!shape->share_count || (shape->share_count == 1 &&
                                 room->pools[shape->shares->pool].whole >= shape->shares->copies))
         return true;

@@ -53,8 +53,16 @@ void sp_load_drop(sp_packer *packer, sp_load *load);
 double sp_load_value(const sp_load *load, const double *values);
 /* The same for loads that hold the same items in the same bin, whatever their order and seats. */
 uint64_t sp_load_print(const sp_load *load);
+bool sp_bin_holds_sparse(sp_packer *packer, size_t bin, size_t item);
+
 /* Whether one copy fits the empty bin, as far as can be told. */
-bool sp_bin_holds(sp_packer *packer, size_t bin, size_t item);
+static inline bool sp_bin_holds(sp_packer *packer, size_t bin, size_t item) {
+    const sp_instance *instance = packer->instance;
+    const sp_item *shape = &instance->items[item];
+    return sp_dense_fits(instance, shape->need, instance->bins[bin].room->free) &&
+           sp_bin_admits(instance, &instance->bins[bin], shape) &&
+           (!(shape->term_count | shape->share_count) || sp_bin_holds_sparse(packer, bin, item));
+}
 
 static inline uint64_t sp_packer_work(const sp_packer *packer) {
     return packer->ticks + packer->tray.ticks;

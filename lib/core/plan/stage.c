@@ -4,6 +4,9 @@
 #include "explain/screen.h"
 #include "pack/construct.h"
 
+/* More items than this will not fit a tight set of launches again from nothing. */
+#define MOST_REPACKED 32
+
 /* Past so many shapes times types, an index finds misfits sooner than trying each pair does. */
 #define MANY_PAIRS 1000000
 
@@ -208,9 +211,11 @@ static void empty_idle_nodes(sp_stage *stage) {
     }
     sp_packing_recount(stage->packing);
     sp_value_items(stage->packer);
+    stage->minimiser->only_refines = launches && instance->item_count > MOST_REPACKED;
     sp_minimise(stage->minimiser, stage->packing,
                 launches ? SCALEPLAN_EFFORT_FAST : SP_MIN(stage->effort, SCALEPLAN_EFFORT_BALANCED),
                 false);
+    stage->minimiser->only_refines = false;
     restore_terms(stage, saved);
     sp_value_items(stage->packer);
 }
