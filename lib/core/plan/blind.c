@@ -8,9 +8,9 @@
 #include <math.h>
 
 /* A burst of this many nodes is launched at once, and no wave is smaller. */
-#define SMALL_BURST 16
+#define SMALL_BURST 20
 /* Of the burst's price. Less would cost less, and take more rounds. */
-#define WAVE_SHARE 0.62
+#define WAVE_SHARE 0.65
 
 typedef struct part {
     int64_t nodes; /* in each of the batch's replicas */
