@@ -45,10 +45,6 @@ static void gauge_resource(maker *make, size_t d, int roundings) {
     }
 }
 
-static double device_share(int64_t amount, int parts) {
-    return sp_rounded_share(amount, SP_UNIT, (double)amount / SP_UNIT, parts);
-}
-
 /* The same rounding, device by device. One device is gauged with its resource. */
 static void gauge_devices(maker *make, size_t p, int roundings) {
     const sp_pool *pool = &make->room->pools[p];
@@ -56,14 +52,15 @@ static void gauge_devices(maker *make, size_t p, int roundings) {
          parts++) {
         double capacity = (double)pool->whole;
         for (size_t d = 0; d < pool->part_count; d++)
-            capacity += 1 - device_share(SP_UNIT - pool->parts[d], parts);
+            capacity += 1 - sp_device_share(SP_UNIT - pool->parts[d], parts);
         float *readings = next_gauge(make);
         for (size_t i = 0; i < make->gauges.count; i++) {
             double reading = 0;
             for (size_t s = 0; s < make->items[i]->share_count; s++) {
                 sp_share share = make->items[i]->shares[s];
-                reading +=
-                    share.pool == p ? device_share(share.amount, parts) * (double)share.copies : 0;
+                reading += share.pool == p
+                               ? sp_device_share(share.amount, parts) * (double)share.copies
+                               : 0;
             }
             readings[i] = capacity > 1e-9 ? (float)(reading / capacity) : 0;
         }

@@ -26,4 +26,8 @@ static inline double sp_rounded_share(int64_t amount, int64_t whole, double frac
     return over ? (double)(steps - (over < 0)) / (parts - 1) : fraction;
 }
 
+static inline double sp_device_share(int64_t amount, int parts) {
+    return sp_rounded_share(amount, SP_UNIT, (double)amount / SP_UNIT, parts);
+}
+
 #endif

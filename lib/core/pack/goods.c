@@ -1,14 +1,8 @@
 #include "pack/goods.h"
 
-#include <string.h>
+#include "pack/gauges.h"
 
-/* Fekete and Schepers' functions: shares that fit one device have images that sum to at most 1. */
-static double cut_of(int64_t amount, int cut) {
-    int64_t parts = cut + 2;
-    int64_t whole_parts = amount * parts / SP_UNIT;
-    return amount * parts % SP_UNIT ? (double)whole_parts / (double)(parts - 1)
-                                    : (double)amount / SP_UNIT;
-}
+#include <string.h>
 
 static sp_ware ware_of(const sp_instance *instance, size_t index, const size_t *users) {
     const sp_item *item = &instance->items[index];
@@ -19,7 +13,7 @@ static sp_ware ware_of(const sp_instance *instance, size_t index, const size_t *
     for (size_t s = 0; s < item->share_count; s++) {
         sp_share share = item->shares[s];
         for (int cut = 0; !share.pool && cut < SP_CUTS; cut++)
-            ware.cuts[cut] += cut_of(share.amount, cut) * (double)share.copies;
+            ware.cuts[cut] += sp_device_share(share.amount, cut + 2) * (double)share.copies;
         bool simple = !share.pool && (share.copies == 1 || share.amount == SP_UNIT);
         ware.stands_in &= simple && item->share_count == 1;
         if (simple)
@@ -74,7 +68,7 @@ static void measure(sp_goods *goods, const sp_instance *instance, const sp_room 
     for (int cut = 0; cut < SP_CUTS; cut++) {
         double capacity = (double)room->pools->whole;
         for (size_t d = 0; d < room->pools->part_count; d++)
-            capacity += 1 - cut_of(SP_UNIT - room->pools->parts[d], cut);
+            capacity += 1 - sp_device_share(SP_UNIT - room->pools->parts[d], cut + 2);
         double scale = capacity > SP_SLACK ? 1 / capacity : 0;
         for (size_t j = 0; j < goods->count; j++)
             goods->needs[goods->dimensions][j] = scale * goods->wares[j]->cuts[cut];

@@ -51,7 +51,7 @@ sp_wide sp_node_used(const sp_node *node, const char *resource) {
     return used;
 }
 
-static bool holds_work(const scaleplan_record *node) {
+bool sp_node_holds_work(const scaleplan_record *node) {
     sp_list used = sp_record_list(node, SCALEPLAN_FIELD_USED);
     for (size_t i = 0; i < used.count; i++)
         if (used.at[i].amount)
@@ -107,8 +107,8 @@ static scaleplan_error *read_node(const sp_cluster *cluster, const scaleplan_rec
         .is_protected = scaleplan_record_flag(record, SCALEPLAN_FIELD_PROTECTED),
         .outdated = scaleplan_record_flag(record, SCALEPLAN_FIELD_OUTDATED),
     };
-    node->busy =
-        holds_work(record) || (node->state == SCALEPLAN_STATE_RUNNING && isnan(node->idle_s));
+    node->busy = sp_node_holds_work(record) ||
+                 (node->state == SCALEPLAN_STATE_RUNNING && isnan(node->idle_s));
     if (type && type->hosts > 1 && !node->head && !sp_record_value(record, SCALEPLAN_FIELD_REPLICA))
         return SP_INVALID(record, REPLICA, NULL,
                           "the type \"%s\" has %lld hosts in a replica, and this node does not say "

@@ -49,6 +49,8 @@ typedef struct sp_cluster {
 scaleplan_error *sp_cluster_read(sp_arena *arena, const scaleplan_problem *problem,
                                  sp_cluster *cluster);
 
+/* Whether it lists anything in use, or a workload that is no daemon. */
+bool sp_node_holds_work(const scaleplan_record *node);
 /* The total of `used`, or of the workloads. */
 sp_wide sp_node_used(const sp_node *node, const char *resource);
 

@@ -1,6 +1,7 @@
 /* Edits a problem from what earlier rounds saw. In doubt a timer starts again, which keeps nodes.
  */
 #include "base/phrase.h"
+#include "problem/cluster.h"
 #include "problem/error.h"
 #include "problem/record.h"
 
@@ -60,16 +61,7 @@ static double keep_time(observation *round, const char *id, scaleplan_field time
 }
 
 static bool is_reported_empty(const scaleplan_record *node) {
-    sp_list used = sp_record_list(node, SCALEPLAN_FIELD_USED);
-    for (size_t i = 0; i < used.count; i++)
-        if (used.at[i].amount > 0)
-            return false;
-    sp_list workloads = sp_record_list(node, SCALEPLAN_FIELD_WORKLOADS);
-    for (size_t i = 0; i < workloads.count; i++)
-        if (!scaleplan_record_flag(workloads.at[i].record, SCALEPLAN_FIELD_DAEMON) &&
-            sp_record_integer(workloads.at[i].record, SCALEPLAN_FIELD_COUNT) > 0)
-            return false;
-    return scaleplan_record_number(node, SCALEPLAN_FIELD_IDLE_S) == 0;
+    return !sp_node_holds_work(node) && scaleplan_record_number(node, SCALEPLAN_FIELD_IDLE_S) == 0;
 }
 
 static void time_idle(observation *round, scaleplan_record *node, const char *id) {
