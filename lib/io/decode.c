@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "io/spellings.h"
+#include "text/cursor.h"
 
 static void put_path(txt_buffer *text, const io_path *path) {
     if (path->parent)

@@ -72,10 +72,15 @@ static bool read_list(k8s_state *state, scaleplan_loader *loader, const io_input
     cursor.wanted = plain_pod_members;
     cursor.suffices = strcmp(item_kind, "Pod") ? is_plain_pod : is_plain_in_pod_list;
     bool ok = true;
-    for (const cJSON *item; ok && (item = txt_cursor_next(&cursor));)
-        ok = txt_is_map(item)
-                 ? read_object(state, loader, input, *item_kind ? item_kind : NULL, item)
-                 : k8s_fail_field(source, item, "a Kubernetes object");
+    for (const cJSON *item; ok && (item = txt_cursor_next(&cursor));) {
+        if (cursor.like != TXT_NONE)
+            ok = plain_read_like(state->plain, input, cursor.like, item);
+        else if (!txt_is_map(item))
+            ok = k8s_fail_field(source, item, "a Kubernetes object");
+        else
+            ok = read_object(state, loader, input, *item_kind ? item_kind : NULL, item) &&
+                 (!state->plain || plain_remember(state->plain, &cursor));
+    }
     txt_cursor_close(&cursor);
     return ok && (!cursor.fault.status || io_fail_fault(loader, source.tag, &cursor.fault));
 }

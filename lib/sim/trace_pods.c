@@ -5,8 +5,8 @@
 #include "k8s/accelerators.h"
 #include "k8s/plain/requests.h"
 #include "sim/trace.h"
+#include "text/cursor.h"
 #include "text/date.h"
-#include "text/tree.h"
 
 typedef struct reader {
     scaleplan_sim *sim;

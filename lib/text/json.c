@@ -10,7 +10,7 @@
 /* cJSON writes its last error to a global. The lock is held for one value at a time. */
 static pthread_mutex_t cjson_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static bool fail_syntax(scanner *text) {
+bool txt_fail_syntax(scanner *text) {
     enum {
         SHOWN = 24
     };
@@ -94,13 +94,13 @@ static void diagnose(scanner *text, const char *stopped) {
         stopped--;
     text->line = txt_line_of(text->at, stopped, text->line);
     text->at = stopped;
-    fail_syntax(text);
+    txt_fail_syntax(text);
 }
 
-static cJSON *parse_value(scanner *text, int depth) {
+cJSON *txt_parse_value(scanner *text, int depth) {
     /* cJSON would skip a byte order mark here. */
     if (!peek(text) || (*text->at & 0x80)) {
-        fail_syntax(text);
+        txt_fail_syntax(text);
         return NULL;
     }
     const char *stopped = text->at;
@@ -152,11 +152,11 @@ static bool is_listed(const char *const *keys, const char *key) {
 
 static bool parse_entry(scanner *text, cJSON *map, const char *const *deferred) {
     if (peek(text) != '"')
-        return fail_syntax(text);
-    cJSON *key = parse_value(text, 1), *value = NULL;
-    if (key && (accept(text, ':') || fail_syntax(text))) {
+        return txt_fail_syntax(text);
+    cJSON *key = txt_parse_value(text, 1), *value = NULL;
+    if (key && (accept(text, ':') || txt_fail_syntax(text))) {
         bool later = peek(text) == '[' && is_listed(deferred, key->valuestring);
-        value = later ? defer_list(text) : parse_value(text, 1);
+        value = later ? defer_list(text) : txt_parse_value(text, 1);
         if (value && !later)
             value->valueint = key->valueint;
     }
@@ -178,7 +178,7 @@ static bool parse_entries(scanner *text, cJSON *map, const char *const *deferred
         if (!parse_entry(text, map, deferred))
             return false;
     } while (accept(text, ','));
-    return (accept(text, '}') || fail_syntax(text)) && txt_check_keys(map, text->fault);
+    return (accept(text, '}') || txt_fail_syntax(text)) && txt_check_keys(map, text->fault);
 }
 
 static bool parse_document(scanner *text, cJSON *documents, const char *const *deferred) {
@@ -187,7 +187,7 @@ static bool parse_document(scanner *text, cJSON *documents, const char *const *d
                         "has trailing text after the end of the JSON. Remove it, or look for a "
                         "bracket that closes too soon.");
     if (!deferred || *text->at != '{')
-        return cJSON_AddItemToArray(documents, parse_value(text, 0));
+        return cJSON_AddItemToArray(documents, txt_parse_value(text, 0));
     cJSON *map = cJSON_CreateObject();
     if (!cJSON_AddItemToArray(documents, map))
         return txt_fail_memory(text->fault);
@@ -217,63 +217,4 @@ bool txt_is_json(const char *name, const char *text, size_t size) {
     /* With a comment it is not JSON, but the advice for JSON is what helps. */
     return (opens && accept(&start, '"')) ||
            (peek(&start) == '/' && start.end - start.at > 1 && start.at[1] == '/');
-}
-
-txt_cursor txt_cursor_open(const cJSON *list) {
-    if (!cJSON_IsRaw(list))
-        return (txt_cursor){.next = txt_is_list(list) ? list->child : NULL};
-    return (txt_cursor){.at = list->valuestring + 1,
-                        .end = list->valuestring + (size_t)list->valuedouble,
-                        .line = list->valueint};
-}
-
-/* NULL with no fault leaves the item to be read whole, so that a message quotes the real text. */
-static cJSON *parse_wanted(scanner *text, txt_cursor *cursor) {
-    txt_fault fault;
-    fault.status = SCALEPLAN_OK;
-    scanner rest = {text->at, text->end, text->line, &fault};
-    txt_buffer *copy = &cursor->pruned;
-    txt_truncate(copy, 0);
-    cJSON *item = NULL;
-    if (txt_prune(&rest, cursor->wanted, copy) && !copy->failed)
-        item = parse_value(&(scanner){copy->data, copy->data + copy->size, text->line, &fault}, 2);
-    if (copy->failed || fault.status == SCALEPLAN_ERROR_MEMORY)
-        txt_fail_memory(text->fault);
-    if (item && cursor->suffices(item)) {
-        text->at = rest.at;
-        text->line = rest.line;
-        return item;
-    }
-    cJSON_Delete(item);
-    return NULL;
-}
-
-const cJSON *txt_cursor_next(txt_cursor *cursor) {
-    if (!cursor->at) {
-        const cJSON *item = cursor->next;
-        cursor->next = item ? item->next : NULL;
-        return item;
-    }
-    scanner text = {cursor->at, cursor->end, cursor->line, &cursor->fault};
-    bool first = !cursor->parsed;
-    cJSON_Delete(cursor->parsed);
-    cursor->parsed = NULL;
-    cursor->at = NULL;
-    if (accept(&text, ']') || !(first || accept(&text, ',') || fail_syntax(&text)))
-        return NULL;
-    if (cursor->wanted && peek(&text) == '{')
-        cursor->parsed = parse_wanted(&text, cursor);
-    if (!cursor->parsed && !cursor->fault.status)
-        cursor->parsed = parse_value(&text, 2);
-    cursor->at = cursor->parsed ? text.at : NULL;
-    cursor->line = text.line;
-    return cursor->parsed;
-}
-
-void txt_cursor_close(txt_cursor *cursor) {
-    txt_buffer_free(&cursor->pruned);
-    cJSON_Delete(cursor->parsed);
-    cursor->parsed = NULL;
-    cursor->next = NULL;
-    cursor->at = NULL;
 }

@@ -1,4 +1,4 @@
 adapter_sources += files(
-  'buffer.c', 'date.c',
-  'escape.c', 'json.c', 'names.c', 'number.c', 'scanner.c', 'source.c', 'tree.c', 'yaml.c',
+  'buffer.c', 'cursor.c', 'date.c', 'escape.c', 'json.c', 'names.c', 'number.c', 'prune.c',
+  'scanner.c', 'source.c', 'tree.c', 'yaml.c',
 )

@@ -51,8 +51,10 @@ static inline void skip_word(scanner *text) {
 
 /* Skips a list or a map by its brackets alone. */
 bool txt_skip_nested(scanner *text);
-/* Skips a value, and appends it to `copy` with only the `wanted` members, each on the line that it
- * had. It is false if the value is not well formed, and cJSON can then say why. */
-bool txt_prune(scanner *text, const txt_member *wanted, txt_buffer *copy);
+
+/* json.c: parses the value that comes next, which is `depth` levels down. NULL with a fault. */
+cJSON *txt_parse_value(scanner *text, int depth);
+/* Says that the JSON is not valid where the scanner is, and returns false. */
+bool txt_fail_syntax(scanner *text);
 
 #endif

@@ -50,39 +50,4 @@ const cJSON *txt_first(const cJSON *parent);
 #define TXT_EACH(item, parent) for (const cJSON *item = txt_first(parent); item; item = item->next)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A member of a map, or of each map in a list. An array of them ends in {0}. */
-typedef struct txt_member {
-    const char *key;
-    size_t size;
-    const struct txt_member *inner; /* NULL for all that it holds */
-} txt_member;
-#define TXT_MEMBER(key, inner)                                                                     \
-    { key, sizeof(key) - 1, inner }
-
-/* Reads any list. Of a deferred one, only the current item is in memory:
- *
- *     txt_cursor cursor = txt_cursor_open(txt_get(document, "items"));
- *     for (const cJSON *item; ok && (item = txt_cursor_next(&cursor));)
- *         ok = read(item);
- *     txt_cursor_close(&cursor);
- *     if (cursor.fault.status) ...
- */
-typedef struct txt_cursor {
-    const cJSON *next;
-    cJSON *parsed;
-    const char *at, *end;
-    int line;
-    txt_fault fault;
-    /* Set both to save time on a deferred list. An item then has only the `wanted` members, if that
-     * much of it `suffices`. In the others, only quotes and the count of brackets are checked. */
-    const txt_member *wanted;
-    bool (*suffices)(const cJSON *item);
-    txt_buffer pruned;
-} txt_cursor;
-
-txt_cursor txt_cursor_open(const cJSON *list);
-/* Valid until the next call: keep a part with cJSON_Duplicate. NULL at the end, or on a fault. */
-const cJSON *txt_cursor_next(txt_cursor *cursor);
-void txt_cursor_close(txt_cursor *cursor);
-
 #endif

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "text/tree.h"
+#include "text/cursor.h"
 
 static const char *const deferred[] = {"items", NULL};
 

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "text/cursor.h"
 #include "text/escape.h"
 #include "text/names.h"
 #include "text/number.h"
-#include "text/tree.h"
 
 static cJSON *parse(const char *name, const char *text, txt_fault *fault) {
     static const char *const deferred[] = {"items", NULL};

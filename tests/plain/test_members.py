@@ -69,6 +69,21 @@ class Members(unittest.TestCase):
             text = json.dumps({"items": items, "kind": "List"}, indent=1)
             self.assertEqual(answers(text, ".json"), answers(text, ".yaml"), variant)
 
+    def test_like_pods_keep_their_own_names_nodes_and_lines(self):
+        for variant in VARIANTS:
+            items = [node(), node("m")]
+            for i, on in enumerate(["n", "m", "m", "", None, None] * 3):
+                owner = [None, "ReplicaSet/r", "DaemonSet/d"][i // 6]
+                items.append(pod(**{"name": f"p{i}", "on": on, "owner": owner, **variant}))
+                items[-1]["metadata"]["uid"] = f"u{i}"
+            text = json.dumps({"items": items, "kind": "List"}, indent=1)
+            self.assertEqual(answers(text, ".json"), answers(text, ".yaml"), variant)
+
+    def test_a_like_pod_is_still_checked(self):
+        pods = [pod(name, "n", "Job/j") for name in ("a", "b", "bad")]
+        text = json.dumps({"kind": "List", "items": pods}).replace("bad", "\\q")
+        self.assertIn("is not valid JSON", answers(text, ".json")[0][1])
+
     def test_a_pod_list_holds_other_kinds_whole(self):
         bare = {key: value for key, value in pod().items() if key != "kind"}
         text = json.dumps({"kind": "PodList", "items": [bare, node()]})

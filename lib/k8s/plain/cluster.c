@@ -42,6 +42,7 @@ void plain_free(plain_cluster *cluster) {
                              &cluster->unread};
     for (size_t i = 0; i < K8S_COUNT(tables); i++)
         plain_table_free(tables[i]);
+    free(cluster->models);
     plain_labels_free(&cluster->labels);
     txt_names_free(&cluster->words);
     txt_names_free(&cluster->ports);
@@ -79,6 +80,11 @@ size_t plain_add_named(plain_cluster *cluster, plain_table *table, const char *k
 
 const char *plain_id(const plain_table *table, size_t number) {
     return strchr(table->names.at[number], ' ') + 1;
+}
+
+bool plain_is_kind(const plain_table *table, size_t number, const char *kind) {
+    const char *name = table->names.at[number];
+    return strncmp(name, kind, strlen(kind)) == 0 && name[strlen(kind)] == ' ';
 }
 
 bool plain_is_annotated(const cJSON *metadata, const char *key, bool value) {

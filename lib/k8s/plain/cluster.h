@@ -17,6 +17,12 @@
 /* A host port is a resource of which each node has one. */
 #define PLAIN_PORT_PREFIX "hostPort:"
 
+/* The annotations that are read of a Pod. */
+#define PLAIN_MIRROR "kubernetes.io/config.mirror"
+#define PLAIN_SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
+#define PLAIN_DO_NOT_DISRUPT "karpenter.sh/do-not-disrupt"
+#define PLAIN_DO_NOT_EVICT "karpenter.sh/do-not-evict"
+
 /* What affects scheduling, and a problem cannot say. */
 typedef enum plain_gap {
     PLAIN_GAP_SPREAD,
@@ -87,6 +93,13 @@ typedef struct plain_group {
     size_t holds, matches; /* the anti-affinity term that it was last seen to hold, and to match */
 } plain_group;
 
+/* A Pod that stands for those that differ from it only in their names, uids and Nodes. */
+typedef struct plain_model {
+    plain_pod pod;
+    const char *space;
+    bool is_bound;
+} plain_model;
+
 typedef enum plain_readiness {
     PLAIN_NO_CONDITION,
     PLAIN_READY,
@@ -131,6 +144,8 @@ struct plain_cluster {
 
     plain_table unread; /* the tag of each workload of a kind that is not read */
     plain_labels labels;
+    plain_model *models, last_read; /* the latter has no namespace if it cannot be a model */
+    size_t model_count, model_capacity;
     txt_names words;   /* namespaces and resource names */
     txt_names ports;   /* those that are modelled */
     txt_names limited; /* the namespaces that have a LimitRange or a ResourceQuota */
@@ -159,6 +174,7 @@ size_t plain_add_named(plain_cluster *cluster, plain_table *table, const char *k
                        const char *space, const char *name);
 /* Its "namespace/name". */
 const char *plain_id(const plain_table *table, size_t number);
+bool plain_is_kind(const plain_table *table, size_t number, const char *kind);
 bool plain_is_annotated(const cJSON *metadata, const char *key, bool value);
 bool plain_is_among(const char *text, const char *const *list);
 

@@ -115,7 +115,7 @@ static bool link_by_name(plain_cluster *cluster, size_t number) {
     plain_owner *owner = plain_at(&cluster->owners, number);
     const char *id = plain_id(&cluster->owners, number), *dash = strrchr(id, '-');
     if (owner->parent != TXT_NONE || !dash || was_read(cluster, number) ||
-        strncmp(cluster->owners.names.at[number], "ReplicaSet ", strlen("ReplicaSet ")) != 0)
+        !plain_is_kind(&cluster->owners, number, "ReplicaSet"))
         return true;
     txt_truncate(&cluster->key, 0);
     txt_put(&cluster->key, "Deployment ");
@@ -136,8 +136,7 @@ bool plain_count_replicas(plain_cluster *cluster) {
             continue;
         /* Other controllers replace a Pod as soon as it is deleted; a StatefulSet waits, but then
          * the room that the Pod held is free. */
-        const char *name = cluster->owners.names.at[pods[i].owner];
-        if (pods[i].leaving && strncmp(name, "StatefulSet ", strlen("StatefulSet ")) != 0)
+        if (pods[i].leaving && !plain_is_kind(&cluster->owners, pods[i].owner, "StatefulSet"))
             continue;
         plain_owner *owner = &owners[pods[i].owner];
         owner->live++;

@@ -1,5 +1,5 @@
 /* All that is read of a Pod. In a JSON List, a member that is not named here is never parsed. */
-#include "k8s/plain/plain.h"
+#include "k8s/plain/cluster.h"
 
 static const txt_member owner[] = {
     TXT_MEMBER("kind", NULL),
@@ -8,13 +8,21 @@ static const txt_member owner[] = {
     {0},
 };
 
+static const txt_member annotation[] = {
+    TXT_MEMBER(PLAIN_MIRROR, NULL),
+    TXT_MEMBER(PLAIN_SAFE_TO_EVICT, NULL),
+    TXT_MEMBER(PLAIN_DO_NOT_DISRUPT, NULL),
+    TXT_MEMBER(PLAIN_DO_NOT_EVICT, NULL),
+    {0},
+};
+
 static const txt_member metadata[] = {
-    TXT_MEMBER("name", NULL),
+    TXT_VARYING("name"),
     TXT_MEMBER("generateName", NULL),
     TXT_MEMBER("namespace", NULL),
-    TXT_MEMBER("uid", NULL),
+    TXT_VARYING("uid"),
     TXT_MEMBER("labels", NULL),
-    TXT_MEMBER("annotations", NULL),
+    TXT_MEMBER("annotations", annotation),
     TXT_MEMBER("ownerReferences", owner),
     TXT_MEMBER("deletionTimestamp", NULL),
     {0},
@@ -61,7 +69,7 @@ static const txt_member toleration[] = {
 static const txt_member spec[] = {
     TXT_MEMBER("containers", container),
     TXT_MEMBER("initContainers", container),
-    TXT_MEMBER("nodeName", NULL),
+    TXT_VARYING("nodeName"),
     TXT_MEMBER("nodeSelector", NULL),
     TXT_MEMBER("affinity", NULL),
     TXT_MEMBER("tolerations", toleration),

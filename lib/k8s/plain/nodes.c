@@ -106,7 +106,7 @@ bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fau
         .age_s = NAN,
         .kept = plain_is_annotated(metadata, "cluster-autoscaler.kubernetes.io/scale-down-disabled",
                                    true) ||
-                plain_is_annotated(metadata, "karpenter.sh/do-not-disrupt", true) ||
+                plain_is_annotated(metadata, PLAIN_DO_NOT_DISRUPT, true) ||
                 plain_is_annotated(metadata, "karpenter.sh/do-not-consolidate", true),
         .type = TXT_NONE,
         .first_pod = TXT_NONE,

@@ -4,6 +4,7 @@
 #define SCALEPLAN_K8S_PLAIN_H
 
 #include "io/reader.h"
+#include "text/cursor.h"
 
 typedef struct plain_cluster plain_cluster;
 
@@ -23,5 +24,10 @@ bool plain_add_findings(const plain_cluster *cluster, scaleplan_record *root);
 
 /* The members of a Pod that plain_read looks at. */
 extern const txt_member plain_pod_members[];
+/* Call it once plain_read has had the cursor's item. Pods like that one may then come with a
+ * `like`, and are for plain_read_like. Both are false without memory. */
+bool plain_remember(plain_cluster *cluster, txt_cursor *cursor);
+bool plain_read_like(plain_cluster *cluster, const io_input *input, size_t like,
+                     const cJSON *varying);
 
 #endif

@@ -4,8 +4,6 @@
 #include "k8s/manifest.h"
 #include "k8s/plain/cluster.h"
 
-#define SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
-
 /* An object that is read again replaces itself. */
 plain_pod *plain_add_pod(plain_cluster *cluster, const plain_object *object) {
     size_t number =
@@ -25,7 +23,7 @@ static const char *filled(const cJSON *item) {
 static bool is_daemon(const plain_object *object, const cJSON *controller) {
     const cJSON *kind = txt_get(controller, "kind");
     return txt_equals(kind, "DaemonSet") || txt_equals(kind, "Node") ||
-           txt_get(txt_get(object->metadata, "annotations"), "kubernetes.io/config.mirror");
+           txt_get(txt_get(object->metadata, "annotations"), PLAIN_MIRROR);
 }
 
 /* A DaemonSet's Pod is made for one Node, which its affinity names until it is bound. */
@@ -51,21 +49,20 @@ static bool keeps_local_data(const cJSON *spec) {
 
 /* The annotation's value is true, or for how long. */
 static bool forbids_disruption(const cJSON *metadata) {
-    static const char key[] = "karpenter.sh/do-not-disrupt";
-    return (txt_get(txt_get(metadata, "annotations"), key) &&
-            !plain_is_annotated(metadata, key, false)) ||
-           plain_is_annotated(metadata, "karpenter.sh/do-not-evict", true);
+    return (txt_get(txt_get(metadata, "annotations"), PLAIN_DO_NOT_DISRUPT) &&
+            !plain_is_annotated(metadata, PLAIN_DO_NOT_DISRUPT, false)) ||
+           plain_is_annotated(metadata, PLAIN_DO_NOT_EVICT, true);
 }
 
 static bool may_move(const plain_object *object, const cJSON *controller) {
     static const char *const recreate[] = {"ReplicaSet", "StatefulSet", "Job",
                                            "ReplicationController", NULL};
     if (!controller || forbids_disruption(object->metadata) ||
-        plain_is_annotated(object->metadata, SAFE_TO_EVICT, false) ||
-        txt_equals(txt_get(txt_get(object->metadata, "annotations"), SAFE_TO_EVICT),
+        plain_is_annotated(object->metadata, PLAIN_SAFE_TO_EVICT, false) ||
+        txt_equals(txt_get(txt_get(object->metadata, "annotations"), PLAIN_SAFE_TO_EVICT),
                    "on-completion"))
         return false;
-    return plain_is_annotated(object->metadata, SAFE_TO_EVICT, true) ||
+    return plain_is_annotated(object->metadata, PLAIN_SAFE_TO_EVICT, true) ||
            (plain_is_among(txt_text(txt_get(controller, "kind")), recreate) &&
             !keeps_local_data(object->spec));
 }
@@ -148,6 +145,44 @@ bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_faul
     pod->holds_node = pod->role == PLAIN_DAEMON && forbids_disruption(object->metadata);
     pod->labels =
         plain_labels_add(&cluster->labels, object->space, txt_get(object->metadata, "labels"));
-    return pod->labels != TXT_NONE && find_owner(cluster, object, controller, pod) &&
-           plain_read_shape(cluster, object, object->spec, pod, fault);
+    if (pod->labels == TXT_NONE || !find_owner(cluster, object, controller, pod) ||
+        !plain_read_shape(cluster, object, object->spec, pod, fault))
+        return false;
+    /* A bare Pod is its own owner, and each manifest gets findings of its own. */
+    const cJSON *name = txt_get(object->metadata, "name");
+    bool is_bound = filled(bound_to) && txt_is_quoted(bound_to);
+    if (!plain_is_kind(&cluster->owners, pod->owner, "Pod") && (pod->admitted || is_bound) &&
+        filled(name) && txt_is_quoted(name))
+        cluster->last_read = (plain_model){*pod, object->space, is_bound};
+    return true;
+}
+
+bool plain_remember(plain_cluster *cluster, txt_cursor *cursor) {
+    plain_model model = cluster->last_read;
+    cluster->last_read.space = NULL;
+    if (!model.space)
+        return true;
+    plain_model *models =
+        txt_grow(cluster->models, &cluster->model_capacity, cluster->model_count, sizeof model);
+    if (!models)
+        return false;
+    cluster->models = models;
+    models[cluster->model_count] = model;
+    return txt_cursor_remember(cursor, cluster->model_count++);
+}
+
+bool plain_read_like(plain_cluster *cluster, const io_input *input, size_t like,
+                     const cJSON *varying) {
+    const plain_model *model = &cluster->models[like];
+    plain_object object = {
+        .kind = "Pod", .space = model->space, .name = txt_text(txt_get(varying, "name"))};
+    plain_pod *pod = plain_add_pod(cluster, &object);
+    if (!pod)
+        return false;
+    *pod = model->pod;
+    pod->tag = io_tag(input, txt_line(varying));
+    if (!model->is_bound)
+        return true;
+    pod->node = plain_add_node(cluster, txt_text(txt_get(varying, "nodeName")));
+    return pod->node != TXT_NONE;
 }

@@ -87,6 +87,7 @@ static const char *text_or(const cJSON *item, const char *otherwise) {
 bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input *input,
                 const char *kind, const cJSON *object) {
     cluster->loader = loader;
+    cluster->last_read.space = NULL;
     reader *read = reader_of(kind, txt_text(txt_get(object, "apiVersion")));
     if (!read)
         return true;

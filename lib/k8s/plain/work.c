@@ -102,8 +102,8 @@ static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
                        scaleplan_record *built) {
     const plain_shape *shape = plain_at(&cluster->shapes, pod->shape);
     size_t owner = plain_root_owner(cluster, pod), known = plain_count(&cluster->groups);
-    bool by_labels = txt_first(shape->anti_affinity) &&
-                     strncmp(cluster->owners.names.at[owner], "Pod ", strlen("Pod ")) == 0;
+    bool by_labels =
+        txt_first(shape->anti_affinity) && plain_is_kind(&cluster->owners, owner, "Pod");
     txt_truncate(&cluster->key, 0);
     txt_printf(&cluster->key, "%d %zu %zu", by_labels, by_labels ? pod->labels : owner, pod->shape);
     pod->group =
