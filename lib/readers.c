@@ -1,6 +1,6 @@
 /* The one place that knows every kind of input. */
 #include "io/reader.h"
-#include "k8s/reader.h"
+#include "k8s/api/reader.h"
 #include "sim/prices.h"
 
 /* In the order that they are asked, and that they build. */

@@ -1,11 +1,11 @@
+# This folder holds what the two layers, plain/ and ray/, share. api/ joins them to the loader and
+# to the public calls.
 adapter_sources += files(
   'accelerators.c',
   'findings.c',
-  'lint.c',
   'manifest.c',
-  'patch.c',
-  'reader.c',
   'spelling.c',
 )
 subdir('plain')
 subdir('ray')
+subdir('api')

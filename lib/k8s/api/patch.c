@@ -5,7 +5,7 @@
 
 #include <scaleplan/k8s.h>
 
-#include "k8s/state.h"
+#include "k8s/api/state.h"
 #include "text/escape.h"
 #include "text/number.h"
 

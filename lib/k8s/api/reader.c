@@ -2,8 +2,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "k8s/api/state.h"
 #include "k8s/plain/plain.h"
-#include "k8s/state.h"
 
 static void release(void *opaque) {
     k8s_state *state = opaque;

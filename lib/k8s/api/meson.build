@@ -1,0 +1,6 @@
+adapter_sources += files(
+  'lint.c',
+  'misspelt.c',
+  'patch.c',
+  'reader.c',
+)
