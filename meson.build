@@ -3,7 +3,11 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release', 'b_ndebug=if-release'],
+  default_options: [
+    'c_std=c11', 'warning_level=3', 'buildtype=release', 'b_ndebug=if-release',
+    # Without dpkg-dev, Meson would pick lib64, where Debian's pkg-config and ldconfig do not look.
+    'libdir=lib',
+  ],
 )
 
 cc = meson.get_compiler('c')

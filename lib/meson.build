@@ -12,6 +12,7 @@ adapter_sources = files('readers.c')
 subdir('text')
 subdir('io')
 subdir('k8s')
+subdir('sheet')
 subdir('sim')
 
 # What it takes to compile the adapters' sources, here, in tests and in the wheel.

@@ -88,7 +88,7 @@ void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan
 /* Gives cJSON a faster allocator. Call it before anything is read. */
 void cli_pool_json(void);
 
-/* watch.c */
+/* solve.c */
 
 /* Solves within --time-limit, shows progress on a terminal, and prints --stats. */
 int cli_solve(const cli_arguments *arguments, const scaleplan_problem *problem,

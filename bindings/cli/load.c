@@ -47,6 +47,8 @@ static void apply_option(scaleplan_loader *loader, const char *name, const char 
 
 int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
              scaleplan_problem **problem) {
+    if (cli_seconds(arguments, "now", &(double){0}))
+        return CLI_BAD_INPUT;
     /* The loader keeps its first error for scaleplan_loader_finish. */
     *loader = scaleplan_loader_new();
     for (int i = 0; i < arguments->given_count; i++)

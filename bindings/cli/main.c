@@ -4,13 +4,7 @@
 #include "cli.h"
 
 static const cli_command *const commands[] = {
-    &cli_plan,     /* plan.c */
-    &cli_lint,     /* lint.c */
-    &cli_verify,   /* verify.c */
-    &cli_convert,  /* convert.c */
-    &cli_simulate, /* simulate.c */
-    &cli_schema,   /* schema.c */
-    NULL,
+    &cli_plan, &cli_lint, &cli_verify, &cli_convert, &cli_simulate, &cli_schema, NULL,
 };
 
 static void print_help(FILE *stream) {
@@ -19,12 +13,14 @@ static void print_help(FILE *stream) {
           stream);
     for (const cli_command *const *command = commands; *command; command++)
         fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
-    fputs("\nA FILE is a problem in JSON or YAML, or Kubernetes manifests; - is standard input.\n"
+    fputs("\nA FILE is a problem in JSON or YAML, Kubernetes manifests, the output of `ray status "
+          "-v`\n"
+          "or a CSV price list; - is standard input.\n"
           "`scaleplan COMMAND --help` lists a command's options; --version prints the version.\n\n"
           "Examples:\n"
           "  scaleplan plan cluster.yaml\n"
           "  scaleplan plan cluster.yaml --demand GPU=1,accelerator_type=A10G,count=3\n"
-          "  kubectl get nodes,pods -A -o json | scaleplan plan -\n",
+          "  kubectl get nodes,pods,daemonsets -A -o json | scaleplan plan -\n",
           stream);
 }
 
@@ -50,7 +46,8 @@ static int dispatch(int count, char **words) {
         return CLI_BAD_INPUT;
     }
     const char *first = words[1];
-    if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0) {
+    if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0 ||
+        strcmp(first, "version") == 0) {
         printf("scaleplan %s\n", scaleplan_version());
         return CLI_OK;
     }

@@ -11,8 +11,9 @@ cli_sources = files(
   'pool.c',
   'schema.c',
   'simulate.c',
+  'solve.c',
+  'sweep.c',
   'verify.c',
-  'watch.c',
 )
 
 # It sees only the public headers, and carries both libraries so that it runs from any prefix.

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli.h"
 
@@ -55,7 +56,7 @@ static int print_help(const cli_command *command) {
 
 static int choose_output(const cli_command *command, const char *name, cli_arguments *arguments) {
     for (const char *const *output = command->outputs; *output; output++) {
-        if (strcmp(*output, name) == 0) {
+        if (strcasecmp(*output, name) == 0) {
             arguments->output = *output;
             return PARSED;
         }
@@ -106,6 +107,11 @@ static int parse(const cli_command *command, int count, char **words, cli_argume
     if (status == PARSED && arguments->file_count < command->least_files)
         return cli_complain("too few arguments. Usage: scaleplan %s [OPTION...] %s", command->name,
                             command->operands);
+    int pipes = 0;
+    for (int i = 0; i < arguments->file_count; i++)
+        pipes += strcmp(arguments->files[i], "-") == 0;
+    if (status == PARSED && pipes > 1)
+        return cli_complain("standard input can be read only once. Give - for one file at most.");
     return status;
 }
 

@@ -127,7 +127,8 @@ static bool put_bundles(io_decoder *decoder, cJSON *gang, char *parts) {
         if (!bundle->child)
             cJSON_Delete(cJSON_DetachItemViaPointer(bundles, bundle));
     }
-    return true;
+    return bundles && (bundles->child ||
+                       io_refuse(decoder, NULL, NULL, "has no bundle. Write as in GPU=8,count=2."));
 }
 
 static cJSON *expand(io_decoder *decoder, bool gang, const char *spec) {

@@ -1,5 +1,4 @@
 /* The life of a node, from its launch to its end. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "sim/state.h"
@@ -44,18 +43,6 @@ double sim_node_end_s(const scaleplan_sim *sim, const sim_node *node) {
     return node->phase == SIM_GONE ? node->end_s : sim->now_s;
 }
 
-static bool is_out_of_stock(const scaleplan_sim *sim, const sim_type *type) {
-    for (size_t i = 0; i < sim->stock_out_count; i++) {
-        const sim_stock_out *out = &sim->stock_outs[i];
-        if (out->type == type && out->from_s <= sim->now_s && sim->now_s < out->until_s)
-            return true;
-    }
-    /* Drawn from the time and not from the run's sequence, so runs that are compared share them. */
-    uint64_t period = (uint64_t)(sim->now_s / sim->settings.stock_out_s);
-    uint64_t key = ~((uint64_t)sim->settings.seed << 32) - ((uint64_t)(type - sim->types) << 47);
-    return sim_chance(key - period) < sim->settings.stock_out_rate;
-}
-
 static void record_failure(scaleplan_sim *sim, const sim_type *type) {
     sim->types[type - sim->types].failed = true;
     sim->counts.launch_failures++;
@@ -78,7 +65,7 @@ static sim_node *add_host(scaleplan_sim *sim, const sim_type *type, size_t host,
 }
 
 bool sim_launch(scaleplan_sim *sim, sim_type *type) {
-    if (is_out_of_stock(sim, type)) {
+    if (sim_is_out_of_stock(sim, type)) {
         record_failure(sim, type);
         return true;
     }
@@ -103,20 +90,11 @@ bool sim_launch(scaleplan_sim *sim, sim_type *type) {
     return true;
 }
 
-bool sim_expose_to_interruption(scaleplan_sim *sim, sim_node *node) {
-    double rate = sim->settings.interruptions_per_hour / 3600;
-    if (rate == 0 || !node->type->spot || node->phase == SIM_GONE ||
-        scaleplan_record_flag(node->record, SCALEPLAN_FIELD_HEAD))
-        return true;
-    double time_s = sim->now_s - log(1 - sim_draw(sim)) / rate;
-    return sim_schedule(sim, nextafter(time_s, INFINITY), SIM_INTERRUPT, node);
-}
-
 /* A replica's hosts start, or fail to, together. */
 bool sim_boot(scaleplan_sim *sim, sim_node *node) {
     if (node->phase == SIM_GONE)
         return true;
-    bool fails = sim_draw(sim) < sim->settings.launch_failure_rate;
+    bool fails = sim_boot_fails(sim);
     for (sim_node *host = node; host; host = host->next_host) {
         if (host->phase != SIM_PENDING)
             continue;

@@ -7,6 +7,17 @@
 
 #define ACCELERATOR_PREFIX "accelerator_type:"
 
+/* The whole part is scaled as an integer: bytes of memory times the unit outgrow a double. */
+int64_t sim_to_units(double amount) {
+    double whole = floor(amount);
+    return (int64_t)whole * SIM_UNIT + llround((amount - whole) * SIM_UNIT);
+}
+
+double sim_from_units(int64_t units) {
+    int64_t whole = units / SIM_UNIT;
+    return units % SIM_UNIT ? (double)units / SIM_UNIT : (double)whole;
+}
+
 sim_stock *sim_stock_of(const sim_node *node, size_t resource) {
     for (size_t i = 0; i < node->stock_count; i++)
         if (node->stocks[i].resource == resource)

@@ -114,11 +114,9 @@ static bool note_unmet(scaleplan_sim *sim, const scaleplan_record *unmet) {
 
 /* Our own plans settle, so the next round would be wasted unless this one left something over. */
 static bool may_have_more_to_do(const scaleplan_sim *sim, const scaleplan_record *plan) {
-    const scaleplan_record *policy =
-        scaleplan_record_at(scaleplan_problem_root(sim->given), SCALEPLAN_FIELD_POLICY, 0);
     return sim->planner || sim->consolidates || sim->settings.lag_s > 0 ||
            scaleplan_record_count(plan, SCALEPLAN_FIELD_UNMET) ||
-           scaleplan_record_has(policy, SCALEPLAN_FIELD_MAX_TERMINATE);
+           scaleplan_record_has(sim->policy, SCALEPLAN_FIELD_MAX_TERMINATE);
 }
 
 static bool act(scaleplan_sim *sim, const scaleplan_record *plan) {

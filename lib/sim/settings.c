@@ -22,7 +22,7 @@ static bool set_placer(scaleplan_sim *sim, const char *value) {
                     "placer: '%s' is not a placer. Use plan, spread or first-fit.", value);
 }
 
-static sim_type *listed_type(scaleplan_sim *sim, const char *setting, const char *name) {
+sim_type *sim_listed_type(scaleplan_sim *sim, const char *setting, const char *name) {
     size_t index = txt_names_find(&sim->type_names, name);
     if (index < sim->listed_type_count)
         return &sim->types[index];
@@ -45,7 +45,7 @@ static bool for_each_item(scaleplan_sim *sim, const char *list,
 }
 
 static bool take_spot_type(scaleplan_sim *sim, char *name) {
-    sim_type *type = listed_type(sim, "spot_types", name);
+    sim_type *type = sim_listed_type(sim, "spot_types", name);
     if (type)
         type->spot = true;
     return type != NULL;
@@ -81,17 +81,17 @@ const char *sim_accelerator_name(const scaleplan_sim *sim, const char *in_trace)
     return number == TXT_NONE ? in_trace : sim->settings.new_accelerators.at[number];
 }
 
-typedef struct knob {
+typedef struct setting_row {
     const char *name;
     bool (*set)(scaleplan_sim *sim, const char *value); /* or else it is a number: */
     size_t offset;
     double initial, least, most;
-} knob;
+} setting_row;
 
 #define NUMBER(name, initial, least, most)                                                         \
     { #name, NULL, offsetof(sim_settings, name), initial, least, most }
 
-static const knob settings[] = {
+static const setting_row settings[] = {
     NUMBER(boot_s, 60, 0, 1e9),
     NUMBER(interval_s, 10, 0.001, 1e9),
     NUMBER(lag_s, 0, 0, 1e9),
@@ -108,7 +108,7 @@ static const knob settings[] = {
 };
 #define SETTING_COUNT (sizeof settings / sizeof *settings)
 
-static double *number_of(scaleplan_sim *sim, const knob *which) {
+static double *number_of(scaleplan_sim *sim, const setting_row *which) {
     return (double *)((char *)&sim->settings + which->offset);
 }
 
@@ -116,9 +116,8 @@ void sim_default_settings(scaleplan_sim *sim) {
     for (size_t i = 0; i < SETTING_COUNT; i++)
         if (!settings[i].set)
             *number_of(sim, &settings[i]) = settings[i].initial;
-    const scaleplan_record *policy =
-        scaleplan_record_at(scaleplan_problem_root(sim->given), SCALEPLAN_FIELD_POLICY, 0);
-    if (scaleplan_record_number(policy, SCALEPLAN_FIELD_SCHEDULER) == SCALEPLAN_SCHEDULER_BLIND)
+    if (scaleplan_record_number(sim->policy, SCALEPLAN_FIELD_SCHEDULER) ==
+        SCALEPLAN_SCHEDULER_BLIND)
         sim->settings.placer = SIM_SPREAD;
 }
 
@@ -126,12 +125,15 @@ const char *scaleplan_sim_setting_at(size_t index) {
     return index < SETTING_COUNT ? settings[index].name : NULL;
 }
 
-static bool set_number(scaleplan_sim *sim, const knob *which, const char *value) {
+static bool set_number(scaleplan_sim *sim, const setting_row *which, const char *value) {
     double number = 0;
     if (!txt_parse_number(value, &number) || number < which->least || number > which->most)
         return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
                         "%s: '%s' will not do. Give a number from %s to %s.", which->name, value,
                         txt_format_number(which->least).text, txt_format_number(which->most).text);
+    if (which->offset == offsetof(sim_settings, seed) && number != floor(number))
+        return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+                        "seed: '%s' will not do. Give a whole number.", value);
     *number_of(sim, which) = number;
     return true;
 }
@@ -139,7 +141,7 @@ static bool set_number(scaleplan_sim *sim, const knob *which, const char *value)
 static bool set(scaleplan_sim *sim, const char *name, const char *value) {
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
-    for (const knob *which = settings; which < settings + SETTING_COUNT; which++) {
+    for (const setting_row *which = settings; which < settings + SETTING_COUNT; which++) {
         if (strcmp(name, which->name) == 0) {
             if (sim->started && which->set != set_name)
                 return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
@@ -161,29 +163,5 @@ scaleplan_status scaleplan_sim_set(scaleplan_sim *sim, const char *setting, cons
                                    scaleplan_error **error) {
     if (sim_usable(sim))
         set(sim, setting ? setting : "", value ? value : "");
-    return sim_conclude(sim, error);
-}
-
-static bool add_stock_out(scaleplan_sim *sim, const char *name, double from_s, double until_s) {
-    const sim_type *type = listed_type(sim, "stock-out", name);
-    if (!type)
-        return false;
-    if (!(from_s <= until_s && until_s <= SIM_MAX_SECONDS))
-        return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
-                        "stock-out: it must end, and not before it begins. For one that never "
-                        "ends, give the type available: 0.");
-    sim_stock_out *all =
-        txt_grow(sim->stock_outs, &sim->stock_out_capacity, sim->stock_out_count, sizeof *all);
-    if (!all)
-        return sim_fail_memory(sim);
-    sim->stock_outs = all;
-    all[sim->stock_out_count++] = (sim_stock_out){type, from_s, until_s};
-    return true;
-}
-
-scaleplan_status scaleplan_sim_stock_out(scaleplan_sim *sim, const char *type, double from_s,
-                                         double until_s, scaleplan_error **error) {
-    if (sim_usable(sim))
-        add_stock_out(sim, type, from_s, until_s);
     return sim_conclude(sim, error);
 }

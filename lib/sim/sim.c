@@ -15,8 +15,6 @@ static bool make_catalog(scaleplan_sim *sim) {
     for (size_t i = 0; i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES); i++)
         scaleplan_record_clear(scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, i),
                                SCALEPLAN_FIELD_ORDERED);
-    sim->consolidates = scaleplan_record_has(scaleplan_record_at(root, SCALEPLAN_FIELD_POLICY, 0),
-                                             SCALEPLAN_FIELD_CONSOLIDATE);
     sim->catalog = trimmed;
     return sim_check(sim, root);
 }
@@ -29,6 +27,9 @@ static bool build(scaleplan_sim *sim, const scaleplan_problem *problem) {
     sim->tracker = scaleplan_tracker_new(NULL);
     if (!sim->given || !sim->store || !sim->tracker)
         return sim_fail_memory(sim);
+    sim->policy =
+        scaleplan_record_at(scaleplan_problem_root(sim->given), SCALEPLAN_FIELD_POLICY, 0);
+    sim->consolidates = scaleplan_record_has(sim->policy, SCALEPLAN_FIELD_CONSOLIDATE);
     sim->last_round_s = -INFINITY;
     sim_default_settings(sim);
     return make_catalog(sim) && sim_adopt(sim);
@@ -76,13 +77,9 @@ void scaleplan_sim_free(scaleplan_sim *sim) {
         sim->named_jobs, sim->waiting, sim->freed,  sim->settings.new_accelerators};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         free(lists[i].at);
-    txt_names *const names[] = {&sim->texts,
-                                &sim->resources,
-                                &sim->type_names,
-                                &sim->node_ids,
-                                &sim->job_ids,
-                                &sim->shape_keys,
-                                &sim->settings.old_accelerators};
+    txt_names *const names[] = {
+        &sim->texts,   &sim->resources,  &sim->type_names,      &sim->node_ids,
+        &sim->job_ids, &sim->shape_keys, &sim->ignored_columns, &sim->settings.old_accelerators};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         txt_names_free(names[i]);
     free(sim->types);

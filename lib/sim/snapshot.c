@@ -77,7 +77,7 @@ static scaleplan_record *describe_identity(const sim_node *node, scaleplan_recor
 static void describe_idleness(scaleplan_sim *sim, const sim_node *node, scaleplan_record *record) {
     const scaleplan_record *rule = node->type->record;
     if (!scaleplan_record_has(rule, SCALEPLAN_FIELD_IDLE_TIMEOUT_S))
-        rule = scaleplan_record_at(scaleplan_problem_root(sim->given), SCALEPLAN_FIELD_POLICY, 0);
+        rule = sim->policy;
     double timeout_s = scaleplan_record_number(rule, SCALEPLAN_FIELD_IDLE_TIMEOUT_S);
     double idle_s = sim->now_s - node->idle_since_s;
     scaleplan_record_set_number(record, SCALEPLAN_FIELD_IDLE_S, idle_s);

@@ -204,14 +204,16 @@ struct scaleplan_sim {
     void (*observer)(void *, scaleplan_sim_event, double, const char *, const char *);
     void *observer_context;
 
-    scaleplan_problem *given;   /* as the caller gave it */
-    scaleplan_problem *catalog; /* its types, policy and floors: what each round starts from */
-    scaleplan_problem *store;   /* the shapes' records */
+    scaleplan_problem *given;       /* as the caller gave it */
+    scaleplan_problem *catalog;     /* its types, policy and floors: what each round starts from */
+    scaleplan_problem *store;       /* the shapes' records */
+    const scaleplan_record *policy; /* the given one, or NULL */
     scaleplan_tracker *tracker;
     bool consolidates, estimated;
 
     txt_names texts; /* owns all other text */
     txt_names resources, type_names, node_ids, job_ids, shape_keys;
+    txt_names ignored_columns; /* of traces */
     sim_type *types;
     size_t listed_type_count, resident_tasks;
     sim_list nodes, jobs, shapes;
@@ -254,11 +256,6 @@ bool sim_push(scaleplan_sim *sim, sim_list *list, void *item);
 const char *sim_keep(scaleplan_sim *sim, const char *text);
 void sim_link_task(sim_tasks *tasks, sim_task *task, sim_link link, bool in_front);
 void sim_unlink_task(sim_tasks *tasks, sim_task *task, sim_link link);
-int64_t sim_to_units(double amount);
-double sim_from_units(int64_t units);
-/* A number in [0, 1) that depends on `key` alone, and the next of the run's own sequence. */
-double sim_chance(uint64_t key);
-double sim_draw(scaleplan_sim *sim);
 
 /* ---- clock.c ---- */
 
@@ -272,11 +269,18 @@ void sim_announce(scaleplan_sim *sim, scaleplan_sim_event event, const sim_node 
 
 void sim_default_settings(scaleplan_sim *sim);
 const char *sim_accelerator_name(const scaleplan_sim *sim, const char *in_trace);
+/* The type that a setting names; NULL if the problem does not list it. */
+sim_type *sim_listed_type(scaleplan_sim *sim, const char *setting, const char *name);
+
+/* ---- mishaps.c ---- */
+
+bool sim_is_out_of_stock(const scaleplan_sim *sim, const sim_type *type);
+bool sim_boot_fails(scaleplan_sim *sim);
+/* Schedules the replica's next interruption, if it can have one. */
+bool sim_expose_to_interruption(scaleplan_sim *sim, sim_node *node);
 
 /* ---- shape.c ---- */
 
-/* Text that is the same for two records only if a copy of each asks for the same. */
-void sim_put_shape_key(txt_buffer *key, const scaleplan_record *record);
 /* The shape of a demand, a workload or a gang, which is checked if it is new. */
 sim_shape *sim_shape_of(scaleplan_sim *sim, const scaleplan_record *work);
 /* By its id in a plan; NULL for any other id. */
@@ -305,6 +309,8 @@ bool sim_finish(scaleplan_sim *sim, sim_task *task);
 
 /* ---- room.c ---- */
 
+int64_t sim_to_units(double amount);
+double sim_from_units(int64_t units);
 bool sim_stock_node(scaleplan_sim *sim, sim_node *node);
 void sim_unstock_node(sim_node *node);
 sim_stock *sim_stock_of(const sim_node *node, size_t resource);
@@ -325,7 +331,6 @@ sim_node *sim_add_node(scaleplan_sim *sim, const sim_type *type, const char *id)
 sim_node *sim_node_named(const scaleplan_sim *sim, const char *id);
 bool sim_launch(scaleplan_sim *sim, sim_type *type);
 bool sim_boot(scaleplan_sim *sim, sim_node *node);
-bool sim_expose_to_interruption(scaleplan_sim *sim, sim_node *node);
 bool sim_interrupt(scaleplan_sim *sim, sim_node *node);
 bool sim_drain(scaleplan_sim *sim, sim_node *node, double evict_s);
 bool sim_evict(scaleplan_sim *sim, sim_node *node);

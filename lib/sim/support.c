@@ -1,5 +1,4 @@
-/* Errors, memory, lists and chance. */
-#include <math.h>
+/* Errors, memory and lists. */
 #include <stdlib.h>
 
 #include "sim/state.h"
@@ -7,16 +6,10 @@
 bool sim_fail(scaleplan_sim *sim, scaleplan_status status, const char *format, ...) {
     if (sim->error)
         return false;
-    txt_buffer message = {0};
     va_list arguments;
     va_start(arguments, format);
-    txt_vprintf(&message, format, arguments);
+    txt_verror(&sim->error, status, format, arguments);
     va_end(arguments);
-    if (message.failed)
-        txt_no_memory(&sim->error);
-    else
-        txt_error(&sim->error, status, "%s", txt_string(&message));
-    txt_buffer_free(&message);
     return false;
 }
 
@@ -91,27 +84,4 @@ void sim_unlink_task(sim_tasks *tasks, sim_task *task, sim_link link) {
     *(before ? &before->links[link].after : &tasks->first) = after;
     *(after ? &after->links[link].before : &tasks->last) = before;
     tasks->count--;
-}
-
-/* The whole part is scaled as an integer: bytes of memory times the unit outgrow a double. */
-int64_t sim_to_units(double amount) {
-    double whole = floor(amount);
-    return (int64_t)whole * SIM_UNIT + llround((amount - whole) * SIM_UNIT);
-}
-
-double sim_from_units(int64_t units) {
-    int64_t whole = units / SIM_UNIT;
-    return units % SIM_UNIT ? (double)units / SIM_UNIT : (double)whole;
-}
-
-/* SplitMix64's mixing function. */
-double sim_chance(uint64_t key) {
-    key *= 0x9e3779b97f4a7c15U;
-    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9U;
-    key = (key ^ key >> 27) * 0x94d049bb133111ebU;
-    return (double)((key ^ key >> 31) >> 11) * 0x1p-53;
-}
-
-double sim_draw(scaleplan_sim *sim) {
-    return sim_chance(((uint64_t)sim->settings.seed << 32) + ++sim->random);
 }

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/state.h"
+#include <scaleplan/sim.h>
+
+#include "sim/key.h"
+#include "text/names.h"
 
 typedef struct unpacking {
     const scaleplan_problem *from;

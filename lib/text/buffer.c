@@ -95,15 +95,12 @@ scaleplan_status txt_no_memory(scaleplan_error **error) {
     return SCALEPLAN_ERROR_MEMORY;
 }
 
-scaleplan_status txt_error(scaleplan_error **error, scaleplan_status status, const char *format,
-                           ...) {
+scaleplan_status txt_verror(scaleplan_error **error, scaleplan_status status, const char *format,
+                            va_list arguments) {
     if (!error)
         return status;
     txt_buffer raw = {0}, safe = {0};
-    va_list arguments;
-    va_start(arguments, format);
     txt_vprintf(&raw, format, arguments);
-    va_end(arguments);
     txt_put_terminal(&safe, txt_string(&raw));
     if (raw.failed || safe.failed)
         txt_no_memory(error);
@@ -112,6 +109,15 @@ scaleplan_status txt_error(scaleplan_error **error, scaleplan_status status, con
     txt_buffer_free(&raw);
     txt_buffer_free(&safe);
     return scaleplan_error_status(*error);
+}
+
+scaleplan_status txt_error(scaleplan_error **error, scaleplan_status status, const char *format,
+                           ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    status = txt_verror(error, status, format, arguments);
+    va_end(arguments);
+    return status;
 }
 
 void *txt_grow(void *array, size_t *capacity, size_t count, size_t entry_size) {

@@ -36,6 +36,8 @@ scaleplan_status txt_deliver(txt_buffer *buffer, char **text, scaleplan_error **
 /* Sets *error, if that is wanted, to the message with its control characters escaped. */
 scaleplan_status txt_error(scaleplan_error **error, scaleplan_status status, const char *format,
                            ...) TXT_PRINTF(3, 4);
+scaleplan_status txt_verror(scaleplan_error **error, scaleplan_status status, const char *format,
+                            va_list arguments) TXT_PRINTF(3, 0);
 scaleplan_status txt_no_memory(scaleplan_error **error);
 
 /* A malloc'd array with room for entry `count`, which is zeroed. On failure it returns NULL, and

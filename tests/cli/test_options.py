@@ -101,6 +101,10 @@ class Specs(Case):
         ):
             self.refused(["convert", self.save(TYPES), "--demand", spec], f"'{spec}'", phrase)
 
+    def test_a_gang_needs_a_bundle(self):
+        for spec in ("", ";", "id=train,strategy=PACK"):
+            self.refused(["convert", self.save(TYPES), "--gang", spec], "has no bundle")
+
 
 class Assignments(Case):
     PROBLEM = """

@@ -64,6 +64,15 @@ class Commands(Case):
         runs = self.json("simulate cluster.json trace.csv --sweep node_types.w.price=3600,7200")
         self.assertEqual([run["cost"] for run in runs], [520, 1040])
 
+    def test_a_sweep_of_one_value_is_a_list(self):
+        runs = self.json("simulate cluster.json trace.csv --sweep boot_s=60")
+        self.assertEqual([run["cost"] for run in runs], [520])
+
+    def test_a_missing_idle_timeout_is_noted(self):
+        words = ["simulate", "cluster.json", "trace.csv"]
+        self.assertNotIn("Notes", self.text(*words))
+        self.assertIn("never removed", self.text(*words, "--set", "idle_timeout_s=null"))
+
     def test_bad_usage(self):
         simulate = "simulate cluster.json trace.csv "
         self.refuses("simulate cluster.json", "too few arguments")
@@ -76,6 +85,12 @@ class Commands(Case):
             simulate + "--sweep idle_timeout_s=1,,2", "--sweep takes a name and its values"
         )
         self.refuses(simulate + "--sweep seed=" + ",".join("1" * 65), "at most 64 runs")
+        self.refuses(simulate + "--sweep seed=1,2 --sweep seed=3", "names seed twice")
+        self.refuses(simulate + "--seed 1.5", "Give a whole number")
+        self.refuses(simulate + "--report -", "the path of a file")
+        self.refuses(simulate + "--now noon", "--now takes seconds")
+        self.refuses("simulate - -", "only once")
+        self.refuses("simulate trace.csv cluster.json", "a trace of jobs goes last")
         self.refuses(simulate + "--demand CPU=1", "from the trace")
         self.refuses(simulate + "--report absent/page.html", "it cannot be written")
 
@@ -112,6 +127,20 @@ class Commands(Case):
         )
         self.assertEqual(self.json("convert saved.csv"), self.json("convert prices.csv"))
 
+    def test_prices_in_any_locale(self):
+        for text in [
+            'name,cpu,price\na,1,"0,192"\nb,2,"1,006"',
+            "name;cpu;price\na;1;0,192 €\nb;2;1,006\u00a0€",
+            "name\tcpu\tprice\na\t1\t£0.192\nb\t2\t$ 1.006",
+        ]:
+            types = self.json("convert -", input=text)["node_types"]
+            self.assertEqual([kind["price"] for kind in types], [0.192, 1.006], text)
+
+    def test_a_filter_may_hold_spaces(self):
+        self.save(PRICES.replace("A10G", "RTX 4090"), "prices.csv")
+        types = self.convert("prices.csv", "--where", "arch=amd64, gpu_model=RTX 4090")
+        self.assertEqual([kind["name"] for kind in types["node_types"]], ["g.one"])
+
     def test_reserve_and_filter(self):
         types = self.json(
             "convert prices.csv --reserve cpu=100m,memory=25% --where arch=amd64,name=m.*|x"
@@ -130,6 +159,9 @@ class Commands(Case):
             ("0.077", "n/a", "bad.csv:3: usd_per_hour: 'n/a' is not a number"),
             ("0.077", "", "bad.csv:3: "),
             ("m.arm", "m.small", "m.small"),
+            ("0.077", "-1", "bad.csv:3: "),
+            ("gpus", "price", "bad.csv:1: the columns 'price' and 'usd_per_hour' give the same"),
+            ("usd_per_hour", "dollars", "no row names the columns name and price"),
             ("4,16384", "four,16384", "bad.csv:4: vcpu: 'four'"),
         ]:
             self.save(PRICES.replace(old, new), "bad.csv")

@@ -31,8 +31,13 @@ Test(traces, as_people_and_spreadsheets_save_them) {
         "sep=;\nsubmit_s;duration_s;CPU;GPU\n0;1500;2.5;\n90;200;1;0.5\n",
         "submit_s\tduration_s\tCPU\tGPU\tnote\n0\t0:25:00\t2500m\t\t\"two\nlines\"\n90\t0:03:"
         "20\t1\t5e-1\t7\n",
-        "\"submit_s\",\"duration_s\",\"CPU\",\"GPU\",\n\"0\",\"1,500\",\"2,5\",\"\",\n# a "
+        "\"submit_s\",\"duration_s\",\"CPU\",\"GPU\",\n\"0\",\"1,500\",\"2.5\",\"\",\n# a "
         "note\n90,200\xc2\xa0,1,0.5,\n",
+        "submit_s,duration_s,CPU,GPU\n0,1500,\"2,500\",\n90,200,1,\"0,5\"\n",
+        "submit_s;duration_s;CPU;GPU\n0;1500;2.500;\n90;200;1;0.5\n",
+        "```csv\nsubmit_s,duration_s,CPU,GPU\n0,1\u00a0500,2.5,\n90,200,1,0.5\n```\n",
+        "job,submit_s,duration_s,num_cpus,RAM [GB],gpu_milli,GPU "
+        "type\nä,0,1\u202f500,2.5,4,,\n訓練,90,200,1,1,500,H100 | G2\n",
         "submit_s,duration_s,cpu_milli,memory_gib,GPU\n0,1500,2500,4,\n90,200,1000,1,0.5\n",
         "submit_s,duration_s,CPU,GPU\n2024-02-29T23:59:00Z,1500,2.5,\n2024-03-01 "
         "02:00:30.000+02:00,200,1,0.5\n",
@@ -93,6 +98,14 @@ Test(traces, mistakes_are_named_with_their_line) {
          "trace:3: submit_s: '2024-01-01' is unlike the rows above"},
         {"submit_s\tduration_s\n0\t1,500", "may have decimals or thousands"},
         {"submit_s;duration_s;CPU\n0;1.500;0,5", "may have decimals or thousands"},
+        {"submit_s;duration_s\n0;1.500", "may have decimals or thousands"},
+        {"submit_s;duration_s;CPU\n0;1,500;0.5", "may have decimals or thousands"},
+        {"submit_s,duration_s\n45730.39,60\n45731.5,60",
+         "trace:1: submit_s: these look like a spreadsheet's day numbers"},
+        {"submit_s,duration_s,memory\n0,1,16", "trace:2: memory: '16' would be that many bytes"},
+        {"submit_s,duration_s,count,strategy\n0,1,4,STRICT_SPREAD",
+         "'STRICT_SPREAD' is for a gang"},
+        {"submit_s,duration_s\n0,-1", "trace:2: duration_s: it is negative"},
         {"submit_s,duration_s,CPU\n0,1,0,5", "trace:2: this row has 4 cells, and the header 3"},
         {"submit_s,duration_s,CPU,cpu\n", "two columns are named 'cpu'"},
         {"submit_s,duration_s,CPU,vcpu\n", "two columns give CPU"},
@@ -123,6 +136,18 @@ Test(traces, mistakes_are_named_with_their_line) {
 Test(traces, a_column_of_numbers_that_nothing_offers_is_explained) {
     scaleplan_sim *sim = replayed(PROBLEM, "", "submit_s,duration_s,TPU\n0,1,4");
     expect_written(sim, SCALEPLAN_SIM_JSON, "unknown_resource");
+    scaleplan_sim_free(sim);
+}
+
+Test(traces, an_accelerator_counts_under_any_of_its_headings) {
+    scaleplan_sim *sim = replayed(PROBLEM, "", "submit_s,duration_s,GPU,gpu_model\n0,1,1,H100");
+    EXPECT_FIGURE(sim, "finished", 0);
+    scaleplan_sim_free(sim);
+}
+
+Test(traces, ignored_columns_are_named) {
+    scaleplan_sim *sim = replayed(PROBLEM, "", "submit_s,duration_s,disk,team\n0,1,16 GB,search");
+    expect_written(sim, SCALEPLAN_SIM_TEXT, "were ignored: disk, team.\n");
     scaleplan_sim_free(sim);
 }
 

@@ -1,6 +1,6 @@
 /* Charts as inline SVG. Series take their colours from the page's classes c0, c1 and so on. */
-#ifndef SCALEPLAN_SIM_CHART_H
-#define SCALEPLAN_SIM_CHART_H
+#ifndef SCALEPLAN_SIM_REPORT_CHART_H
+#define SCALEPLAN_SIM_REPORT_CHART_H
 
 #include "text/buffer.h"
 

@@ -1,4 +1,4 @@
-#include "sim/chart.h"
+#include "sim/report/chart.h"
 
 #include <math.h>
 

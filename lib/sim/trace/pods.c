@@ -4,7 +4,7 @@
 
 #include "k8s/accelerators.h"
 #include "k8s/plain/requests.h"
-#include "sim/trace.h"
+#include "sim/trace/readers.h"
 #include "text/cursor.h"
 #include "text/date.h"
 

@@ -1,6 +1,6 @@
 /* What a run came to, and the ways to write it. */
-#ifndef SCALEPLAN_SIM_RESULTS_H
-#define SCALEPLAN_SIM_RESULTS_H
+#ifndef SCALEPLAN_SIM_REPORT_RESULTS_H
+#define SCALEPLAN_SIM_REPORT_RESULTS_H
 
 #include "sim/state.h"
 

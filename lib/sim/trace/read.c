@@ -1,5 +1,5 @@
 /* Telling which kind of trace a file is. */
-#include "sim/trace.h"
+#include "sim/trace/readers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +14,11 @@ static bool mentions(const txt_source *source, const char *word) {
 
 static bool read_source(scaleplan_sim *sim, const char *name, const txt_source *source,
                         txt_fault *fault) {
-    sim_table table;
-    bool is_table = sim_table_open(&table, source->text, source->size, sim_is_trace_header);
+    sheet_table table;
+    bool is_table = sheet_open(&table, source->text, source->size, sim_is_trace_header);
     bool ok = is_table && sim_read_trace_table(sim, &table);
     *fault = table.fault;
-    sim_table_close(&table);
+    sheet_close(&table);
     if (is_table || fault->status != SCALEPLAN_OK)
         return ok;
     if (mentions(source, "apiVersion") || mentions(source, "items"))

@@ -1,4 +1,4 @@
-#include "sim/results.h"
+#include "sim/report/results.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "sim/prices.h"
+#include "sheet/prices.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -6,36 +6,49 @@
 #include <string.h>
 #include <strings.h>
 
-#include "sim/table.h"
+#include "sheet/table.h"
 
 #define NAME "name|type|instance_type|instance|machine_type"
-#define PRICE "price|price_per_hour|usd_per_hour|eur_per_hour|hourly_price"
-#define ACCELERATOR "accelerator_type|accelerator|gpu_model"
+#define PRICE "price|price_per_hour|cost_per_hour|usd_per_hour|eur_per_hour|hourly_price"
 
 typedef struct price_lists {
     scaleplan_problem *types;
 } price_lists;
 
+/* What a column's cells become. */
+typedef struct meaning {
+    scaleplan_field field;
+    const char *key; /* of a resource or a label; else "" */
+    double scale;
+} meaning;
+
 typedef struct reader {
     scaleplan_loader *loader;
-    sim_table table;
+    sheet_table table;
     uint64_t tag;
-    bool is_label[SIM_MAX_COLUMNS];
+    meaning columns[SHEET_MAX_COLUMNS];
 } reader;
 
 /* Neither a line of YAML nor one of JSON has such cells, unless it is a comment. */
-static bool is_header(const sim_row *row) {
+static bool is_header(const sheet_row *row) {
     for (size_t column = 0; column < row->count; column++)
-        if (strpbrk(sim_cell(row, column), "#[]{}") || strstr(sim_cell(row, column), ": "))
+        if (strpbrk(sheet_cell(row, column), "#[]{}") || strstr(sheet_cell(row, column), ": "))
             return false;
-    return sim_column(row, NAME) != SIZE_MAX && sim_column(row, PRICE) != SIZE_MAX;
+    return sheet_column(row, NAME) != SIZE_MAX && sheet_column(row, PRICE) != SIZE_MAX;
+}
+
+static bool is_named_as_table(const io_input *input) {
+    const char *ending = strrchr(input->name, '.');
+    return ending && (strcasecmp(ending, ".csv") == 0 || strcasecmp(ending, ".tsv") == 0);
 }
 
 static bool claims_text(const io_input *input) {
-    sim_table table;
-    bool claimed = sim_table_open(&table, input->text, input->size, is_header) ||
+    if (is_named_as_table(input))
+        return true;
+    sheet_table table;
+    bool claimed = sheet_open(&table, input->text, input->size, is_header) ||
                    table.fault.status != SCALEPLAN_OK;
-    sim_table_close(&table);
+    sheet_close(&table);
     return claimed;
 }
 
@@ -45,8 +58,9 @@ static bool for_each_pair(reader *in, const char *option, void *context,
     const char *given = io_option(in->loader, option);
     char *pairs = strdup(given ? given : ""), *rest = NULL;
     bool ok = pairs || io_fail_memory(in->loader);
-    for (char *key = ok ? strtok_r(pairs, ", ", &rest) : NULL; ok && key;
-         key = strtok_r(NULL, ", ", &rest)) {
+    for (char *key = ok ? strtok_r(pairs, ",", &rest) : NULL; ok && key;
+         key = strtok_r(NULL, ",", &rest)) {
+        key += strspn(key, " ");
         char *equals = strchr(key, '=');
         if (equals)
             *equals = '\0';
@@ -61,7 +75,7 @@ static bool for_each_pair(reader *in, const char *option, void *context,
 static bool take_filter(reader *in, const char *heading, char *patterns, void *context) {
     size_t column = 0;
     while (column < in->table.header.count &&
-           strcasecmp(sim_cell(&in->table.header, column), heading) != 0)
+           strcasecmp(sheet_cell(&in->table.header, column), heading) != 0)
         column++;
     if (column == in->table.header.count)
         return io_fail(in->loader, io_tag_at(in->tag, 0),
@@ -69,7 +83,7 @@ static bool take_filter(reader *in, const char *heading, char *patterns, void *c
     bool matches = false;
     char *rest = NULL;
     for (char *one = strtok_r(patterns, "|", &rest); one; one = strtok_r(NULL, "|", &rest))
-        matches |= fnmatch(one, sim_cell(&in->table.row, column), 0) == 0;
+        matches |= fnmatch(one, sheet_cell(&in->table.row, column), 0) == 0;
     *(bool *)context &= matches;
     return true;
 }
@@ -77,7 +91,7 @@ static bool take_filter(reader *in, const char *heading, char *patterns, void *c
 static bool take_reserve(reader *in, const char *heading, char *value, void *context) {
     scaleplan_record *type = context;
     double scale = 1, reserve = 0;
-    const char *resource = sim_heading_resource(heading, &scale);
+    const char *resource = sheet_heading_resource(heading, &scale);
     size_t length = strlen(value);
     bool percent = length && value[length - 1] == '%';
     value[length - percent] = '\0';
@@ -87,8 +101,8 @@ static bool take_reserve(reader *in, const char *heading, char *value, void *con
                        "--reserve: %s has no amount. Write it as CPU=100m,memory=10%%.", heading);
     bool listed = false;
     for (size_t column = 0; column < in->table.header.count; column++)
-        listed |= strcmp(sim_heading_resource(sim_cell(&in->table.header, column), &(double){0}),
-                         resource) == 0;
+        listed |= in->columns[column].field == SCALEPLAN_FIELD_RESOURCES &&
+                  strcmp(in->columns[column].key, resource) == 0;
     if (!listed)
         return io_fail(in->loader, io_tag_at(in->tag, 0),
                        "--reserve: there is no column of %s. Name one of the list's resources.",
@@ -103,57 +117,88 @@ static bool take_reserve(reader *in, const char *heading, char *value, void *con
     return true;
 }
 
-static scaleplan_field number_field(const char *heading) {
-    return sim_heading_is(heading, PRICE)         ? SCALEPLAN_FIELD_PRICE
-           : sim_heading_is(heading, "min")       ? SCALEPLAN_FIELD_MIN
-           : sim_heading_is(heading, "max")       ? SCALEPLAN_FIELD_MAX
-           : sim_heading_is(heading, "available") ? SCALEPLAN_FIELD_AVAILABLE
-           : sim_heading_is(heading, "priority")  ? SCALEPLAN_FIELD_PRIORITY
-                                                  : SCALEPLAN_FIELD_NONE;
+static meaning meaning_of(const sheet_row *header, size_t column) {
+    static const struct {
+        const char *headings;
+        scaleplan_field field;
+    } known[] = {
+        {PRICE, SCALEPLAN_FIELD_PRICE},
+        {SHEET_ACCELERATOR, SCALEPLAN_FIELD_ACCELERATOR_TYPE},
+        {"min", SCALEPLAN_FIELD_MIN},
+        {"max", SCALEPLAN_FIELD_MAX},
+        {"available", SCALEPLAN_FIELD_AVAILABLE},
+        {"priority", SCALEPLAN_FIELD_PRIORITY},
+    };
+    const char *heading = sheet_cell(header, column);
+    if (!*heading)
+        return (meaning){SCALEPLAN_FIELD_NONE, "", 1};
+    if (column == sheet_column(header, NAME))
+        return (meaning){SCALEPLAN_FIELD_NAME, "", 1};
+    if (sheet_heading_is(heading, "arch"))
+        return (meaning){SCALEPLAN_FIELD_LABELS, "kubernetes.io/arch", 1};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (sheet_heading_is(heading, known[i].headings))
+            return (meaning){known[i].field, "", 1};
+    meaning resource = {.field = SCALEPLAN_FIELD_RESOURCES};
+    resource.key = sheet_heading_resource(heading, &resource.scale);
+    return resource;
 }
 
-static bool read_cell(reader *in, size_t column, scaleplan_record *type) {
-    const char *heading = sim_cell(&in->table.header, column);
-    const char *text = sim_cell(&in->table.row, column);
-    double number = 0, scale = 1;
-    if (!*text || !*heading)
-        return true;
-    if (column == sim_column(&in->table.header, NAME)) {
-        scaleplan_record_set_text(type, SCALEPLAN_FIELD_NAME, text);
-    } else if (sim_heading_is(heading, ACCELERATOR)) {
-        scaleplan_record_set_text(type, SCALEPLAN_FIELD_ACCELERATOR_TYPE, text);
-    } else if (number_field(heading) != SCALEPLAN_FIELD_NONE) {
-        if (!sim_table_number(&in->table, column, &number))
-            return false;
-        scaleplan_record_set_number(type, number_field(heading), number);
-    } else if (in->is_label[column]) {
-        scaleplan_record_set_label(type, SCALEPLAN_FIELD_LABELS,
-                                   sim_heading_is(heading, "arch") ? "kubernetes.io/arch" : heading,
-                                   text);
-    } else {
-        const char *resource = sim_heading_resource(heading, &scale);
-        return sim_table_amount(&in->table, column, type, resource, scale);
+static bool read_header(reader *in) {
+    const sheet_row *header = &in->table.header;
+    for (size_t column = 0; column < header->count; column++) {
+        meaning own = in->columns[column] = meaning_of(header, column);
+        for (size_t other = 0; other < column && own.field; other++)
+            if (in->columns[other].field == own.field &&
+                strcmp(in->columns[other].key, own.key) == 0)
+                return txt_fail(&in->table.fault, SCALEPLAN_ERROR_INVALID, in->table.header_line,
+                                "the columns '%.80s' and '%.80s' give the same thing. Remove one.",
+                                sheet_cell(header, other), sheet_cell(header, column));
     }
     return true;
 }
 
 /* A column with any text in it is a label, unless its heading is a resource's for certain. */
 static void find_labels(reader *in) {
-    while (sim_table_next(&in->table))
+    while (sheet_next(&in->table))
         for (size_t column = 0; column < in->table.row.count; column++) {
-            const char *heading = sim_cell(&in->table.header, column);
-            const char *text = sim_cell(&in->table.row, column);
-            in->is_label[column] =
-                in->is_label[column] || (*text && !sim_looks_numeric(text) &&
-                                         sim_heading_resource(heading, &(double){0}) == heading);
+            meaning *own = &in->columns[column];
+            const char *text = sheet_cell(&in->table.row, column);
+            if (own->key == sheet_cell(&in->table.header, column) && *text &&
+                !sheet_looks_numeric(text))
+                own->field = SCALEPLAN_FIELD_LABELS;
         }
-    sim_table_rewind(&in->table);
+    sheet_rewind(&in->table);
+}
+
+static bool read_cell(reader *in, size_t column, scaleplan_record *type) {
+    const char *text = sheet_cell(&in->table.row, column);
+    meaning own = in->columns[column];
+    double number = 0;
+    switch (*text ? own.field : SCALEPLAN_FIELD_NONE) {
+    case SCALEPLAN_FIELD_NONE:
+        return true;
+    case SCALEPLAN_FIELD_NAME:
+    case SCALEPLAN_FIELD_ACCELERATOR_TYPE:
+        scaleplan_record_set_text(type, own.field, text);
+        return true;
+    case SCALEPLAN_FIELD_LABELS:
+        scaleplan_record_set_label(type, own.field, own.key, text);
+        return true;
+    case SCALEPLAN_FIELD_RESOURCES:
+        return sheet_amount(&in->table, column, type, own.key, own.scale);
+    default:
+        if (!sheet_number(&in->table, column, &number))
+            return false;
+        scaleplan_record_set_number(type, own.field, number);
+        return true;
+    }
 }
 
 static bool read_types(reader *in, scaleplan_record *root) {
     find_labels(in);
     size_t before = scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES);
-    while (!in->table.fault.status && sim_table_next(&in->table)) {
+    while (!in->table.fault.status && sheet_next(&in->table)) {
         bool wanted = true;
         if (!for_each_pair(in, "where", &wanted, take_filter))
             return false;
@@ -182,11 +227,15 @@ static bool read_text(void *state, scaleplan_loader *loader, const io_input *inp
     if (!lists->types && !(lists->types = scaleplan_problem_new(NULL)))
         return io_fail_memory(loader);
     reader in = {.loader = loader, .tag = io_tag(input, 0)};
-    bool ok = sim_table_open(&in.table, input->text, input->size, is_header) &&
-              read_types(&in, scaleplan_problem_root(lists->types));
+    bool ok = sheet_open(&in.table, input->text, input->size, is_header);
+    if (!ok && !in.table.fault.status && is_named_as_table(input))
+        io_fail(loader, in.tag,
+                "no row names the columns name and price. A price list has those, and a column for "
+                "each resource; a trace of jobs goes last in `scaleplan simulate`.");
+    ok = ok && read_header(&in) && read_types(&in, scaleplan_problem_root(lists->types));
     if (in.table.fault.status)
         io_fail_fault(loader, in.tag, &in.table.fault);
-    sim_table_close(&in.table);
+    sheet_close(&in.table);
     return ok;
 }
 
@@ -206,7 +255,7 @@ static void release(void *state) {
     scaleplan_problem_free(((price_lists *)state)->types);
 }
 
-const io_reader sim_price_reader = {
+const io_reader sheet_price_reader = {
     .state_size = sizeof(price_lists),
     .release = release,
     .options = (const char *const[]){"reserve", "where", NULL},

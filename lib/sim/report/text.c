@@ -1,68 +1,7 @@
-/* A run's results as JSON, and as text for people. */
-#include <string.h>
-
+/* Results as text for people. */
 #include "io/view/table.h"
-#include "sim/results.h"
+#include "sim/report/results.h"
 #include "text/escape.h"
-
-#define DECIMALS 6
-
-static void put_member(txt_buffer *out, const char *before, const char *key, const char *text) {
-    txt_printf(out, "%s\"%s\": ", before, key);
-    txt_put_json(out, text);
-}
-
-/* Figures named "wait_s.mean" and so on follow each other, and make one object. */
-static void put_figures(txt_buffer *out, const sim_results *run) {
-    bool nested = false;
-    for (size_t i = 0; sim_figure_at(run, i).name; i++) {
-        sim_figure figure = sim_figure_at(run, i);
-        const char *dot = strchr(figure.name, '.');
-        txt_put(out, nested && !dot ? "},\n " : nested ? ", " : i ? ",\n " : "");
-        if (dot && !nested)
-            txt_printf(out, "\"%.*s\": {", (int)(dot - figure.name), figure.name);
-        txt_printf(out, "\"%s\": %s", dot ? dot + 1 : figure.name,
-                   txt_format_rounded(figure.value, DECIMALS).text);
-        nested = dot != NULL;
-    }
-}
-
-static void put_run(txt_buffer *out, const sim_results *run) {
-    txt_put(out, "{");
-    if (run->sim->settings.name) {
-        put_member(out, "", "name", run->sim->settings.name);
-        txt_put(out, ",\n ");
-    }
-    put_figures(out, run);
-    txt_printf(out, ",\n \"estimated\": %s,\n \"node_types\": [",
-               run->sim->estimated ? "true" : "false");
-    for (size_t i = 0; i < run->bill_count; i++) {
-        const sim_bill *bill = &run->bills[i];
-        put_member(out, i ? ",\n  {" : "\n  {", "name", bill->type->name);
-        txt_printf(out, ", \"cost\": %s, \"node_hours\": %s, \"launches\": %zu}",
-                   txt_format_rounded(bill->cost, DECIMALS).text,
-                   txt_format_rounded(bill->node_hours, DECIMALS).text, bill->launches);
-    }
-    txt_put(out, "],\n \"unmet\": [");
-    for (size_t i = 0; i < run->leftover_count; i++) {
-        const sim_leftover *leftover = &run->leftovers[i];
-        put_member(out, i ? ",\n  {" : "\n  {", "id", leftover->id);
-        txt_printf(out, ", \"count\": %zu", leftover->count);
-        put_member(out, ", ", "reason", leftover->reason);
-        put_member(out, ", ", "message", leftover->message);
-        put_member(out, ", ", "hint", leftover->hint);
-        txt_put(out, "}");
-    }
-    txt_put(out, "]}");
-}
-
-void sim_write_json(txt_buffer *out, const sim_results *runs, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        txt_put(out, i ? ",\n" : count > 1 ? "[" : "");
-        put_run(out, &runs[i]);
-    }
-    txt_put(out, count > 1 ? "]\n" : "\n");
-}
 
 static void put_bills(txt_buffer *out, const sim_results *run) {
     txt_buffer rows = {0};
@@ -89,6 +28,29 @@ static void put_leftovers(txt_buffer *out, const sim_results *run) {
     }
     view_more(&rows, run->leftover_count, "-o json");
     view_section(out, "Unmet", &rows);
+}
+
+static bool keeps_idle_nodes(const scaleplan_sim *sim) {
+    if (sim->planner || scaleplan_record_has(sim->policy, SCALEPLAN_FIELD_IDLE_TIMEOUT_S))
+        return false;
+    for (const sim_node *node = sim->oldest; node; node = node->after)
+        if (!node->record && node->phase == SIM_RUNNING && sim_is_idle(node) &&
+            !scaleplan_record_has(node->type->record, SCALEPLAN_FIELD_IDLE_TIMEOUT_S))
+            return true;
+    return false;
+}
+
+/* What shaped the figures, and may not have been meant to. */
+static void put_notes(txt_buffer *out, const scaleplan_sim *sim) {
+    txt_buffer rows = {0};
+    for (size_t i = 0; i < sim->ignored_columns.count; i++) {
+        txt_put(&rows, i ? ", " : "These columns of the trace were ignored: ");
+        txt_put_terminal(&rows, sim->ignored_columns.at[i]);
+        txt_put(&rows, i + 1 == sim->ignored_columns.count ? ".\n" : "");
+    }
+    if (keeps_idle_nodes(sim))
+        txt_put(&rows, "Idle nodes were never removed, since the policy has no idle_timeout_s.\n");
+    view_section(out, "Notes", &rows);
 }
 
 static void put_summary(txt_buffer *out, const sim_results *run) {
@@ -132,4 +94,5 @@ void sim_write_text(txt_buffer *out, const sim_results *runs, size_t count) {
         put_summary(out, runs);
     else
         put_comparison(out, runs, count);
+    put_notes(out, runs->sim);
 }

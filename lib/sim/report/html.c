@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "io/view/table.h"
-#include "sim/chart.h"
-#include "sim/results.h"
+#include "sim/report/chart.h"
+#include "sim/report/results.h"
 #include "text/escape.h"
 
 #define MOST_RESOURCES 6

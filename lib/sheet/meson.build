@@ -1,0 +1,1 @@
+adapter_sources += files('headings.c', 'numbers.c', 'prices.c', 'table.c')
