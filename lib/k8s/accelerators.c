@@ -127,3 +127,17 @@ const char *k8s_accelerator_in(const char *resource) {
     size_t size = strlen(K8S_ACCELERATOR_PREFIX);
     return strncmp(resource, K8S_ACCELERATOR_PREFIX, size) ? NULL : resource + size;
 }
+
+double k8s_chips_of(const char *topology) {
+    double chips = 1, side = 0;
+    for (;; topology++) {
+        if (*topology >= '0' && *topology <= '9') {
+            side = side * 10 + (*topology - '0');
+            continue;
+        }
+        chips *= side;
+        side = 0;
+        if (*topology != 'x')
+            return !*topology && chips < 1e9 ? chips : 0;
+    }
+}

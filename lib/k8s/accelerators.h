@@ -19,5 +19,7 @@ const char *k8s_accelerator_named(const char *name);
 bool k8s_is_gpu(const char *resource);
 /* "GPU", "TPU" or "neuron_cores" for an extended resource that is one; else NULL. */
 const char *k8s_device_of(const char *resource);
+/* The chips of a TPU topology such as "2x2x4"; 0 if it is none. */
+double k8s_chips_of(const char *topology);
 
 #endif

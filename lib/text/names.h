@@ -2,8 +2,9 @@
 #ifndef SCALEPLAN_TEXT_NAMES_H
 #define SCALEPLAN_TEXT_NAMES_H
 
-#include <stddef.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define TXT_NONE SIZE_MAX
 
@@ -22,5 +23,9 @@ void txt_names_free(txt_names *names);
 size_t txt_names_add(txt_names *names, const char *name);
 /* Its number, or TXT_NONE, also for NULL. */
 size_t txt_names_find(const txt_names *names, const char *name);
+
+static inline bool txt_starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 #endif

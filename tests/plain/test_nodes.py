@@ -66,6 +66,7 @@ class States(unittest.TestCase):
         for leaving in (
             node(unschedulable=True),
             node(taints=[{"key": "ToBeDeletedByClusterAutoscaler", "effect": "NoSchedule"}]),
+            node(taints=[{"key": "aws-node-termination-handler/spot-itn", "effect": "NoSchedule"}]),
             node(metadata={"deletionTimestamp": "2025-01-01T00:00:00Z"}),
         ):
             found = plan(POOLS, NO_GRACE, leaving, pod())
@@ -96,6 +97,60 @@ class States(unittest.TestCase):
         self.assertEqual(len(plan(POOLS, NO_GRACE, told, pod(on="other"))["terminate"]), 1)
         self.assertEqual(plan(POOLS, NO_GRACE, told, pod(on="n"))["terminate"], [])
         self.assertEqual(plan(POOLS, NO_GRACE, told, node(), pod(on="n"))["terminate"], [])
+
+    def test_a_pods_manifest_does_not_take_it_off_its_node(self):
+        self.assertEqual(plan(POOLS, NO_GRACE, node(), pod(on="n"), pod())["terminate"], [])
+        ended = pod(status={"phase": "Succeeded"})
+        self.assertEqual(len(plan(POOLS, NO_GRACE, node(), pod(on="n"), ended)["terminate"]), 1)
+
+
+class PartialListings(unittest.TestCase):
+    """The Nodes `a` and `b` have kubelets, as real ones do."""
+
+    def bound(self, *namespaces):
+        return [pod(n, "a", "ReplicaSet/r", metadata={"namespace": n}) for n in namespaces]
+
+    def page(self, pods, **metadata):
+        return {"kind": "PodList", "metadata": metadata, "items": pods}
+
+    def removed(self, *documents, warning=None):
+        nodes = [node("a"), node("b")]
+        for each in nodes:
+            each["status"]["nodeInfo"] = {"kubeletVersion": "v1.34.3"}
+        found = plan(POOLS, NO_GRACE, *nodes, *documents)
+        self.assertEqual(
+            [warning in w["message"] for w in found["warnings"]], [True] * bool(warning)
+        )
+        return [entry["node"] for entry in found["terminate"] + found["drain"]]
+
+    def test_nodes_alone_stay(self):
+        self.assertEqual(self.removed(warning="no Pods"), [])
+        self.assertEqual(self.removed(pod(), self.page([]), warning="no Pods"), [])
+        self.assertEqual(self.removed({"policy": {"max_nodes": 0}}, warning="no Pods"), [])
+
+    def test_one_namespace_shows_no_node_empty(self):
+        for name in ("ml", "kube-system"):
+            self.assertEqual(self.removed(*self.bound(name), pod(), warning=name), [])
+        self.assertEqual(self.removed(self.page(self.bound("ml")), warning="ml"), [])
+        self.assertEqual(self.removed(*self.bound("ml", "kube-system")), ["b"])
+        self.assertEqual(self.removed(self.page(self.bound("kube-system"))), ["b"])
+
+    def test_nor_is_one_drained(self):
+        def drained(namespace, warning=None):
+            other = pod("q", "b", "ReplicaSet/r", metadata={"namespace": namespace})
+            policy = {"policy": {"consolidate": {"max_nodes": 1}}}
+            return self.removed(*self.bound("ml"), other, policy, warning=warning)
+
+        self.assertEqual([len(drained("web")), len(drained("ml", "ml"))], [1, 0])
+
+    def test_every_page_is_needed(self):
+        first = self.page(self.bound("ml", "web"), **{"continue": "token"})
+        self.assertEqual(self.removed(first, warning="more pages"), [])
+        self.assertEqual(self.removed(first, self.page([], **{"continue": ""})), ["b"])
+
+    def test_a_problem_file_may_vouch_for_a_node(self):
+        told = {"nodes": [{"id": "b", "idle_s": 5}]}
+        self.assertEqual(self.removed(told, warning="no Pods"), ["b"])
 
 
 class Types(unittest.TestCase):
@@ -142,6 +197,14 @@ class Types(unittest.TestCase):
             },
         )
         self.assertEqual(len(found["nodes"]["a"]["taints"]), 3)
+
+    def test_the_hosts_of_a_tpu_slice_go_together(self):
+        labels = {"cloud.google.com/gke-nodepool": "s", "cloud.google.com/gke-tpu-topology": "2x4"}
+        hosts = [node(name, labels, {"google.com/tpu": 4}) for name in "ab"]
+        declared = {"node_types": [{"name": "t", "hosts": 2, "resources": {"TPU": 4}}]}
+        for types in (NO_GRACE, NO_GRACE | declared):
+            self.assertEqual(plan(types, *hosts, pod(on="a"))["terminate"], [])
+            self.assertEqual(len(plan(types, *hosts)["terminate"]), 2)
 
     def test_a_file_may_add_a_price_to_a_pool(self):
         nodes = [
@@ -198,6 +261,11 @@ class Daemons(unittest.TestCase):
             ),
             {"small": 1},
         )
+
+    def test_a_daemon_set_tolerates_pressure(self):
+        pressed = node(taints=[{"key": "node.kubernetes.io/disk-pressure", "effect": "NoSchedule"}])
+        found = convert(POOLS, pressed, controller("DaemonSet", "d"))
+        self.assertEqual([work["id"] for work in found["nodes"]["n"]["workloads"]], ["default/d"])
 
     def test_a_starting_node_pays_for_its_daemons_once(self):
         objects = [

@@ -24,6 +24,8 @@ from objects import (
     warnings,
 )
 
+TEAM = {"matchLabels": {"team": "a"}}
+
 
 class Requests(unittest.TestCase):
     def expect(self, wanted, **spec):
@@ -53,6 +55,36 @@ class Requests(unittest.TestCase):
     def test_the_pods_own_resources_and_overhead(self):
         self.expect({"CPU": 2.25}, resources={"requests": {"cpu": 2}}, overhead={"cpu": "250m"})
         self.expect({"CPU": 1, "memory": 9}, resources={"limits": {"cpu": 3, "memory": 9}})
+
+    def test_the_pods_own_limit_of_huge_pages_is_its_request(self):
+        pages = "hugepages-2Mi"
+        limits = {"limits": {pages: 8}}
+        self.expect({pages: 8}, resources=limits, containers=[container({pages: 2})])
+
+    def test_a_resize_of_the_whole_pod(self):
+        def held(cpu, **status):
+            status["resources"] = {"requests": {"cpu": cpu, "memory": 7}}
+            work = pod(on="n", status=status, resources={"requests": {"cpu": 2}})
+            return convert(POOLS, node(), work)["nodes"]["n"]["workloads"][0]["resources"]
+
+        self.assertEqual(held(3), {"CPU": 3, "pods": 1})
+        self.assertEqual([held(1.5)["CPU"], held(1.5, resize="Infeasible")["CPU"]], [2, 1.5])
+
+    def test_one_outsize_object_does_not_stop_the_plan(self):
+        disk = "ephemeral-storage"
+        found = plan(
+            POOLS,
+            node(offers={disk: "2Pi"}),
+            pod("slip", containers=[container(**{disk: "7Ei"})]),
+            pod("devices", containers=[container({GPU: "1P"})]),
+            pod("overuses", "n", containers=[container({GPU: 10**6, "memory": "1Ei"})]),
+            pod("fits", containers=[container(**{disk: "1Ti"})]),
+            controller("Job", "all", parallelism=2**31 - 1, template={"nodeSelector": {"a": "b"}}),
+        )
+        self.assertEqual(
+            {unmet["id"] for unmet in found["unmet"]},
+            {"default/slip", "default/devices", "default/all"},
+        )
 
     def test_a_resize_holds_the_larger_size_unless_it_is_refused(self):
         def held(cpu, *conditions):
@@ -102,6 +134,14 @@ class Placement(unittest.TestCase):
             plan(POOLS, pod(affinity=self.affinity({})))["unmet"][0]["reason"], "no_match"
         )
 
+    def test_a_comparison_with_text_fails_only_its_own_term(self):
+        small = {"matchExpressions": [{"key": "size", "operator": "Exists"}]}
+        types = {"node_types": [{**SMALL, "labels": {"size": "3"}}]}
+        for bound in ("x", "1.5", "1e0"):
+            bad = {"matchExpressions": [{"key": "size", "operator": "Gt", "values": [bound]}]}
+            self.assertEqual(launches(types, pod(affinity=self.affinity(bad))), {})
+            self.assertEqual(launches(types, pod(affinity=self.affinity(bad, small))), {"small": 1})
+
     def test_a_node_by_its_name(self):
         term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["b"]}]}
         for work in (
@@ -149,6 +189,8 @@ class Placement(unittest.TestCase):
         self.assertEqual(demand(pod(priority=3, priorityClassName="high"), high)["priority"], 3)
         self.assertEqual(demand(pod(priorityClassName="high"), high)["priority"], 7)
         self.assertEqual(demand(pod(), {**high, "globalDefault": True})["priority"], 7)
+        low = {**thing("PriorityClass", "low"), "value": 2, "globalDefault": True}
+        self.assertEqual(demand(pod(), low, {**high, "globalDefault": True})["priority"], 2)
         self.assertEqual(
             demand(pod(priorityClassName="system-node-critical"))["priority"], 2000001000
         )
@@ -199,6 +241,19 @@ class Apart(unittest.TestCase):
         self.assertEqual(launches(POOLS, node(), self.web("a"), elsewhere), {})
         across = self.web("a", affinity=apart_from("web", namespaces=["x"]))
         self.assertEqual(launches(POOLS, node(), across, elsewhere), {"small": 1})
+
+    def test_an_empty_namespace_selector_is_every_namespace(self):
+        everywhere = {"affinity": apart_from("web", namespaceSelector={}), "app": "db"}
+        elsewhere = {"affinity": None, "metadata": {"namespace": "x"}}
+        for bound, waiting in ((everywhere, elsewhere), (elsewhere, everywhere)):
+            pods = [self.web("a", "n", **bound), self.web("b", **waiting)]
+            self.assertEqual(launches(POOLS, node(), *pods), {"small": 1})
+            self.assertEqual(warnings(POOLS, node(), *pods), [])
+
+    def test_a_bound_pods_choice_of_namespaces_is_a_gap_for_others(self):
+        holder = self.web("a", "n", app="db", affinity=apart_from("web", namespaceSelector=TEAM))
+        other = self.web("b", affinity=None, metadata={"namespace": "x"})
+        self.assertIn("namespaceSelector", warnings(POOLS, node(), holder, other)[0])
 
     def test_a_term_that_matches_no_replica_does_not_spread_them(self):
         self.assertEqual(
@@ -262,6 +317,16 @@ class Controllers(unittest.TestCase):
         nominated = pod(status={"nominatedNodeName": "n"})
         self.assertEqual(self.count(nominated), 0)
         self.assertEqual(demand(nominated)["id"], "default/p")
+        self.assertEqual(demand(node(ready="Unknown"), nominated)["id"], "default/p")
+
+    def test_a_manifest_that_outgrows_its_pods_is_a_gap(self):
+        def found(cpu, **metadata):
+            web = controller("Deployment", "web", template={"containers": [container(cpu=cpu)]})
+            web["metadata"].update(metadata)
+            return warnings(POOLS, node(), pod(on="n", owner="ReplicaSet/web-1"), web)
+
+        self.assertIn("rollout", found(2)[0])
+        self.assertEqual([found(1), found(0.5), found(2, uid="1")], [[], [], []])
 
 
 class Findings(unittest.TestCase):
@@ -272,7 +337,8 @@ class Findings(unittest.TestCase):
             },
             "podAffinity": {"affinity": {"podAffinity": {REQUIRED: [{}]}}},
             "topologyKey": {"affinity": apart_from("x", "zone")},
-            "namespaceSelector": {"affinity": apart_from("x", namespaceSelector={})},
+            "namespaceSelector": {"affinity": apart_from("x", namespaceSelector=TEAM)},
+            "mismatchLabelKeys": {"affinity": apart_from("x", mismatchLabelKeys=["team"])},
             "volumes": {"volumes": [{"persistentVolumeClaim": {"claimName": "c"}}]},
             "resourceClaims": {"resourceClaims": [{"name": "gpu"}]},
             "schedulerName": {"schedulerName": "volcano"},
@@ -304,6 +370,25 @@ class Findings(unittest.TestCase):
         }.items():
             self.assertIn(word, warnings(POOLS, *objects)[0])
 
+    def test_another_projects_workload_is_a_gap_unless_its_pods_are_listed(self):
+        def found(**metadata):
+            spec = {"workers": [{"template": {"spec": pod()["spec"]}}]}
+            job = thing("Trainer", "t", spec, api="example.org/v1", **metadata)
+            return warnings(POOLS, pod(), thing("Service", "s", {"ports": []}), job)
+
+        (warning,) = found()
+        self.assertIn("Trainer default/t", warning)
+        self.assertEqual(found(uid="1"), [])
+
+    def test_admission_may_add_a_devices_toleration(self):
+        def found(**fields):
+            types = {"node_types": [{**SMALL, "resources": {"GPU": 1}, "taints": [{"key": GPU}]}]}
+            return warnings(types, pod(containers=[container({GPU: 1})], **fields))
+
+        self.assertIn("ExtendedResourceToleration", found(tolerations=[{"key": "k"}])[0])
+        self.assertEqual(found(metadata={"uid": "1"}), [])
+        self.assertEqual(found(tolerations=[{"key": GPU, "operator": "Exists"}]), [])
+
     def test_many_warnings_are_counted(self):
         found = warnings(POOLS, *(pod(f"p{i}", schedulerName="x") for i in range(25)))
         self.assertEqual([len(found), sum("15 more" in text for text in found)], [11, 1])
@@ -332,7 +417,7 @@ class Findings(unittest.TestCase):
             "use nodeAffinity": pod(nodeSelector={"a": ["b"]}),
             "needs a key and an operator": expression(operator="in", values=["a"]),
             "needs a list": expression(operator="In"),
-            "one whole number": expression(operator="Gt", values=["x"]),
+            "one whole number": expression(operator="Gt", values=["1", "2"]),
             "a toleration needs": pod(tolerations=[{"value": "v"}]),
             "priorityClassName": pod(priority="high"),
             "replicas must be": controller("Deployment", "d", replicas=1.5),

@@ -122,8 +122,8 @@ static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_inp
         return io_fail(loader, source.tag, "this object has no kind. Add one, such as RayCluster.");
     if (!check_kind(source, kind, object))
         return false;
-    if (is_list(kind))
-        return read_list(state, loader, input, kind, txt_get(object, "items"));
+    if (is_list(kind) && !read_list(state, loader, input, kind, txt_get(object, "items")))
+        return false;
     if (state->layer != K8S_LAYER_KUBERNETES && !strcmp(kind, "Pod") &&
         !ray_keep_pod(&state->ray, source, object))
         return false;

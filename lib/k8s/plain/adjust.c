@@ -20,6 +20,16 @@ typedef struct daemon_sets {
     size_t count, capacity;
 } daemon_sets;
 
+/* The DaemonSet controller adds these to every Pod that it makes. */
+static void tolerate_pressure(scaleplan_record *probe) {
+    static const char *const keys[] = {"node.kubernetes.io/disk-pressure",
+                                       "node.kubernetes.io/memory-pressure",
+                                       "node.kubernetes.io/pid-pressure"};
+    for (size_t i = 0; i < K8S_COUNT(keys); i++)
+        scaleplan_record_set_text(scaleplan_record_add(probe, SCALEPLAN_FIELD_TOLERATIONS),
+                                  SCALEPLAN_FIELD_KEY, keys[i]);
+}
+
 static bool collect_daemon_sets(plain_cluster *cluster, daemon_sets *sets) {
     for (size_t i = 0; i < plain_count(&cluster->pods); i++) {
         const plain_pod *pod = plain_at(&cluster->pods, i);
@@ -34,6 +44,7 @@ static bool collect_daemon_sets(plain_cluster *cluster, daemon_sets *sets) {
             scaleplan_record_add(scaleplan_problem_root(cluster->scratch), SCALEPLAN_FIELD_DEMANDS);
         scaleplan_record_merge(probe, demand);
         scaleplan_record_clear(probe, SCALEPLAN_FIELD_RESOURCES);
+        tolerate_pressure(probe);
         sets->at = grown;
         sets->at[sets->count++] = (daemon_set){pod, probe};
     }

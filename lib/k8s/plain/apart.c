@@ -43,7 +43,16 @@ static bool add_matchers(plain_cluster *cluster, term *entry, const char *space)
     return true;
 }
 
+/* Namespaces are not read, so one that is chosen by its labels may be any. */
+static bool is_vague(const term *entry) {
+    const cJSON *selector = txt_get(entry->rule, "namespaceSelector");
+    return txt_first(txt_get(selector, "matchLabels")) ||
+           txt_first(txt_get(selector, "matchExpressions"));
+}
+
 static bool find_matchers(plain_cluster *cluster, term *entry) {
+    if (txt_get(entry->rule, "namespaceSelector"))
+        return add_matchers(cluster, entry, NULL);
     const cJSON *spaces = txt_get(entry->rule, "namespaces");
     TXT_EACH(space, spaces) {
         if (txt_text(space) && !add_matchers(cluster, entry, txt_text(space)))
@@ -130,8 +139,10 @@ static void mark_group(plain_group *group, const term *entry, const survey *foun
     /* Replicas in different zones are on different nodes too. */
     if (holds && matches)
         scaleplan_record_set_number(group->demand, SCALEPLAN_FIELD_MAX_PER_NODE, 1);
-    if (holds && txt_get(entry->rule, "namespaceSelector"))
+    if (is_vague(entry))
         group->gaps |= 1U << PLAIN_GAP_NAMESPACES;
+    if (holds && !group->first->admitted && txt_first(txt_get(entry->rule, "mismatchLabelKeys")))
+        group->gaps |= 1U << PLAIN_GAP_MISMATCH;
     if (!by_node)
         group->gaps |= 1U << PLAIN_GAP_DOMAIN;
     else if ((holds && (found->matching_groups > matches || found->has_daemons)) ||
@@ -144,7 +155,7 @@ static bool apply_term(plain_cluster *cluster, term *entry) {
         return false;
     survey found = take_survey(cluster, entry);
     bool by_node = txt_equals(txt_get(entry->rule, "topologyKey"), PLAIN_HOST_LABEL);
-    bool is_exact = by_node && found.one_id && !txt_get(entry->rule, "namespaceSelector");
+    bool is_exact = by_node && found.one_id && !is_vague(entry);
     for (int holding = 0; holding < 2; holding++) {
         const plain_list *list = holding ? &entry->holders : &entry->matchers;
         for (size_t i = 0; i < list->count; i++) {

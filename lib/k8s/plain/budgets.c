@@ -7,8 +7,8 @@
 #include "text/number.h"
 
 bool plain_read_budget(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
-    size_t number =
-        plain_add_named(cluster, &cluster->budgets, object->kind, object->space, object->name);
+    size_t number = plain_table_add(&cluster->budgets,
+                                    plain_key(cluster, object->kind, object->space, object->name));
     if (number == TXT_NONE || !plain_expect_map(object->spec, "selector", fault))
         return false;
     plain_budget *budget = plain_at(&cluster->budgets, number);

@@ -21,7 +21,7 @@ static void find_given_nodes(plain_cluster *cluster, const scaleplan_record *giv
 /* Room is kept for a Pod that is nominated for a Node, while those that it preempts there end. */
 static void put_on_node(plain_cluster *cluster, plain_pod *pod, size_t number) {
     plain_node *node = plain_at(&cluster->nodes, pod->node);
-    if (pod->nominated && (!node->record || node->leaving)) {
+    if (pod->nominated && (!node->record || node->leaving || !plain_is_ready(node))) {
         pod->node = TXT_NONE;
         return;
     }
@@ -63,7 +63,7 @@ bool plain_build(plain_cluster *cluster, const scaleplan_record *given, scalepla
               plain_write_demands(cluster, given, built) && plain_keep_apart(cluster);
     if (ok) {
         plain_apply_budgets(cluster);
-        plain_warn_of_input(cluster);
+        plain_check_listing(cluster);
         ok = plain_write_nodes(cluster, given, built);
     }
     return plain_check_tree(cluster, built) && ok && !cluster->labels.failed;

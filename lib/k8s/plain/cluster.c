@@ -1,5 +1,6 @@
 #include "k8s/plain/cluster.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +19,8 @@ plain_cluster *plain_new(void) {
         .budgets.entry_size = sizeof(plain_budget),
         .priorities.entry_size = sizeof(double),
         .effects.entry_size = sizeof(unsigned),
-        .unread.entry_size = sizeof(uint64_t),
+        .unread.entry_size = sizeof(plain_unread),
+        .default_priority = NAN,
         .labels = plain_labels_make(),
     };
     if (cluster->scratch)
@@ -69,13 +71,13 @@ bool plain_keep_tree(cJSON **copy, const cJSON *tree) {
     return *copy || !tree;
 }
 
-size_t plain_add_named(plain_cluster *cluster, plain_table *table, const char *kind,
-                       const char *space, const char *name) {
+const char *plain_key(plain_cluster *cluster, const char *kind, const char *space,
+                      const char *name) {
     const char *parts[] = {kind, " ", space, "/", name};
     txt_truncate(&cluster->key, 0);
     for (size_t i = 0; i < K8S_COUNT(parts); i++)
         txt_put(&cluster->key, parts[i]);
-    return cluster->key.failed ? TXT_NONE : plain_table_add(table, cluster->key.data);
+    return cluster->key.failed ? NULL : cluster->key.data;
 }
 
 const char *plain_id(const plain_table *table, size_t number) {
@@ -84,7 +86,12 @@ const char *plain_id(const plain_table *table, size_t number) {
 
 bool plain_is_kind(const plain_table *table, size_t number, const char *kind) {
     const char *name = table->names.at[number];
-    return strncmp(name, kind, strlen(kind)) == 0 && name[strlen(kind)] == ' ';
+    return txt_starts_with(name, kind) && name[strlen(kind)] == ' ';
+}
+
+const char *plain_filled(const cJSON *item) {
+    const char *text = txt_text(item);
+    return text && *text ? text : NULL;
 }
 
 bool plain_is_annotated(const cJSON *metadata, const char *key, bool value) {

@@ -14,6 +14,8 @@
 #define PLAIN_NAME_LABEL "metadata.name"
 #define PLAIN_HOST_LABEL "kubernetes.io/hostname"
 #define PLAIN_SYSTEM_LABEL "kubernetes.io/os"
+/* A pool of GKE's whose TPUs span several hosts is one slice. */
+#define PLAIN_GKE_POOL_LABEL "cloud.google.com/gke-nodepool"
 /* A host port is a resource of which each node has one. */
 #define PLAIN_PORT_PREFIX "hostPort:"
 
@@ -29,6 +31,7 @@ typedef enum plain_gap {
     PLAIN_GAP_AFFINITY,
     PLAIN_GAP_DOMAIN,
     PLAIN_GAP_NAMESPACES,
+    PLAIN_GAP_MISMATCH,
     PLAIN_GAP_OTHERS,
     PLAIN_GAP_VOLUMES,
     PLAIN_GAP_CLAIMS,
@@ -39,6 +42,8 @@ typedef enum plain_gap {
     PLAIN_GAP_PRIORITY,
     PLAIN_GAP_TOLERATION,
     PLAIN_GAP_ADMISSION,
+    PLAIN_GAP_DEVICE_TAINT,
+    PLAIN_GAP_ROLLOUT,
     PLAIN_GAP_UNSTATED,
     PLAIN_GAP_KIND,
     PLAIN_GAP_COUNT
@@ -73,14 +78,20 @@ typedef struct plain_pod {
     size_t shape, labels, owner, node, group;
     size_t next_on_node;
     double count;
-    bool admitted, leaving, ready, nominated, movable, budgeted, holds_node, apart;
+    bool admitted;   /* a Pod that the API server has completed; never a template */
+    bool is_what_if; /* a template from a manifest, not from the cluster */
+    bool rolls_out;  /* such a template, where it asks for more than its Pods do */
+    bool holds_node; /* a daemon that must not be disrupted */
+    bool apart;      /* bound, and shares no node with another Pod of its controller */
+    bool leaving, ready, nominated, movable, budgeted;
 } plain_pod;
 
 /* A controller, or a bare Pod itself, by "Kind namespace/name". */
 typedef struct plain_owner {
     size_t parent; /* a ReplicaSet's Deployment */
     double live;
-    size_t seen_in; /* the last turn in which it had a Pod on the node or type in hand */
+    const plain_pod *sample; /* one of its live Pods */
+    size_t seen_in;          /* the last turn in which it had a Pod on the node or type in hand */
     const plain_pod *last_pod;
     scaleplan_record *last_workload;
 } plain_owner;
@@ -113,7 +124,7 @@ typedef struct plain_node {
     cJSON *taints;
     plain_readiness readiness;
     double price, changed_after_s, age_s; /* NaN if unknown */
-    bool leaving, kept, control_plane, starting, busy;
+    bool leaving, kept, control_plane, has_kubelet, starting, busy;
     const scaleplan_record *given; /* what problem files say of it */
     size_t type, next_of_type, first_pod, daemon_count;
 } plain_node;
@@ -132,17 +143,22 @@ typedef struct plain_budget {
     double allowed; /* NaN if it has no status */
 } plain_budget;
 
+/* A workload of a kind that is not read. */
+typedef struct plain_unread {
+    uint64_t tag;
+    bool admitted;
+} plain_unread;
+
 struct plain_cluster {
     scaleplan_loader *loader;
     scaleplan_problem *scratch;
     k8s_findings findings;
     txt_buffer key;
 
-    plain_table pods, shapes, owners, groups, nodes, types, budgets;
+    plain_table pods, shapes, owners, groups, nodes, types, budgets, unread;
     plain_table priorities; /* double, by PriorityClass */
     plain_table effects;    /* unsigned, by taint key */
 
-    plain_table unread; /* the tag of each workload of a kind that is not read */
     plain_labels labels;
     plain_model *models, last_read; /* the latter has no namespace if it cannot be a model */
     size_t model_count, model_capacity;
@@ -150,11 +166,12 @@ struct plain_cluster {
     txt_names ports;   /* those that are modelled */
     txt_names limited; /* the namespaces that have a LimitRange or a ResourceQuota */
 
-    double default_priority;
-    unsigned unaliased; /* a bit for each of plain_aliases that keeps Kubernetes' name */
+    double default_priority; /* NaN if no class gives one */
+    unsigned unaliased;      /* a bit for each of plain_aliases that keeps Kubernetes' name */
     size_t warned[PLAIN_GAP_COUNT];
     size_t turn;
-    bool has_pods, has_declared, selects_name, selects_system;
+    bool has_earlier_page, has_last_page; /* of the API server's PodList */
+    bool has_pods, lacks_pods, has_declared, selects_name, selects_system;
 };
 
 /* One object as it is read. */
@@ -169,12 +186,14 @@ typedef struct plain_object {
 /* cluster.c */
 const char *plain_keep_word(plain_cluster *cluster, const char *word);
 bool plain_keep_tree(cJSON **copy, const cJSON *tree);
-/* The number of "Kind namespace/name" in a table. */
-size_t plain_add_named(plain_cluster *cluster, plain_table *table, const char *kind,
-                       const char *space, const char *name);
-/* Its "namespace/name". */
+/* "Kind namespace/name", in the cluster's key; NULL without memory. */
+const char *plain_key(plain_cluster *cluster, const char *kind, const char *space,
+                      const char *name);
+/* The "namespace/name" of an entry that has such a key. */
 const char *plain_id(const plain_table *table, size_t number);
 bool plain_is_kind(const plain_table *table, size_t number, const char *kind);
+/* A scalar's text; NULL if it is empty. */
+const char *plain_filled(const cJSON *item);
 bool plain_is_annotated(const cJSON *metadata, const char *key, bool value);
 bool plain_is_among(const char *text, const char *const *list);
 
@@ -217,6 +236,8 @@ bool plain_is_passing_taint(const char *key);
 bool plain_is_default_toleration(const cJSON *toleration);
 bool plain_collect_taints(plain_cluster *cluster, const scaleplan_record *given);
 bool plain_write_taint(plain_cluster *cluster, const cJSON *taint, scaleplan_record *record);
+/* Whether it asks for an extended resource that is also a taint's key, and does not name that. */
+bool plain_lacks_device_toleration(const plain_cluster *cluster, const plain_shape *shape);
 bool plain_write_tolerations(plain_cluster *cluster, plain_shape *shape, txt_fault *fault);
 
 /* resources.c */
@@ -233,7 +254,14 @@ const char *plain_label(const scaleplan_record *record, const char *key);
 
 /* nodes.c */
 size_t plain_add_node(plain_cluster *cluster, const char *name);
+/* A Node that is written by hand need not state its condition. */
+bool plain_is_ready(const plain_node *node);
 bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
+
+/* listing.c */
+bool plain_read_pod_list(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
+/* Warns of Nodes or Pods that seem to be missing, and sets lacks_pods. */
+void plain_check_listing(plain_cluster *cluster);
 
 /* states.c */
 bool plain_write_nodes(plain_cluster *cluster, const scaleplan_record *given,
@@ -265,7 +293,6 @@ bool plain_keep_apart(plain_cluster *cluster);
 void plain_warn(plain_cluster *cluster, uint64_t tag, const char *hint, const char *format, ...)
     TXT_PRINTF(4, 5);
 void plain_check_limits(plain_cluster *cluster, const plain_object *object, const cJSON *spec);
-void plain_warn_of_input(plain_cluster *cluster);
 void plain_warn_of_work(plain_cluster *cluster, const scaleplan_record *root);
 
 #endif

@@ -8,7 +8,7 @@
 size_t plain_add_owner(plain_cluster *cluster, const char *kind, const char *space,
                        const char *name) {
     size_t known = plain_count(&cluster->owners);
-    size_t number = plain_add_named(cluster, &cluster->owners, kind, space, name);
+    size_t number = plain_table_add(&cluster->owners, plain_key(cluster, kind, space, name));
     if (number == known)
         *(plain_owner *)plain_at(&cluster->owners, number) = (plain_owner){.parent = TXT_NONE};
     return number;
@@ -92,6 +92,7 @@ bool plain_read_controller(plain_cluster *cluster, const plain_object *object, t
     if (!spec || txt_get(object->metadata, "deletionTimestamp") ||
         txt_first(txt_get(spec, "schedulingGates")))
         return true;
+    pod->is_what_if = !txt_get(object->metadata, "uid");
     pod->role = strcmp(object->kind, "DaemonSet") == 0 ? PLAIN_DAEMON_SET : PLAIN_TEMPLATE;
     if (pod->role == PLAIN_DAEMON_SET)
         pod->count = 1;
@@ -124,34 +125,54 @@ static bool link_by_name(plain_cluster *cluster, size_t number) {
     return !cluster->key.failed;
 }
 
+static void count_live(plain_cluster *cluster, const plain_pod *pod) {
+    if (pod->role != PLAIN_GATED && pod->role != PLAIN_WAITING && pod->role != PLAIN_BOUND)
+        return;
+    /* Other controllers replace a Pod as soon as it is deleted; a StatefulSet waits, but then the
+     * room that the Pod held is free. */
+    if (pod->leaving && !plain_is_kind(&cluster->owners, pod->owner, "StatefulSet"))
+        return;
+    plain_owner *owner = plain_at(&cluster->owners, pod->owner);
+    plain_owner *root = plain_at(&cluster->owners, plain_root_owner(cluster, pod));
+    owner->live++;
+    root->live += root != owner;
+    owner->sample = root->sample = pod;
+}
+
+static bool asks_for_more(const plain_shape *shape, const plain_shape *other) {
+    for (size_t i = 0; i < shape->request_count; i++) {
+        double had = 0;
+        for (size_t j = 0; j < other->request_count; j++)
+            if (other->requests[j].name == shape->requests[i].name)
+                had = other->requests[j].millis;
+        if (shape->requests[i].millis > had)
+            return true;
+    }
+    return false;
+}
+
+static void count_missing(plain_cluster *cluster, plain_pod *template) {
+    const plain_owner *owner = plain_at(&cluster->owners, template->owner);
+    size_t root = plain_root_owner(cluster, template);
+    bool parent_asks = root != template->owner && was_read(cluster, root);
+    template->rolls_out =
+        template->is_what_if &&
+        owner->sample &&asks_for_more(plain_at(&cluster->shapes, template->shape),
+                                      plain_at(&cluster->shapes, owner->sample->shape));
+    template->count = parent_asks ? 0 : fmax(0, template->count - owner->live);
+    if (template->count == 0)
+        template->role = PLAIN_GONE;
+}
+
 bool plain_count_replicas(plain_cluster *cluster) {
     for (size_t i = 0; i < plain_count(&cluster->owners); i++)
         if (!link_by_name(cluster, i))
             return false;
-    plain_owner *owners = cluster->owners.entries;
     plain_pod *pods = cluster->pods.entries;
-    for (size_t i = 0; i < plain_count(&cluster->pods); i++) {
-        plain_role role = pods[i].role;
-        if (role != PLAIN_GATED && role != PLAIN_WAITING && role != PLAIN_BOUND)
-            continue;
-        /* Other controllers replace a Pod as soon as it is deleted; a StatefulSet waits, but then
-         * the room that the Pod held is free. */
-        if (pods[i].leaving && !plain_is_kind(&cluster->owners, pods[i].owner, "StatefulSet"))
-            continue;
-        plain_owner *owner = &owners[pods[i].owner];
-        owner->live++;
-        if (owner->parent != TXT_NONE && owner->parent != pods[i].owner)
-            owners[owner->parent].live++;
-    }
-    for (size_t i = 0; i < plain_count(&cluster->pods); i++) {
-        if (pods[i].role != PLAIN_TEMPLATE)
-            continue;
-        const plain_owner *owner = &owners[pods[i].owner];
-        bool parent_asks = owner->parent != TXT_NONE && owner->parent != pods[i].owner &&
-                           was_read(cluster, owner->parent);
-        pods[i].count = parent_asks ? 0 : fmax(0, pods[i].count - owner->live);
-        if (pods[i].count == 0)
-            pods[i].role = PLAIN_GONE;
-    }
+    for (size_t i = 0; i < plain_count(&cluster->pods); i++)
+        count_live(cluster, &pods[i]);
+    for (size_t i = 0; i < plain_count(&cluster->pods); i++)
+        if (pods[i].role == PLAIN_TEMPLATE)
+            count_missing(cluster, &pods[i]);
     return true;
 }

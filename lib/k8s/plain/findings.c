@@ -19,8 +19,13 @@ static const struct {
     [PLAIN_GAP_DOMAIN] = {"required podAntiAffinity, its own or another Pod's, over a topologyKey "
                           "other than " PLAIN_HOST_LABEL,
                           "Check that the planned nodes are in enough different zones or racks."},
-    [PLAIN_GAP_NAMESPACES] = {"required podAntiAffinity with a namespaceSelector",
-                              "List the namespaces under `namespaces` instead."},
+    [PLAIN_GAP_NAMESPACES] =
+        {"required podAntiAffinity, its own or another Pod's, with a namespaceSelector that tests "
+         "labels",
+         "It is taken to hold in every namespace. List them under `namespaces` instead."},
+    [PLAIN_GAP_MISMATCH] =
+        {"required podAntiAffinity with mismatchLabelKeys",
+         "It may need fewer nodes than planned. Plan from its Pods once they exist."},
     [PLAIN_GAP_OTHERS] =
         {"required podAntiAffinity between it and other waiting Pods, or daemons",
          "It may need more nodes than planned. Plan again once the others are bound."},
@@ -47,6 +52,13 @@ static const struct {
     [PLAIN_GAP_ADMISSION] =
         {"a LimitRange or a ResourceQuota in its namespace",
          "Plan from its Pods once they exist: they carry the default requests."},
+    [PLAIN_GAP_DEVICE_TAINT] =
+        {"no toleration of the taint that is named after its device, which some clusters add by "
+         "themselves (ExtendedResourceToleration)",
+         "Add the toleration to the manifest, or plan from its Pods once they exist."},
+    [PLAIN_GAP_ROLLOUT] =
+        {"a template that asks for more than its Pods do, so a rollout will replace them",
+         "Give it another name to plan for all its replicas beside the present ones."},
     [PLAIN_GAP_UNSTATED] =
         {"a selector on a zone, architecture or instance type that some node types do not state",
          "Those types are taken not to match. Add the label to them, with a type for each value."},
@@ -99,31 +111,13 @@ void plain_check_limits(plain_cluster *cluster, const plain_object *object, cons
     }
 }
 
-void plain_warn_of_input(plain_cluster *cluster) {
-    size_t unknown = 0, first = 0, known = 0;
-    for (size_t i = plain_count(&cluster->nodes); i-- > 0;) {
-        const plain_node *node = plain_at(&cluster->nodes, i);
-        known += node->record != NULL;
-        if (!node->record && !node->given && node->busy) {
-            unknown++;
-            first = i;
-        }
+/* The Pods of one that a cluster holds are among the Pods, if those are given. */
+static void warn_of_unread(plain_cluster *cluster) {
+    for (size_t i = 0; i < plain_count(&cluster->unread); i++) {
+        const plain_unread *unread = plain_at(&cluster->unread, i);
+        if (!unread->admitted || !cluster->has_pods)
+            warn_of_gaps(cluster, unread->tag, cluster->unread.names.at[i], 1U << PLAIN_GAP_KIND);
     }
-    if (unknown) {
-        const plain_node *node = plain_at(&cluster->nodes, first);
-        plain_warn(
-            cluster, ((plain_pod *)plain_at(&cluster->pods, node->first_pod))->tag,
-            "List them together: `kubectl get nodes,pods -A -o json`.",
-            "Pods are bound to %s%s, which the input does not hold, so no room there is counted.",
-            cluster->nodes.names.at[first], unknown > 1 ? " and other Nodes" : "");
-    }
-    if (known && !cluster->has_pods)
-        plain_warn(cluster, ((plain_node *)plain_at(&cluster->nodes, 0))->tag,
-                   "List them together: `kubectl get nodes,pods -A -o json`.",
-                   "The input holds Nodes but no Pods, so every Node is taken to be empty.");
-    for (size_t i = 0; !cluster->has_pods && i < plain_count(&cluster->unread); i++)
-        warn_of_gaps(cluster, *(uint64_t *)plain_at(&cluster->unread, i),
-                     cluster->unread.names.at[i], 1U << PLAIN_GAP_KIND);
 }
 
 /* Labels that a real Node has, whether or not its type says so. */
@@ -159,10 +153,13 @@ static void find_unstated(const scaleplan_record *root, const char **unstated) {
 void plain_warn_of_work(plain_cluster *cluster, const scaleplan_record *root) {
     const char *unstated[NODE_LABEL_COUNT + 1] = {0};
     find_unstated(root, unstated);
+    warn_of_unread(cluster);
     for (size_t i = 0; i < plain_count(&cluster->pods); i++) {
         const plain_pod *pod = plain_at(&cluster->pods, i);
         const plain_group *group =
             pod->group == TXT_NONE ? NULL : plain_at(&cluster->groups, pod->group);
+        if (pod->rolls_out)
+            warn_of_gaps(cluster, pod->tag, plain_id(&cluster->pods, i), 1U << PLAIN_GAP_ROLLOUT);
         if (pod->role != PLAIN_DAEMON_SET && (!group || group->first != pod))
             continue;
         const plain_shape *shape = plain_at(&cluster->shapes, pod->shape);

@@ -62,26 +62,33 @@ static const char *pair_name(plain_labels *labels, const char *space, const char
     return txt_string(&labels->key);
 }
 
-static bool index_pair(plain_labels *labels, const char *name, size_t set) {
-    plain_list *sets = plain_table_open(&labels->pairs, name);
-    return sets && plain_list_add(sets, set) && !labels->failed;
+/* `label` is a line of the set, or is empty. */
+static void index_pair(plain_labels *labels, const char *space, const char *label, size_t size,
+                       size_t set) {
+    pair_name(labels, space, NULL, NULL);
+    txt_append(&labels->key, label, size);
+    plain_list *sets =
+        labels->key.failed ? NULL : plain_table_open(&labels->pairs, labels->key.data);
+    labels->failed |= !sets || !plain_list_add(sets, set);
+}
+
+static void index_set(plain_labels *labels, const char *space, size_t set) {
+    index_pair(labels, space, "", 0, set);
+    const char *label = strchr(labels->sets.names.at[set], '\n') + 1;
+    for (const char *end; (end = strchr(label, '\n')); label = end + 1)
+        index_pair(labels, space, label, (size_t)(end + 1 - label), set);
 }
 
 size_t plain_labels_add(plain_labels *labels, const char *space, const cJSON *map) {
-    map = txt_is_map(map) ? map : NULL;
     pair_name(labels, space, NULL, NULL);
-    TXT_EACH(label, map) {
+    TXT_EACH(label, txt_is_map(map) ? map : NULL) {
         put_label(&labels->key, label->string, label);
     }
     size_t known = plain_count(&labels->sets);
     size_t set = labels->key.failed ? TXT_NONE : plain_table_add(&labels->sets, labels->key.data);
-    if (set != known)
-        return set;
-    bool ok = index_pair(labels, pair_name(labels, space, NULL, NULL), set);
-    TXT_EACH(label, map) {
-        ok = ok && index_pair(labels, pair_name(labels, space, label->string, label), set);
-    }
-    return ok ? set : TXT_NONE;
+    if (set == known)
+        index_set(labels, space, set);
+    return labels->failed ? TXT_NONE : set;
 }
 
 bool plain_labels_add_pod(plain_labels *labels, size_t set, size_t pod) {
@@ -160,6 +167,9 @@ const plain_list *plain_labels_select(plain_labels *labels, const char *space,
     labels->found.count = 0;
     if (!txt_is_map(selector))
         return &labels->found;
+    /* Few clusters need this index, so it is made on first use. */
+    while (!space && labels->indexed_for_all < plain_count(&labels->sets))
+        index_set(labels, NULL, labels->indexed_for_all++);
     const plain_list *sets = candidates(labels, space, selector);
     for (size_t i = 0; i < sets->count; i++) {
         if (!chooses(selector, labels->sets.names.at[sets->at[i]]))

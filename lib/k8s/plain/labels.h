@@ -14,8 +14,9 @@ typedef struct plain_list {
 bool plain_list_add(plain_list *list, size_t number);
 
 typedef struct plain_labels {
-    plain_table sets;  /* a namespace with labels, and the plain_list of its Pods */
-    plain_table pairs; /* a namespace with one label or none, and the plain_list of its sets */
+    plain_table sets;       /* a namespace with labels, and the plain_list of its Pods */
+    plain_table pairs;      /* a namespace with one label or none, and the plain_list of its sets */
+    size_t indexed_for_all; /* the sets that are also among the pairs with no namespace */
     txt_buffer key;
     plain_list found;
     bool failed; /* memory ran out */
@@ -26,8 +27,8 @@ void plain_labels_free(plain_labels *labels);
 /* The number of the set; TXT_NONE without memory. */
 size_t plain_labels_add(plain_labels *labels, const char *space, const cJSON *map);
 bool plain_labels_add_pod(plain_labels *labels, size_t set, size_t pod);
-/* The Pods that a selector chooses in a namespace, valid until the next call. As in Kubernetes, an
- * empty selector chooses all, and an absent one none. */
+/* The Pods that a selector chooses in a namespace, or for NULL in all; valid until the next call.
+ * As in Kubernetes, an empty selector chooses all, and an absent one none. */
 const plain_list *plain_labels_select(plain_labels *labels, const char *space,
                                       const cJSON *selector);
 /* Appends text that is equal only for equal trees. */

@@ -84,7 +84,6 @@ static const txt_member spec[] = {
     TXT_MEMBER("runtimeClassName", NULL),
     TXT_MEMBER("topologySpreadConstraints", NULL),
     TXT_MEMBER("volumes", volume),
-    TXT_MEMBER("volumeClaimTemplates", NULL),
     {0},
 };
 
@@ -111,6 +110,9 @@ static const txt_member status[] = {
     TXT_MEMBER("phase", NULL),
     TXT_MEMBER("nominatedNodeName", NULL),
     TXT_MEMBER("conditions", condition),
+    TXT_MEMBER("resize", NULL),
+    TXT_MEMBER("resources", held),
+    TXT_MEMBER("allocatedResources", NULL),
     TXT_MEMBER("containerStatuses", container_status),
     TXT_MEMBER("initContainerStatuses", container_status),
     {0},

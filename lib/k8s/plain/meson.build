@@ -7,6 +7,7 @@ adapter_sources += files(
   'controllers.c',
   'findings.c',
   'labels.c',
+  'listing.c',
   'members.c',
   'nodes.c',
   'pods.c',

@@ -15,6 +15,10 @@ size_t plain_add_node(plain_cluster *cluster, const char *name) {
     return number;
 }
 
+bool plain_is_ready(const plain_node *node) {
+    return node->readiness == PLAIN_READY || node->readiness == PLAIN_NO_CONDITION;
+}
+
 static bool read_labels(plain_node *node, const cJSON *metadata, txt_fault *fault) {
     if (!plain_expect_map(metadata, "labels", fault))
         return false;
@@ -41,7 +45,8 @@ static bool read_allocatable(plain_cluster *cluster, plain_node *node, const cJS
             continue;
         if (!plain_keep_word(cluster, entry->string))
             return false;
-        k8s_set(node->record, entry->string, amount);
+        /* One less, so that a request that was cut down fits nowhere. */
+        k8s_set(node->record, entry->string, fmin(amount, plain_largest_amount() - 1));
     }
     return true;
 }
@@ -101,6 +106,7 @@ bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fau
         .tag = object->tag,
         .record =
             scaleplan_record_add(scaleplan_problem_root(cluster->scratch), SCALEPLAN_FIELD_NODES),
+        .has_kubelet = plain_filled(txt_at(object->status, "nodeInfo.kubeletVersion")),
         .price = NAN,
         .changed_after_s = NAN,
         .age_s = NAN,

@@ -6,18 +6,13 @@
 
 /* An object that is read again replaces itself. */
 plain_pod *plain_add_pod(plain_cluster *cluster, const plain_object *object) {
-    size_t number =
-        plain_add_named(cluster, &cluster->pods, object->kind, object->space, object->name);
+    size_t number = plain_table_add(&cluster->pods,
+                                    plain_key(cluster, object->kind, object->space, object->name));
     if (number == TXT_NONE)
         return NULL;
     plain_pod *pod = plain_at(&cluster->pods, number);
     *pod = (plain_pod){.tag = object->tag, .node = TXT_NONE, .group = TXT_NONE, .count = 1};
     return pod;
-}
-
-static const char *filled(const cJSON *item) {
-    const char *text = txt_text(item);
-    return text && *text ? text : NULL;
 }
 
 static bool is_daemon(const plain_object *object, const cJSON *controller) {
@@ -32,7 +27,7 @@ static const char *intended_node(const cJSON *spec) {
                                       "requiredDuringSchedulingIgnoredDuringExecution."
                                       "nodeSelectorTerms");
     const cJSON *field = txt_first(txt_get(txt_first(terms), "matchFields"));
-    return filled(txt_first(txt_get(field, "values")));
+    return plain_filled(txt_first(txt_get(field, "values")));
 }
 
 static bool keeps_local_data(const cJSON *spec) {
@@ -93,8 +88,8 @@ static bool link_deployment(plain_cluster *cluster, const plain_object *object, 
 
 static bool find_owner(plain_cluster *cluster, const plain_object *object, const cJSON *controller,
                        plain_pod *pod) {
-    const char *kind = filled(txt_get(controller, "kind"));
-    const char *name = filled(txt_get(controller, "name"));
+    const char *kind = plain_filled(txt_get(controller, "kind"));
+    const char *name = plain_filled(txt_get(controller, "name"));
     if (!kind || !name || strcmp(kind, "Node") == 0) {
         kind = "Pod";
         name = object->name;
@@ -116,7 +111,19 @@ static plain_role role_of(const plain_object *object, const cJSON *controller, b
     return txt_first(txt_get(object->spec, "schedulingGates")) ? PLAIN_GATED : PLAIN_WAITING;
 }
 
+/* Applying the manifest of a Pod that is bound does not take it off its Node. */
+static bool is_manifest_of_bound(plain_cluster *cluster, const plain_object *object) {
+    if (txt_get(object->metadata, "uid") || txt_first(object->status) ||
+        plain_filled(txt_get(object->spec, "nodeName")))
+        return false;
+    const plain_pod *earlier =
+        plain_table_find(&cluster->pods, plain_key(cluster, "Pod", object->space, object->name));
+    return earlier && earlier->node != TXT_NONE;
+}
+
 bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
+    if (is_manifest_of_bound(cluster, object))
+        return true;
     plain_pod *pod = plain_add_pod(cluster, object);
     if (!pod)
         return false;
@@ -126,7 +133,7 @@ bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_faul
     if (bound_to && !txt_text(bound_to))
         return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(bound_to),
                         "nodeName must be the name of a Node.");
-    const char *node = filled(bound_to);
+    const char *node = plain_filled(bound_to);
     pod->leaving = txt_get(object->metadata, "deletionTimestamp");
     pod->role = role_of(object, controller, node, pod->leaving);
     if (pod->role == PLAIN_GONE)
@@ -134,7 +141,7 @@ bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_faul
     if (!node && pod->role == PLAIN_DAEMON)
         node = intended_node(object->spec);
     if (pod->role == PLAIN_WAITING) {
-        node = filled(txt_get(object->status, "nominatedNodeName"));
+        node = plain_filled(txt_get(object->status, "nominatedNodeName"));
         pod->nominated = node;
     }
     if (node && (pod->node = plain_add_node(cluster, node)) == TXT_NONE)
@@ -150,9 +157,9 @@ bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_faul
         return false;
     /* A bare Pod is its own owner, and each manifest gets findings of its own. */
     const cJSON *name = txt_get(object->metadata, "name");
-    bool is_bound = filled(bound_to) && txt_is_quoted(bound_to);
+    bool is_bound = plain_filled(bound_to) && txt_is_quoted(bound_to);
     if (!plain_is_kind(&cluster->owners, pod->owner, "Pod") && (pod->admitted || is_bound) &&
-        filled(name) && txt_is_quoted(name))
+        plain_filled(name) && txt_is_quoted(name))
         cluster->last_read = (plain_model){*pod, object->space, is_bound};
     return true;
 }

@@ -18,7 +18,7 @@ static const char *first_label(const plain_node *node, const char *const *keys) 
 const char *plain_pool_of(const plain_node *node) {
     static const char *const keys[] = {"eks.amazonaws.com/nodegroup",
                                        "alpha.eksctl.io/nodegroup-name",
-                                       "cloud.google.com/gke-nodepool",
+                                       PLAIN_GKE_POOL_LABEL,
                                        "kubernetes.azure.com/agentpool",
                                        "agentpool",
                                        "karpenter.sh/nodepool",
@@ -146,6 +146,19 @@ static void write_accelerator(scaleplan_record *type) {
     }
 }
 
+/* A slice's hosts come and go together, and its pool holds just the one. */
+static void write_slice(scaleplan_record *type) {
+    const char *topology = plain_label(type, "cloud.google.com/gke-tpu-topology");
+    double chips = k8s_amount(type, "TPU");
+    if (!topology || chips == 0 || !plain_label(type, PLAIN_GKE_POOL_LABEL))
+        return;
+    double hosts = ceil(k8s_chips_of(topology) / chips);
+    if (hosts > 1) {
+        scaleplan_record_set_number(type, SCALEPLAN_FIELD_HOSTS, hosts);
+        scaleplan_record_set_number(type, SCALEPLAN_FIELD_MAX, 1);
+    }
+}
+
 static void write_price(const plain_cluster *cluster, const plain_type *type) {
     const plain_node *nodes = cluster->nodes.entries;
     double price = NAN;
@@ -173,6 +186,7 @@ bool plain_derive_types(plain_cluster *cluster, scaleplan_record *built) {
         if (!write_shared(cluster, type))
             return false;
         write_accelerator(type->derived);
+        write_slice(type->derived);
     }
     return true;
 }

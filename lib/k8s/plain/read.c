@@ -1,4 +1,5 @@
 /* Hands each object to the file that knows its kind. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,9 +13,10 @@ static bool read_priority_class(plain_cluster *cluster, const plain_object *obje
         return false;
     if (value && !txt_number(value, priority))
         return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(value), "value must be a number.");
+    /* Of several defaults, the lowest holds. */
     bool is_default = false;
     if (txt_flag(txt_get(object->root, "globalDefault"), &is_default) && is_default)
-        cluster->default_priority = *priority;
+        cluster->default_priority = fmin(cluster->default_priority, *priority);
     return true;
 }
 
@@ -25,10 +27,11 @@ static bool read_limit(plain_cluster *cluster, const plain_object *object, txt_f
 
 static bool note_unread(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
     (void)fault;
-    size_t number =
-        plain_add_named(cluster, &cluster->unread, object->kind, object->space, object->name);
+    size_t number = plain_table_add(&cluster->unread,
+                                    plain_key(cluster, object->kind, object->space, object->name));
     if (number != TXT_NONE)
-        *(uint64_t *)plain_at(&cluster->unread, number) = object->tag;
+        *(plain_unread *)plain_at(&cluster->unread, number) =
+            (plain_unread){object->tag, txt_get(object->metadata, "uid")};
     return number != TXT_NONE;
 }
 
@@ -44,6 +47,7 @@ static const struct {
     reader *read;
 } readers[] = {
     {"Pod", plain_read_pod},
+    {"PodList", plain_read_pod_list},
     {"Node", plain_read_node},
     {"Deployment", plain_read_controller},
     {"ReplicaSet", plain_read_controller},
@@ -57,45 +61,43 @@ static const struct {
     {"ResourceQuota", read_limit},
 };
 
-static reader *reader_of(const char *kind, const char *version) {
-    static const char *const make_pods[] = {"CronJob",
-                                            "Job",
-                                            "StatefulSet",
-                                            "DaemonSet",
-                                            "JobSet",
-                                            "LeaderWorkerSet",
-                                            "PyTorchJob",
-                                            "TFJob",
-                                            "MPIJob",
-                                            "TrainJob",
-                                            "SparkApplication",
-                                            "InferenceService",
-                                            "Rollout",
-                                            "Workflow",
-                                            NULL};
+static bool holds_containers(const cJSON *tree) {
+    TXT_EACH(entry, tree) {
+        if (holds_containers(entry))
+            return true;
+    }
+    return txt_is_list(txt_get(tree, "containers"));
+}
+
+static reader *reader_of(const char *kind, const cJSON *object) {
+    /* These make Pods even with no template of one in their spec. */
+    static const char *const make_pods[] = {
+        "Job", "TrainJob", "SparkApplication", "Rollout", "Workflow", "InferenceService", NULL};
     for (size_t i = 0; i < K8S_COUNT(readers); i++)
-        if (strcmp(kind, readers[i].kind) == 0 && is_built_in(version))
+        if (strcmp(kind, readers[i].kind) == 0 &&
+            is_built_in(txt_text(txt_get(object, "apiVersion"))))
             return readers[i].read;
-    return plain_is_among(kind, make_pods) ? note_unread : NULL;
+    return plain_is_among(kind, make_pods) || holds_containers(txt_get(object, "spec"))
+               ? note_unread
+               : NULL;
 }
 
 static const char *text_or(const cJSON *item, const char *otherwise) {
-    const char *text = txt_text(item);
-    return text && *text ? text : otherwise;
+    return plain_filled(item) ? plain_filled(item) : otherwise;
 }
 
 bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input *input,
                 const char *kind, const cJSON *object) {
     cluster->loader = loader;
     cluster->last_read.space = NULL;
-    reader *read = reader_of(kind, txt_text(txt_get(object, "apiVersion")));
+    reader *read = reader_of(kind, object);
     if (!read)
         return true;
     const cJSON *metadata = txt_get(object, "metadata");
     plain_object found = {
         .kind = kind,
         .space = plain_keep_word(cluster, text_or(txt_get(metadata, "namespace"), "default")),
-        .name = text_or(txt_get(metadata, "name"), NULL),
+        .name = plain_filled(txt_get(metadata, "name")),
         .root = object,
         .metadata = metadata,
         .spec = txt_get(object, "spec"),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "k8s/manifest.h"
+#include "text/names.h"
 
 enum {
     MAX_CONTAINERS = 1000
@@ -56,8 +57,12 @@ bool plain_is_sidecar(const cJSON *container) {
     return txt_equals(txt_get(container, "restartPolicy"), "Always");
 }
 
+double plain_largest_amount(void) {
+    return scaleplan_field_maximum(SCALEPLAN_KIND_DEMAND, SCALEPLAN_FIELD_RESOURCES);
+}
+
 double plain_request_amount(const plain_request *request) {
-    double amount = request->millis / 1000;
+    double amount = fmin(request->millis / 1000, plain_largest_amount());
     return strcmp(request->name, "cpu") == 0 ? amount : ceil(amount);
 }
 
@@ -123,7 +128,20 @@ static bool check_resources(const cJSON *parent, txt_fault *fault) {
     return true;
 }
 
-/* While a container is resized in place, the larger of the old and the new size is held. */
+/* Before 1.33, status.resize said so. */
+static bool is_resize_refused(const cJSON *status) {
+    const cJSON *resize = k8s_find(txt_get(status, "conditions"), "type", "PodResizePending");
+    return txt_equals(resize ? txt_get(resize, "reason") : txt_get(status, "resize"), "Infeasible");
+}
+
+/* During a resize in place, the larger of the old and the new size is held. */
+static bool merge_held(plain_requests *into, const cJSON *status, bool resize_refused,
+                       txt_fault *fault) {
+    return merge_map(into, txt_get(status, "resources"), "requests",
+                     resize_refused ? REPLACE : RAISE, fault) &&
+           merge_map(into, status, "allocatedResources", RAISE, fault);
+}
+
 static bool read_container(const cJSON *container, const cJSON *statuses, bool resize_refused,
                            plain_requests *own, txt_fault *fault) {
     const cJSON *resources = txt_get(container, "resources");
@@ -136,10 +154,7 @@ static bool read_container(const cJSON *container, const cJSON *statuses, bool r
         !merge_map(own, resources, "limits", IF_ABSENT, fault))
         return false;
     const char *name = txt_text(txt_get(container, "name"));
-    const cJSON *status = name ? k8s_find(statuses, "name", name) : NULL;
-    return merge_map(own, txt_get(status, "resources"), "requests",
-                     resize_refused ? REPLACE : RAISE, fault) &&
-           merge_map(own, status, "allocatedResources", RAISE, fault);
+    return merge_held(own, name ? k8s_find(statuses, "name", name) : NULL, resize_refused, fault);
 }
 
 static bool check_containers(const cJSON *spec, const char *key, txt_fault *fault) {
@@ -155,8 +170,7 @@ static bool sum_containers(const cJSON *spec, const cJSON *status, plain_request
                            txt_fault *fault) {
     plain_requests own, peak;
     total->count = peak.count = 0;
-    const cJSON *resize = k8s_find(txt_get(status, "conditions"), "type", "PodResizePending");
-    bool refused = txt_equals(txt_get(resize, "reason"), "Infeasible");
+    bool refused = is_resize_refused(status);
     TXT_EACH(container, txt_get(spec, "initContainers")) {
         bool sidecar = plain_is_sidecar(container);
         const cJSON *statuses = sidecar ? txt_get(status, "initContainerStatuses") : NULL;
@@ -175,15 +189,35 @@ static bool sum_containers(const cJSON *spec, const cJSON *status, plain_request
     return merge_all(total, &peak, RAISE, fault);
 }
 
+/* The Pod's own requests replace its containers'. Its limits stand in where both are silent or, for
+ * huge pages, which cannot be overcommitted, where its own requests are. */
+static bool apply_pod_level(const cJSON *spec, const cJSON *status, plain_requests *total,
+                            txt_fault *fault) {
+    const cJSON *resources = txt_get(spec, "resources");
+    plain_requests limits, own;
+    limits.count = own.count = 0;
+    if (!check_resources(spec, fault) || !merge_map(&limits, resources, "limits", ADD, fault) ||
+        !merge_map(&own, resources, "requests", ADD, fault))
+        return false;
+    for (size_t i = 0; i < limits.count; i++) {
+        merge how = txt_starts_with(limits.at[i].name, "hugepages-") ? REPLACE : IF_ABSENT;
+        if (!merge_one(total, limits.at[i], how, fault))
+            return false;
+    }
+    /* Of the Pod's status, only what its own requests name counts. */
+    size_t stated = own.count;
+    if (stated && !merge_held(&own, status, is_resize_refused(status), fault))
+        return false;
+    own.count = stated;
+    return merge_all(total, &own, REPLACE, fault);
+}
+
 bool plain_sum_requests(const cJSON *spec, const cJSON *status, plain_requests *total,
                         txt_fault *fault) {
-    /* The Pod's own requests replace its containers'; its limits stand in where both are silent. */
-    const cJSON *resources = txt_get(spec, "resources");
     return check_containers(spec, "containers", fault) &&
            check_containers(spec, "initContainers", fault) &&
-           sum_containers(spec, status, total, fault) && check_resources(spec, fault) &&
-           merge_map(total, resources, "requests", REPLACE, fault) &&
-           merge_map(total, resources, "limits", IF_ABSENT, fault) &&
+           sum_containers(spec, status, total, fault) &&
+           apply_pod_level(spec, status, total, fault) &&
            merge_map(total, spec, "overhead", ADD, fault);
 }
 

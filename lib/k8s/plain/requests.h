@@ -19,6 +19,9 @@ typedef struct plain_requests {
 /* `status` is NULL for a template. The names are borrowed from the trees. */
 bool plain_sum_requests(const cJSON *spec, const cJSON *status, plain_requests *total,
                         txt_fault *fault);
+/* Kubernetes takes larger amounts than a problem can hold. They are cut down, so that one Pod's
+ * slip does not stop the plans of a whole cluster. */
+double plain_largest_amount(void);
 /* The scheduler counts CPU in thousandths, and rounds all else up to whole units. */
 double plain_request_amount(const plain_request *request);
 /* Whether an init container goes on running beside the others. */

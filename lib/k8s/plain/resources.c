@@ -40,7 +40,7 @@ const char *plain_resource_name(const plain_cluster *cluster, const char *theirs
 }
 
 static bool is_port(const plain_request *request) {
-    return strncmp(request->name, PLAIN_PORT_PREFIX, strlen(PLAIN_PORT_PREFIX)) == 0;
+    return txt_starts_with(request->name, PLAIN_PORT_PREFIX);
 }
 
 const char *plain_request_name(const plain_cluster *cluster, const plain_request *request) {

@@ -1,7 +1,9 @@
 /* nodeSelector and required node affinity as a demand's selector. */
+#include <math.h>
 #include <string.h>
 
 #include "k8s/plain/cluster.h"
+#include "text/number.h"
 
 scaleplan_record *plain_add_condition(scaleplan_record *term, const char *key,
                                       scaleplan_operator test) {
@@ -27,6 +29,22 @@ static bool add_value(scaleplan_record *condition, const cJSON *value, txt_fault
     return true;
 }
 
+/* A label that no Node has, since it has spaces, and that says why nothing matches. */
+static void match_nothing(scaleplan_record *term, const char *why) {
+    plain_add_condition(term, why, SCALEPLAN_OPERATOR_EXISTS);
+}
+
+/* The API server takes any text here, and the scheduler then lets the term match no Node. */
+static void add_comparison(plain_cluster *cluster, scaleplan_record *term, const char *key,
+                           scaleplan_operator test, const char *bound) {
+    double number;
+    if (txt_parse_number(bound, &number) && !strpbrk(bound, ".eE") && fabs(number) <= 0x1p63)
+        scaleplan_record_set_number(add_condition(cluster, term, key, test), SCALEPLAN_FIELD_NUMBER,
+                                    number);
+    else
+        match_nothing(term, "(Gt or Lt with no whole number)");
+}
+
 static bool add_expression(plain_cluster *cluster, scaleplan_record *term, const cJSON *expression,
                            txt_fault *fault) {
     /* In the order of scaleplan_operator. */
@@ -42,20 +60,21 @@ static bool add_expression(plain_cluster *cluster, scaleplan_record *term, const
             fault, SCALEPLAN_ERROR_INVALID, txt_line(expression),
             "a node affinity expression needs a key and an operator: In, NotIn, Exists, "
             "DoesNotExist, Gt or Lt.");
-    scaleplan_record *condition = add_condition(cluster, term, key, test);
-    if (test == SCALEPLAN_OPERATOR_EXISTS || test == SCALEPLAN_OPERATOR_ABSENT)
+    if (test == SCALEPLAN_OPERATOR_EXISTS || test == SCALEPLAN_OPERATOR_ABSENT) {
+        add_condition(cluster, term, key, test);
         return true;
+    }
     if (!first || !txt_is_list(values))
         return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(expression),
                         "the operator %s needs a list of values.", tests[test]);
     if (test == SCALEPLAN_OPERATOR_GT || test == SCALEPLAN_OPERATOR_LT) {
-        double number;
-        if (first->next || !txt_number(first, &number))
+        if (first->next)
             return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(values),
                             "the operator %s needs one whole number as its values.", tests[test]);
-        scaleplan_record_set_number(condition, SCALEPLAN_FIELD_NUMBER, number);
+        add_comparison(cluster, term, key, test, txt_text(first));
         return true;
     }
+    scaleplan_record *condition = add_condition(cluster, term, key, test);
     TXT_EACH(value, values) {
         if (!add_value(condition, value, fault))
             return false;
@@ -100,10 +119,9 @@ bool plain_write_selector(plain_cluster *cluster, const plain_shape *shape, txt_
         if (!is_empty && !add_term(cluster, shape, term, fault))
             return false;
     }
-    /* An empty term matches no Node, where an empty selector would match all. No label has spaces.
-     */
+    /* An empty term matches no Node, where an empty selector would match all. */
     if (scaleplan_record_count(shape->demand, SCALEPLAN_FIELD_SELECTOR) == 0)
-        plain_add_condition(scaleplan_record_add(shape->demand, SCALEPLAN_FIELD_SELECTOR),
-                            "(empty nodeSelectorTerms)", SCALEPLAN_OPERATOR_EXISTS);
+        match_nothing(scaleplan_record_add(shape->demand, SCALEPLAN_FIELD_SELECTOR),
+                      "(empty nodeSelectorTerms)");
     return true;
 }

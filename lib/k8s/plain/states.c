@@ -9,14 +9,19 @@ enum {
     FIRST_REPORT_S = 120
 };
 
+/* NULL for a Node of no listed type. */
+static const scaleplan_record *type_of(const plain_cluster *cluster, const plain_node *node) {
+    const plain_type *type = plain_at(&cluster->types, node->type);
+    return type->declared ? type->declared : type->derived;
+}
+
 /* A device plugin reports its devices some time after the Node is Ready. */
 static const char *missing_device(const plain_cluster *cluster, const plain_node *node) {
-    const plain_type *type = plain_at(&cluster->types, node->type);
-    const scaleplan_record *record = type->declared ? type->declared : type->derived;
+    const scaleplan_record *record = type_of(cluster, node);
     for (size_t i = 0; i < scaleplan_record_count(record, SCALEPLAN_FIELD_RESOURCES); i++) {
         const char *name = scaleplan_record_key_at(record, SCALEPLAN_FIELD_RESOURCES, i);
         bool is_device = scaleplan_problem_is_device(cluster->scratch, name) ||
-                         strncmp(name, "nvidia.com/", strlen("nvidia.com/")) == 0;
+                         txt_starts_with(name, "nvidia.com/");
         if (is_device && scaleplan_record_amount_at(record, SCALEPLAN_FIELD_RESOURCES, i) > 0 &&
             plain_offered(cluster, node, name) == 0)
             return name;
@@ -48,7 +53,7 @@ static void write_message(plain_cluster *cluster, const plain_node *node,
     const char *message = scaleplan_record_text(node->record, SCALEPLAN_FIELD_MESSAGE);
     const char *device = missing_device(cluster, node);
     txt_truncate(&cluster->key, 0);
-    if (node->readiness == PLAIN_NOT_READY || node->readiness == PLAIN_SILENT)
+    if (!plain_is_ready(node))
         txt_printf(&cluster->key, "not Ready%s%s", message ? ": " : "", message ? message : "");
     else if (device)
         txt_printf(&cluster->key, "it offers no %s, though its type does", device);
@@ -90,7 +95,7 @@ static bool write_workloads(plain_cluster *cluster, const plain_node *node, bool
 
 static bool write_node(plain_cluster *cluster, const plain_node *node, double timeout_s,
                        scaleplan_record *record) {
-    const plain_type *type = plain_at(&cluster->types, node->type);
+    const scaleplan_record *type = type_of(cluster, node);
     scaleplan_state state = state_of(cluster, node, timeout_s);
     scaleplan_record_set_tag(record, node->tag);
     scaleplan_record_set_text(record, SCALEPLAN_FIELD_TYPE, cluster->types.names.at[node->type]);
@@ -98,12 +103,17 @@ static bool write_node(plain_cluster *cluster, const plain_node *node, double ti
         scaleplan_record_set_number(record, SCALEPLAN_FIELD_STATE, state);
     if (state == SCALEPLAN_STATE_FAILED)
         write_message(cluster, node, record);
-    if (!node->busy && state != SCALEPLAN_STATE_PENDING)
+    if (!node->busy && !cluster->lacks_pods && state != SCALEPLAN_STATE_PENDING)
         scaleplan_record_set_number(record, SCALEPLAN_FIELD_IDLE_S, 0);
     /* A Node of no listed type belongs to someone else, and could not be launched again. */
-    bool is_listed = type->declared || type->derived;
-    if (node->kept || node->control_plane || !is_listed)
+    bool is_listed = type != NULL;
+    bool may_hide_work =
+        cluster->lacks_pods && !scaleplan_record_has(node->given, SCALEPLAN_FIELD_IDLE_S);
+    if (node->kept || node->control_plane || !is_listed || may_hide_work)
         scaleplan_record_set_flag(record, SCALEPLAN_FIELD_PROTECTED, true);
+    const char *slice = plain_label(node->record, PLAIN_GKE_POOL_LABEL);
+    if (slice && scaleplan_record_number(type, SCALEPLAN_FIELD_HOSTS) > 1)
+        scaleplan_record_set_text(record, SCALEPLAN_FIELD_REPLICA, slice);
     copy_labels(node, record);
 
     bool by_type = is_listed && (state == SCALEPLAN_STATE_PENDING ||

@@ -11,7 +11,8 @@ typedef struct plain_table {
     size_t entry_size, capacity;
 } plain_table;
 
-/* The name's number; TXT_NONE without memory. A new entry is zeroed, and may move the others. */
+/* The name's number; TXT_NONE without memory, or for NULL. A new entry is zeroed, and may move the
+ * others. */
 size_t plain_table_add(plain_table *table, const char *name);
 /* The same, as the entry; NULL without memory. */
 void *plain_table_open(plain_table *table, const char *name);

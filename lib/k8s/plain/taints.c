@@ -11,10 +11,6 @@ enum {
     BOTH = 3
 };
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 bool plain_is_startup_taint(const char *key) {
     static const char *const keys[] = {"node.kubernetes.io/not-ready",
                                        "node.kubernetes.io/network-unavailable",
@@ -23,22 +19,27 @@ bool plain_is_startup_taint(const char *key) {
                                        "karpenter.sh/unregistered",
                                        NULL};
     return plain_is_among(key, keys) || strstr(key, "/agent-not-ready") ||
-           starts_with(key, "startup-taint.cluster-autoscaler.kubernetes.io/") ||
-           starts_with(key, "ignore-taint.cluster-autoscaler.kubernetes.io/");
+           txt_starts_with(key, "startup-taint.cluster-autoscaler.kubernetes.io/") ||
+           txt_starts_with(key, "ignore-taint.cluster-autoscaler.kubernetes.io/");
 }
 
 bool plain_is_leaving_taint(const char *key) {
     static const char *const keys[] = {"node.kubernetes.io/unschedulable",
-                                       "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted",
-                                       "karpenter.sh/disruption", NULL};
+                                       "ToBeDeletedByClusterAutoscaler",
+                                       "karpenter.sh/disrupted",
+                                       "karpenter.sh/disruption",
+                                       "cloud.google.com/impending-node-termination",
+                                       "aws-node-termination-handler/spot-itn",
+                                       "aws-node-termination-handler/asg-lifecycle-termination",
+                                       NULL};
     return plain_is_among(key, keys);
 }
 
 bool plain_is_passing_taint(const char *key) {
     return plain_is_startup_taint(key) || plain_is_leaving_taint(key) ||
-           starts_with(key, "node.kubernetes.io/") ||
-           starts_with(key, "node.cloudprovider.kubernetes.io/") ||
-           starts_with(key, "status-taint.cluster-autoscaler.kubernetes.io/");
+           txt_starts_with(key, "node.kubernetes.io/") ||
+           txt_starts_with(key, "node.cloudprovider.kubernetes.io/") ||
+           txt_starts_with(key, "status-taint.cluster-autoscaler.kubernetes.io/");
 }
 
 bool plain_is_default_toleration(const cJSON *toleration) {
@@ -173,6 +174,20 @@ static bool add_toleration(plain_cluster *cluster, plain_shape *shape, const cJS
                         any_value ? NULL
                         : value   ? value
                                   : "");
+}
+
+bool plain_lacks_device_toleration(const plain_cluster *cluster, const plain_shape *shape) {
+    for (size_t i = 0; i < shape->request_count; i++) {
+        const char *name = shape->requests[i].name;
+        bool lacks = strchr(name, '/') && plain_table_find(&cluster->effects, name);
+        TXT_EACH(toleration, shape->tolerations) {
+            const char *key = plain_filled(txt_get(toleration, "key"));
+            lacks = lacks && key && strcmp(key, name) != 0;
+        }
+        if (lacks)
+            return true;
+    }
+    return false;
 }
 
 bool plain_write_tolerations(plain_cluster *cluster, plain_shape *shape, txt_fault *fault) {

@@ -133,8 +133,7 @@ static bool is_better_sample(const plain_cluster *cluster, size_t number, size_t
     double ranks[2][5];
     for (size_t i = 0; i < 2; i++) {
         const plain_node *node = pair[i];
-        ranks[i][0] = (node->readiness == PLAIN_READY || node->readiness == PLAIN_NO_CONDITION) &&
-                      !node->starting;
+        ranks[i][0] = plain_is_ready(node) && !node->starting;
         ranks[i][1] = (double)scaleplan_record_count(node->record, SCALEPLAN_FIELD_RESOURCES);
         ranks[i][2] = (double)node->daemon_count;
         ranks[i][3] = k8s_amount(node->record, "nvidia.com/gpu");

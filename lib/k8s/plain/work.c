@@ -9,7 +9,7 @@ static double priority_of(const plain_cluster *cluster, plain_shape *shape) {
     if (!isnan(shape->priority))
         return shape->priority;
     if (!name || !*name)
-        return cluster->default_priority;
+        return isnan(cluster->default_priority) ? 0 : cluster->default_priority;
     const double *value = plain_table_find(&cluster->priorities, name);
     if (value)
         return *value;
@@ -60,6 +60,7 @@ static scaleplan_record *add_work(plain_cluster *cluster, const plain_pod *pod, 
 
 static void add_copies(scaleplan_record *work, double copies) {
     double count = scaleplan_record_number(work, SCALEPLAN_FIELD_COUNT) + copies;
+    count = fmin(count, scaleplan_field_maximum(SCALEPLAN_KIND_DEMAND, SCALEPLAN_FIELD_COUNT));
     if (count != 1)
         scaleplan_record_set_number(work, SCALEPLAN_FIELD_COUNT, count);
 }
@@ -116,6 +117,8 @@ static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
     group->gaps |= shape->gaps;
     if (!pod->admitted && txt_names_find(&cluster->limited, shape->space) != TXT_NONE)
         group->gaps |= 1U << PLAIN_GAP_ADMISSION;
+    if (!pod->admitted && plain_lacks_device_toleration(cluster, shape))
+        group->gaps |= 1U << PLAIN_GAP_DEVICE_TAINT;
     return true;
 }
 

@@ -97,21 +97,6 @@ bool ray_read_template(ray_cluster *cluster, ray_group *group, const cJSON *temp
     return true;
 }
 
-/* The chips of a topology such as "2x2x4"; 0 if it is none. */
-static double chips_of(const char *topology) {
-    double chips = 1, side = 0;
-    for (;; topology++) {
-        if (*topology >= '0' && *topology <= '9') {
-            side = side * 10 + (*topology - '0');
-            continue;
-        }
-        chips *= side;
-        side = 0;
-        if (*topology != 'x')
-            return !*topology && chips < 1e9 ? chips : 0;
-    }
-}
-
 /* Each TPU slice offers one resource, such as TPU-v4-16-head, by which Ray reserves all of it. */
 static bool add_slice_head(ray_cluster *cluster, const ray_group *group, scaleplan_record *type) {
     static const struct {
@@ -128,11 +113,11 @@ static bool add_slice_head(ray_cluster *cluster, const ray_group *group, scalepl
     if (!(k8s_amount(type, "TPU") > 0) || !txt_text(accelerator) || !topology)
         return true;
     for (size_t i = 0; i < K8S_COUNT(chips); i++) {
-        if (!txt_equals(accelerator, chips[i].accelerator) || !chips_of(topology))
+        if (!txt_equals(accelerator, chips[i].accelerator) || !k8s_chips_of(topology))
             continue;
         txt_buffer name = {0};
         txt_printf(&name, "TPU-%s-%s-head", chips[i].generation,
-                   txt_format_number(chips_of(topology) * chips[i].cores).text);
+                   txt_format_number(k8s_chips_of(topology) * chips[i].cores).text);
         bool ok = !name.failed;
         if (ok && !k8s_has(type, name.data))
             scaleplan_record_set_amount(type, SCALEPLAN_FIELD_REPLICA_RESOURCES, name.data, 1);
