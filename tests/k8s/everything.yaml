@@ -18,14 +18,14 @@ items:
             memory: 1000
             resources: '{"Rendrer": 1}'
             accelerator_type: a10g
-            label_selector: {zone: "in(a,b)"}
+            label_selector: {zone: "in(a,b)", ray.io/node-group: gpu}
             fallback_strategy: [{label_selector: {zone: "!c"}}]
         - name: Group
           autoscaling_config: {min_replicas: 2, max_replicas: 3}
           placement_group_bundles: [{CPU: 1}, {CPU: 99}]
           placement_group_strategy: STRICT_PACK
           placement_group_bundle_label_selector: [{zone: a}]
-        - name: InCode
+        - {name: InCode, gang_scheduling_config: {gang_size: 1}}
       - name: llm
         args:
           llm_configs:
@@ -34,6 +34,7 @@ items:
             engine_kwargs: {tensor_parallel_size: 2, pipeline_parallel_size: 1, data_parallel_size: 2}
             deployment_config: {ray_actor_options: {num_cpus: 1}}
           - {use_cpu: true, placement_group_config: {bundles: [{CPU: 1}], strategy: PACK}}
+          - {placement_group_config: {bundle_per_worker: {TPU: 1}}, accelerator_config: {topology: 1x1}}
     rayClusterConfig: {headGroupSpec: {}}
   status:
     activeServiceStatus:

@@ -60,6 +60,17 @@ class Lint(Case):
                 follow(found["hint"], workers)
                 self.assertEqual(self.lint(self.listed(cluster(workers))), [])
 
+    def test_a_groups_idle_timeout_suits_autoscaler_v2(self):
+        workers = group(idleTimeoutSeconds=5)
+        by_option, by_variable = (
+            cluster(workers, autoscalerOptions={"version": "v2"}),
+            cluster(workers),
+        )
+        (head,) = by_variable["spec"]["headGroupSpec"]["template"]["spec"]["containers"]
+        head["env"] = [{"name": "RAY_enable_autoscaler_v2", "value": "1"}]
+        for manifest in (by_option, by_variable):
+            self.assertEqual(self.lint(self.listed(manifest)), [])
+
     def test_other_findings(self):
         for code, workers in [
             ("resource-misspelt", group(rayStartParams={"num_gpus": "1"})),
@@ -68,6 +79,8 @@ class Lint(Case):
             ("autoscaler-disagrees", group(limits={})),
             ("operator-rejects", group(resources={"A": "1"}, rayStartParams={"num-cpus": "1"})),
             ("operator-rejects", group(suspend=True)),
+            ("operator-rejects", group(idleTimeoutSeconds=5)),
+            ("operator-rejects", group(priority=1)),
             ("field-misspelt", group(maxReplica=3)),
             ("not-modelled", group(pod={"resourceClaims": [{"name": "gpu"}]})),
         ]:

@@ -64,6 +64,35 @@ class Pods(Case):
         unlabelled = [pod(name) for name in ["a0", "b0", "a1", "b1"]]
         self.assertEqual(self.plan(self.listed(manifest, *unlabelled), idle)["terminate"], [])
 
+    def test_a_slice_with_a_host_missing_from_the_inputs_stays(self):
+        file = self.listed(cluster(group(replicas=1, numOfHosts=3)), *slices("a"))
+        idle = self.save({"nodes": [{"id": name, "idle_s": 99} for name in ["a0", "a1"]]})
+        self.assertEqual(self.plan(file, idle)["terminate"], [])
+
+    def test_ray_has_ended_though_a_sidecar_runs(self):
+        killed = {"name": "ray", "state": {"terminated": {"reason": "OOMKilled"}}}
+        sidecar = {"name": "logs", "state": {"running": {}}}
+        worker = pod("a", status={"phase": "Running", "containerStatuses": [sidecar, killed]})
+        for policy, wanted in [("Never", ("failed", "OOMKilled")), ("Always", ("running", None))]:
+            worker["spec"] = {"restartPolicy": policy, "containers": [{"name": "ray"}]}
+            node = self.nodes(self.listed(cluster(), worker))["a"]
+            self.assertEqual((node["state"], node.get("message")), wanted)
+
+    def test_namesakes_in_two_namespaces_are_not_mixed(self):
+        manifest = cluster()
+        del manifest["metadata"]["namespace"]
+        file = self.listed(manifest, pod("a"), pod("b", namespace="ml2"))
+        self.refused(["plan", file], "namespaces ml and ml2", "--cluster")
+        self.assertEqual(sorted(self.nodes(file, "--cluster", "ml/c")), ["a", "c-head"])
+
+    def test_pods_that_are_missing_from_the_inputs_are_pointed_out(self):
+        for available, wanted in [(1, []), (2, ["usage-unknown"])]:
+            manifest = cluster(group(replicas=2)) | {
+                "status": {"availableWorkerReplicas": available}
+            }
+            file = self.listed(manifest, pod("a", status={"phase": "Pending"}))
+            self.assertEqual(codes(self.plan(file)["warnings"]), wanted)
+
     def test_an_unknown_pod_stays_even_over_the_limit(self):
         file = self.listed(cluster(group(maxReplicas=1)), pod("a"), pod("b"), pod("c", "removed"))
         plan = self.plan(file)
@@ -112,6 +141,47 @@ class Status(Case):
         status = self.status(STATUS.replace("Pending Demands:\n", "Demands:\n" + lines))
         self.assertEqual(self.convert(LIVE, status)["demands"][0]["max_per_node"], 4)
         self.assertEqual(self.plan(LIVE, status)["unmet"], [])
+
+    def test_work_that_is_pinned_to_a_node(self):
+        worker = pod("train-gpu-worker-m5c8z", status={"phase": "Running", "podIP": "10.0.0.7"})
+        status = self.status(STATUS.replace("'GPU': 1.0}: 2+", "'node:10.0.0.7': 0.001}: 2+"))
+        plan = self.plan(self.listed(cluster(), worker), status)
+        self.assertEqual([(u["count"], u["reason"]) for u in plan["unmet"]], [(1, "at_limit")])
+
+    def test_a_pod_from_which_ray_has_yet_to_join_is_pending(self):
+        unready = {"phase": "Running", "conditions": [{"type": "Ready", "status": "False"}]}
+        late = self.listed(pod("late", "gpu", unready, owner="train"))
+        node = self.nodes(LIVE, late, self.status())["late"]
+        self.assertEqual((node["state"], node["protected"]), ("pending", True))
+        self.assertEqual(self.nodes(LIVE, late)["late"]["state"], "running")
+
+    def test_a_pod_with_two_ray_nodes_is_not_idle(self):
+        busy = "Node: train-cpu-worker-7hd9w (cpu)\n Usage:\n  1.0/1.0 CPU\n\n"
+        for text in [STATUS + busy, STATUS.replace("Node: train-head", busy + "Node: train-head")]:
+            self.assertEqual(self.plan(LIVE, self.status(text))["terminate"], [])
+
+    def test_older_releases(self):
+        text = STATUS.replace("headgroup", "head-group").replace("0B/32.00GiB", "1.50/32.000 GiB")
+        nodes = self.nodes(self.listed(cluster(group("cpu"), group("gpu"))), self.status(text))
+        self.assertEqual([name for name in nodes if nodes[name].get("head")], ["train-head-x2k4q"])
+        worker = nodes["train-cpu-worker-7hd9w"]
+        self.assertEqual(
+            (worker["used"], worker["resources"]["memory"]), ({"memory": 3 * 2**29}, 2**35)
+        )
+
+    def test_a_launchers_starting_nodes_are_not_launched_again(self):
+        types = {name: {"resources": {"CPU": 4, "GPU": 1}} for name in ("headgroup", "gpu", "cpu")}
+        types["cpu"] = {"resources": {"CPU": 8}}
+        config = self.save(
+            {"max_workers": 9, "head_node_type": "headgroup", "available_node_types": types}
+        )
+        for lines, launch in [
+            ("(no pending nodes)", {"gpu": 2}),
+            ("10.0.0.9: gpu, waiting-for-ssh", {"gpu": 1}),
+            ("gpu, 2 launching", {}),
+        ]:
+            status = self.status(STATUS.replace("(no pending nodes)", lines))
+            self.assertEqual(counts(self.plan(config, status)["launch"]), launch, lines)
 
     def test_a_failure_may_quote_json(self):
         quoted = STATUS.replace(" (no failures)", ' gpu: LaunchFailed - 403\n{"code": 403}')
@@ -180,6 +250,33 @@ class Patch(Case):
         extra = self.save("node_types: [{name: x, min: 1, resources: {CPU: 1}}]")
         self.refused(command + [extra], "type x", "no worker group")
         self.refused(["plan", "-o", "patch", extra], "KubeRay RayCluster")
+
+    def test_only_a_pods_name_is_deleted(self):
+        manifest = cluster(group("cpu", replicas=1), group("gpu", replicas=1), metadata=VERSION)
+        file = self.listed(manifest)
+        steps, _ = self.patch(file, self.save(STATUS, "status.txt"))
+        self.assertIn({"workersToDelete": ["train-cpu-worker-7hd9w"]}, [step[2] for step in steps])
+        for name in ["10.0.0.7", "5b357e41f184c8000869e8de97252cc0291fd17"]:
+            status = self.save(STATUS.replace("train-cpu-worker-7hd9w", name), "status.txt")
+            self.refused(["plan", "-o", "patch", file, status], f"removes {name}, which is not")
+        file = self.listed(manifest, pod("cpu-a", "cpu"))
+        mistyped = self.save("nodes: [{id: cpu-b, type: cpu, idle_s: 99}]")
+        self.refused(["plan", "-o", "patch", file, mistyped], "removes cpu-b")
+
+    def test_the_operator_is_never_left_to_choose_a_pod(self):
+        manifest = cluster(group(replicas=3), metadata=VERSION, enableInTreeAutoscaling=False)
+        for status, replicas in [({"phase": "Failed"}, 3), (waiting("ImagePullBackOff"), 2)]:
+            steps, _ = self.patch(
+                self.listed(manifest, pod("a"), pod("b"), pod("c", status=status))
+            )
+            self.assertEqual(
+                [step[2] for step in steps[1:]], [replicas, {"workersToDelete": ["c"]}]
+            )
+        fewer = ["--set", "policy.max_nodes=2"]
+        file = self.listed(manifest, pod("a"), pod("b"))
+        self.refused(["plan", "-o", "patch", file, *fewer], "once all its Pods exist")
+        manifest["spec"]["enableInTreeAutoscaling"] = True
+        self.assertEqual(self.patch(self.listed(manifest, pod("a"), pod("b")), *fewer)[0][1][2], 2)
 
     def test_replicas_stay_between_the_groups_own_limits(self):
         at = "/spec/workerGroupSpecs/0/"

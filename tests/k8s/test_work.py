@@ -115,6 +115,45 @@ class Serve(Case):
         found = shapes(self.convert(self.listed(manifest))["demands"])
         self.assertEqual(found, [({"GPU": 0.5, "CPU": 1}, 4)])
 
+    def test_a_model_may_state_one_bundle_for_all_workers(self):
+        each = {"GPU": 1, "CPU": 4}
+        for fields in [
+            {"placement_group_config": {"bundle_per_worker": each}},
+            {"resources_per_bundle": each},
+        ]:
+            manifest = model(engine_kwargs={"tensor_parallel_size": 4}, **fields)
+            (gang,) = self.convert(self.listed(manifest))["gangs"]
+            self.assertEqual(shapes(gang["bundles"]), [({"GPU": 1, "CPU": 5}, 1), (each, 3)])
+
+    def test_a_model_with_a_tpu_topology_stays_on_one_slice(self):
+        manifest = model(
+            accelerator_type="TPU-V6E",
+            accelerator_config={"kind": "tpu", "topology": "4x4"},
+            engine_kwargs={"tensor_parallel_size": 16},
+        )
+        (gang,) = self.convert(self.listed(manifest))["gangs"]
+        self.assertEqual(
+            (gang["within"], shapes(gang["bundles"])[1]), ("replica", ({"TPU": 1}, 15))
+        )
+
+    def test_gang_scheduling_is_pointed_out(self):
+        manifest = service({"name": "D", **ONE_CPU, "gang_scheduling_config": {"gang_size": 2}})
+        self.assertEqual(codes(self.plan(self.listed(manifest))["warnings"]), ["not-modelled"])
+
+    def test_work_may_select_a_group_by_rays_own_label(self):
+        options = {"label_selector": {"ray.io/node-group": "w"}}
+        plan = self.plan(self.listed(service({"name": "D", "ray_actor_options": options})))
+        self.assertEqual((counts(plan["launch"]), plan["unmet"]), ({"w": 1}, []))
+        self.assertIn("labels: {ray.io/node-group: w}", plan["warnings"][0]["hint"])
+
+    def test_a_config_may_be_a_file_of_its_own(self):
+        deployments = [{"name": "D", "num_replicas": 5, **ONE_CPU}]
+        config = self.save({"applications": [{"deployments": deployments}]}, "serve.yaml")
+        types = self.save("node_types: [{name: w, resources: {CPU: 4}}]")
+        for where in [self.listed(cluster()), types]:
+            self.assertEqual(counts(self.plan(where, config)["launch"]), {"w": 2})
+        self.refused(["plan", config], "a Serve config does not say what can be launched")
+
     def test_a_fault_has_its_line_within_the_config(self):
         text = (
             "kind: RayService\nspec:\n  serveConfigV2: |\n    applications:\n    - deployments:\n"
@@ -161,6 +200,19 @@ class Jobs(Case):
         self.assertEqual(shapes(problem["demands"]), [({"CPU": 0.5, "A": 1}, 1)])
         running = resource("RayJob", "j", spec, {"jobStatus": "RUNNING"})
         self.assertNotIn("demands", self.convert(self.listed(running)))
+
+    def test_a_finished_job_is_no_cluster_to_choose_from(self):
+        spec = {"rayClusterSpec": cluster_spec(group("old")), **self.ENTRYPOINT}
+        job = resource("RayJob", "j", spec, {"jobDeploymentStatus": "Failed"})
+        self.assertEqual(sorted(self.types(job, cluster())), ["headgroup", "w"])
+        self.assertNotIn("demands", self.convert(self.listed(job)))
+
+    def test_a_cron_job_is_its_job_until_it_is_applied(self):
+        template = {"rayClusterSpec": cluster_spec(group("nightly")), **self.ENTRYPOINT}
+        cron = resource("RayCronJob", "j", {"schedule": "0 0 * * *", "jobTemplate": template})
+        self.assertEqual(self.convert(self.listed(cron))["demands"][0]["id"], "j/entrypoint")
+        cron["metadata"]["resourceVersion"] = "7"
+        self.assertEqual(sorted(self.types(cron, cluster())), ["headgroup", "w"])
 
     def test_jobs_may_select_a_cluster(self):
         spec = {"clusterSelector": {"ray.io/cluster": "c"}, **self.ENTRYPOINT}

@@ -15,8 +15,8 @@ enum {
 };
 
 typedef struct change {
-    txt_buffer names; /* the pods to delete, each after ", " */
-    double deleted, drained;
+    txt_buffer names;               /* the pods to delete, each after ", " */
+    double deleted, ended, drained; /* in pods; those that have ended are among the deleted */
 } change;
 
 typedef struct patcher {
@@ -70,6 +70,15 @@ static scaleplan_status refuse_type(const patcher *patch, const char *type) {
                      type ? type : "of an unknown node", patch->cluster->chosen->name);
 }
 
+/* The operator passes over a name that is no Pod's, and then deletes a pod of its own choice. Ray
+ * may know a node only by its address or by an id, and those have no hyphen. */
+static bool is_pod(const ray_cluster *cluster, const char *id) {
+    const ray_pod *member = ray_find_member(cluster, id);
+    if (cluster->has_pods)
+        return member;
+    return !member || (!member->nameless && strchr(id, '-'));
+}
+
 static scaleplan_status collect(patcher *patch, const txt_names *nodes, scaleplan_field list) {
     K8S_EACH(entry, patch->plan, list) {
         const char *id = scaleplan_record_text(entry, SCALEPLAN_FIELD_NODE);
@@ -84,6 +93,14 @@ static scaleplan_status collect(patcher *patch, const txt_names *nodes, scalepla
             own->drained++;
             continue;
         }
+        if (!is_pod(patch->cluster, id))
+            return txt_error(patch->error, SCALEPLAN_ERROR_INVALID,
+                             "the plan removes %s, which is not the name of a Pod in the inputs, "
+                             "so the operator might delete a busy one. Add the output of "
+                             "`kubectl get pods -o json`, and name nodes as their Pods are named.",
+                             id);
+        const ray_pod *member = ray_find_member(patch->cluster, id);
+        own->ended += member && member->ended;
         own->deleted++;
         txt_put(&own->names, ", ");
         txt_put_json(&own->names, id);
@@ -110,7 +127,7 @@ static void put_deletions(patcher *patch, const ray_group *group, const change *
     begin_set(patch, group, "scaleStrategy");
     txt_put(out, "{\"workersToDelete\": [");
     TXT_EACH(name, earlier) {
-        if (!txt_text(name) || (prunes && !k8s_among(&patch->cluster->node_names, txt_text(name))))
+        if (!txt_text(name) || (prunes && !ray_find_member(patch->cluster, txt_text(name))))
             continue;
         txt_put_json(out, txt_text(name));
         txt_put(out, ", ");
@@ -127,8 +144,8 @@ static double planned_limit(const patcher *patch, const ray_group *group, scalep
 
 /* Busy pods can keep a target above the group's limits, and a stock-out below them. The operator
  * holds replicas between the two, so the patch does too, unless the plan was made with others. */
-static scaleplan_status settle_replicas(const patcher *patch, const ray_group *group,
-                                        const change *own, double *replicas) {
+static scaleplan_status hold_to_limits(const patcher *patch, const ray_group *group,
+                                       double *replicas) {
     double fewest = 0, most = INT32_MAX;
     if (!group->suspended)
         txt_number(txt_get(group->spec, "minReplicas"), &fewest);
@@ -142,13 +159,30 @@ static scaleplan_status settle_replicas(const patcher *patch, const ray_group *g
             txt_format_number(*replicas).text, group->name,
             *replicas > most ? "maxReplicas" : "minReplicas");
     *replicas = fmin(fmax(*replicas, fewest), most);
-    if (*replicas + own->deleted < group->replicas && !patch->cluster->has_pods &&
-        txt_at(patch->cluster->chosen->tree, "metadata.resourceVersion"))
-        return txt_error(patch->error, SCALEPLAN_ERROR_INVALID,
-                         "the plan shrinks group %s without naming pods, so the operator might "
-                         "delete busy ones. Add the output of `kubectl get pods -o json`.",
-                         group->name);
     return SCALEPLAN_OK;
+}
+
+/* Unless Ray's autoscaler is on, the operator deletes any pods that it likes once there are more
+ * than `replicas`. So that number falls only by pods that are named, and not by those that have
+ * ended: the operator replaces them at once, without a change of the resourceVersion. */
+static scaleplan_status hold_to_named(const patcher *patch, const ray_group *group,
+                                      const change *own, double *replicas) {
+    const ray_cluster *cluster = patch->cluster;
+    double named = ceil(own->deleted / group->hosts);
+    if (*replicas + named >= group->replicas) {
+        *replicas = fmax(*replicas, group->replicas - named + fmin(own->ended, named));
+        return SCALEPLAN_OK;
+    }
+    if ((cluster->has_pods && cluster->autoscaling) ||
+        !txt_at(cluster->chosen->tree, "metadata.resourceVersion"))
+        return SCALEPLAN_OK;
+    return txt_error(patch->error, SCALEPLAN_ERROR_INVALID,
+                     "the plan shrinks group %s without naming pods, so the operator might delete "
+                     "busy ones. %s",
+                     group->name,
+                     cluster->has_pods
+                         ? "Plan again once all its Pods exist, or lower its replicas yourself."
+                         : "Add the output of `kubectl get pods -o json`.");
 }
 
 static scaleplan_status put_group(patcher *patch, const ray_group *group, bool guarded) {
@@ -158,8 +192,9 @@ static scaleplan_status put_group(patcher *patch, const ray_group *group, bool g
     double replicas = scaleplan_record_amount_at(patch->plan, SCALEPLAN_FIELD_TARGETS, target) +
                       ceil(own->drained / group->hosts);
     bool resized = target != SIZE_MAX && (replicas != group->replicas || own->deleted > 0);
-    scaleplan_status status =
-        resized ? settle_replicas(patch, group, own, &replicas) : SCALEPLAN_OK;
+    scaleplan_status status = resized ? hold_to_limits(patch, group, &replicas) : SCALEPLAN_OK;
+    if (resized && !status)
+        status = hold_to_named(patch, group, own, &replicas);
     if (status || (!resized && own->deleted == 0))
         return status;
     if (!guarded) {
@@ -216,8 +251,7 @@ static scaleplan_status put_operations(patcher *patch, bool guarded) {
     return status;
 }
 
-/* The API server answers a stale `replace` of the version with 409, but a failed `test` with 422.
- */
+/* A stale `replace` of the version gets the API server's 409; a failed `test` would get 422. */
 static scaleplan_status write_patch(patcher *patch, txt_buffer *out) {
     const char *version =
         txt_text(txt_at(patch->cluster->chosen->tree, "metadata.resourceVersion"));

@@ -121,6 +121,24 @@ static void note_rejected(ray_cluster *cluster, const ray_group *group, const cJ
     txt_put(&finding->hint, hint);
 }
 
+static bool runs_autoscaler_v2(const ray_cluster *cluster) {
+    const cJSON *head = txt_first(txt_at(cluster->spec, "headGroupSpec.template.spec.containers"));
+    const cJSON *variable = k8s_find(txt_get(head, "env"), "name", "RAY_enable_autoscaler_v2");
+    return txt_equals(txt_at(cluster->spec, "autoscalerOptions.version"), "v2") ||
+           txt_equals(txt_get(variable, "value"), "1") ||
+           txt_equals(txt_get(variable, "value"), "true");
+}
+
+static void check_needs_v2(ray_cluster *cluster, const ray_group *group) {
+    const cJSON *priority = txt_get(group->spec, "priority");
+    const cJSON *field = txt_get(group->spec, "idleTimeoutSeconds");
+    if (!field && priority && !txt_equals(priority, "0"))
+        field = priority;
+    if (field && !runs_autoscaler_v2(cluster))
+        note_rejected(cluster, group, field, "set, which only Ray's v2 autoscaler reads",
+                      "In autoscalerOptions, write: version: v2");
+}
+
 void ray_check_group(ray_cluster *cluster, const ray_group *group) {
     static const char *const known[] = {"num-cpus", "num-gpus", "memory", "resources", NULL};
     const cJSON *parameters = txt_get(group->spec, "rayStartParams");
@@ -135,6 +153,7 @@ void ray_check_group(ray_cluster *cluster, const ray_group *group) {
     if (txt_get(parameters, "labels"))
         note_rejected(cluster, group, txt_get(parameters, "labels"), "in its rayStartParams",
                       "Move them into a top-level labels map, which Ray's autoscaler reads too.");
+    check_needs_v2(cluster, group);
     bool suspended = false;
     txt_flag(txt_get(group->spec, "suspend"), &suspended);
     if (suspended && cluster->autoscaling)
@@ -176,7 +195,7 @@ static void check_autoscaler_container(ray_cluster *cluster) {
     }
 }
 
-void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built) {
+void ray_check_cluster(ray_cluster *cluster) {
     check_autoscaler_container(cluster);
     const cJSON *outer = txt_get(cluster->chosen->tree, "spec");
     ray_check_fields(cluster, cluster->source, outer == cluster->spec ? NULL : outer,
@@ -186,10 +205,9 @@ void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built) {
                      cluster_fields);
     if (cluster->autoscaling)
         return;
-    K8S_EACH(type, built, SCALEPLAN_FIELD_NODE_TYPES) {
-        const ray_group *group =
-            ray_find_group(cluster, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME));
-        if (!group || scaleplan_record_number(type, SCALEPLAN_FIELD_MAX) <= group->replicas)
+    for (size_t i = 0; i < cluster->group_names.count; i++) {
+        const ray_group *group = &cluster->groups[i];
+        if (scaleplan_record_number(group->type, SCALEPLAN_FIELD_MAX) <= group->replicas)
             continue;
         const cJSON *stated = txt_get(cluster->spec, "enableInTreeAutoscaling");
         k8s_finding *finding = note(cluster, K8S_AUTOSCALING_OFF, K8S_IF_SCALED,

@@ -1,3 +1,4 @@
+/* Builds the problem from all that the inputs said, step by step. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -9,11 +10,13 @@ void ray_free(ray_cluster *cluster) {
         cJSON_Delete(cluster->objects[i].tree);
     free(cluster->objects);
     free(cluster->pods);
+    free(cluster->tallies);
     free(cluster->groups);
+    free(cluster->members);
     txt_names_free(&cluster->object_keys);
     txt_names_free(&cluster->words);
     txt_names_free(&cluster->group_names);
-    txt_names_free(&cluster->node_names);
+    txt_names_free(&cluster->member_names);
     scaleplan_problem_free(cluster->status);
     scaleplan_problem_free(cluster->scratch);
     k8s_findings_free(&cluster->findings);
@@ -24,8 +27,15 @@ const ray_group *ray_find_group(const ray_cluster *cluster, const char *name) {
     return number == TXT_NONE ? NULL : &cluster->groups[number];
 }
 
+const ray_group *ray_head_group(const ray_cluster *cluster) {
+    for (size_t i = 0; i < cluster->group_names.count; i++)
+        if (cluster->groups[i].head)
+            return &cluster->groups[i];
+    return NULL;
+}
+
 ray_group *ray_add_group(ray_cluster *cluster, scaleplan_record *built, const char *name,
-                         const cJSON *spec, scaleplan_record **type) {
+                         const cJSON *spec) {
     uint64_t tag = k8s_tag(cluster->source, spec);
     const char *fault = !txt_is_map(spec)               ? "must be a map"
                         : !name || !*name               ? "has no name"
@@ -44,14 +54,15 @@ ray_group *ray_add_group(ray_cluster *cluster, scaleplan_record *built, const ch
     cluster->groups = groups;
     if (!k8s_remember(&cluster->group_names, name))
         return NULL;
+    scaleplan_record *type = k8s_add(built, SCALEPLAN_FIELD_NODE_TYPES, tag);
+    scaleplan_record_set_text(type, SCALEPLAN_FIELD_NAME, name);
+    scaleplan_record_set_empty(type, SCALEPLAN_FIELD_RESOURCES);
     groups[number] = (ray_group){.name = name,
+                                 .type = type,
                                  .spec = spec,
                                  .hosts = 1,
                                  .declared = k8s_add(scaleplan_problem_root(cluster->scratch),
                                                      SCALEPLAN_FIELD_NODE_TYPES, tag)};
-    *type = k8s_add(built, SCALEPLAN_FIELD_NODE_TYPES, tag);
-    scaleplan_record_set_text(*type, SCALEPLAN_FIELD_NAME, name);
-    scaleplan_record_set_empty(*type, SCALEPLAN_FIELD_RESOURCES);
     return &groups[number];
 }
 
@@ -99,6 +110,10 @@ static bool build_work(ray_cluster *cluster, scaleplan_loader *loader,
     ray_ask ask = !peak ? RAY_ASK_MINIMUM : told || cluster->running ? RAY_ASK_FLOOR : RAY_ASK_PEAK;
     for (size_t i = 0; i < cluster->object_keys.count; i++) {
         const ray_object *object = &cluster->objects[i];
+        /* A config in a file of its own is yet to be deployed, whatever runs already. */
+        if (object->kind == RAY_SERVE_CONFIG &&
+            !ray_build_service(cluster, object, peak ? RAY_ASK_PEAK : RAY_ASK_MINIMUM, built))
+            return false;
         if (!ray_runs_on_chosen(cluster, object))
             continue;
         if (object->kind == RAY_SERVICE && (peak || !told) &&
@@ -113,19 +128,17 @@ static bool build_work(ray_cluster *cluster, scaleplan_loader *loader,
 bool ray_build(ray_cluster *cluster, scaleplan_loader *loader, const scaleplan_record *given,
                scaleplan_record *built) {
     cluster->source.loader = loader;
-    cluster->first_type = scaleplan_record_count(built, SCALEPLAN_FIELD_NODE_TYPES);
     cluster->scratch = scaleplan_problem_new(NULL);
-    if (!cluster->scratch)
+    if (!cluster->scratch || !ray_choose(cluster, loader))
         return false;
-    if (cluster->object_keys.count || io_option(loader, "cluster")) {
-        if (!ray_choose(cluster, loader) || !build_groups(cluster, given, built))
-            return false;
-    } else if (!scaleplan_record_has(given, SCALEPLAN_FIELD_NODE_TYPES)) {
+    if (!cluster->chosen && !scaleplan_record_has(given, SCALEPLAN_FIELD_NODE_TYPES))
         return io_fail(loader, 0,
-                       "`ray status` does not say what can be launched. Give the RayCluster too "
-                       "(kubectl get raycluster,pods -o json), or the cluster launcher's config.");
-    }
-    if (!ray_build_nodes(cluster, given, built) || !build_work(cluster, loader, given, built))
+                       "%s does not say what can be launched. Give the RayCluster too "
+                       "(kubectl get raycluster,pods -o json), or the cluster launcher's config.",
+                       cluster->status ? "`ray status`" : "a Serve config");
+    if ((cluster->chosen && !build_groups(cluster, given, built)) ||
+        !ray_gather_members(cluster, given) || !ray_build_nodes(cluster, given, built) ||
+        !build_work(cluster, loader, given, built))
         return false;
     scaleplan_error *error = NULL;
     if (scaleplan_record_status(scaleplan_problem_root(cluster->scratch), &error) ||
@@ -134,34 +147,7 @@ bool ray_build(ray_cluster *cluster, scaleplan_loader *loader, const scaleplan_r
     return !cluster->findings.failed;
 }
 
-static bool asks_for(const scaleplan_record *parent, scaleplan_field list, const char *resource) {
-    K8S_EACH(work, parent, list) {
-        if (k8s_has(work, resource) || asks_for(work, SCALEPLAN_FIELD_BUNDLES, resource))
-            return true;
-    }
-    return false;
-}
-
-/* Every head has this resource, which `ray status` hides. It is listed only when work names it. */
-static void offer_head_resource(const ray_cluster *cluster, scaleplan_record *problem) {
-    static const char resource[] = "node:__internal_head__";
-    if (!asks_for(problem, SCALEPLAN_FIELD_DEMANDS, resource) &&
-        !asks_for(problem, SCALEPLAN_FIELD_GANGS, resource))
-        return;
-    K8S_EACH(type, problem, SCALEPLAN_FIELD_NODE_TYPES) {
-        const ray_group *group =
-            ray_find_group(cluster, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME));
-        if (group && group->head && scaleplan_record_number(type, SCALEPLAN_FIELD_MAX) == 0)
-            k8s_set(type, resource, 1);
-    }
-    K8S_EACH(node, problem, SCALEPLAN_FIELD_NODES) {
-        if (scaleplan_record_flag(node, SCALEPLAN_FIELD_HEAD) &&
-            scaleplan_record_has(node, SCALEPLAN_FIELD_RESOURCES))
-            k8s_set(node, resource, 1);
-    }
-}
-
 bool ray_adjust(ray_cluster *cluster, scaleplan_record *problem) {
-    offer_head_resource(cluster, problem);
-    return ray_fill_unknown(cluster, problem) && !cluster->findings.failed;
+    return ray_add_implied(cluster, problem) && ray_fill_unknown(cluster, problem) &&
+           !cluster->findings.failed;
 }

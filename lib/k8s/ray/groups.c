@@ -57,13 +57,13 @@ static const char *selected_accelerator(const cJSON *pod, const cJSON **where) {
     return shared;
 }
 
-static void select_accelerator(ray_cluster *cluster, ray_group *group, scaleplan_record *type) {
+static void select_accelerator(ray_cluster *cluster, const ray_group *group) {
+    scaleplan_record *type = group->type;
     const cJSON *where;
     const char *accelerator = selected_accelerator(group->pod, &where);
     if (!accelerator || !(k8s_amount(type, "GPU") > 0 || k8s_amount(type, "TPU") > 0) ||
         k8s_accelerator_of_host(type))
         return;
-    group->selected = accelerator;
     scaleplan_record_set_text(type, SCALEPLAN_FIELD_ACCELERATOR_TYPE, accelerator);
     if (group->head)
         return;
@@ -87,18 +87,18 @@ static bool read_price(k8s_source source, const cJSON *template, scaleplan_recor
     return true;
 }
 
-bool ray_read_template(ray_cluster *cluster, ray_group *group, const cJSON *template,
-                       scaleplan_record *type) {
+bool ray_read_template(ray_cluster *cluster, ray_group *group, const cJSON *template) {
     if (!k8s_read_map(cluster->source, template, "spec", &group->pod) ||
-        !read_price(cluster->source, template, type) || !ray_derive_resources(cluster, group, type))
+        !read_price(cluster->source, template, group->type) ||
+        !ray_derive_resources(cluster, group))
         return false;
-    select_accelerator(cluster, group, type);
+    select_accelerator(cluster, group);
     ray_check_pod(cluster, group);
     return true;
 }
 
 /* Each TPU slice offers one resource, such as TPU-v4-16-head, by which Ray reserves all of it. */
-static bool add_slice_head(ray_cluster *cluster, const ray_group *group, scaleplan_record *type) {
+static bool add_slice_head(ray_cluster *cluster, const ray_group *group) {
     static const struct {
         const char *accelerator, *generation;
         int cores;
@@ -107,6 +107,7 @@ static bool add_slice_head(ray_cluster *cluster, const ray_group *group, scalepl
                  {"tpu-v5-lite-podslice", "v5e", 1},
                  {"tpu-v5p-slice", "v5p", 2},
                  {"tpu-v6e-slice", "v6e", 1}};
+    scaleplan_record *type = group->type;
     const cJSON *selector = txt_get(group->pod, "nodeSelector");
     const cJSON *accelerator = txt_get(selector, "cloud.google.com/gke-tpu-accelerator");
     const char *topology = txt_text(txt_get(selector, "cloud.google.com/gke-tpu-topology"));
@@ -145,7 +146,8 @@ static bool copy_whole(k8s_source source, const cJSON *item, double least, scale
     return true;
 }
 
-static bool read_counts(ray_cluster *cluster, ray_group *group, scaleplan_record *type) {
+static bool read_counts(ray_cluster *cluster, ray_group *group) {
+    scaleplan_record *type = group->type;
     k8s_source source = cluster->source;
     const cJSON *spec = group->spec;
     double fewest = 0, most = INFINITY;
@@ -182,26 +184,25 @@ static bool build_group(ray_cluster *cluster, const cJSON *spec, size_t index,
                         scaleplan_record *built) {
     bool head = index == SIZE_MAX;
     const char *name = head ? RAY_HEAD_GROUP : NULL;
-    scaleplan_record *type;
     if (!head && !k8s_read_text(cluster->source, txt_get(spec, "groupName"), &name))
         return false;
-    ray_group *group = ray_add_group(cluster, built, name, spec, &type);
+    ray_group *group = ray_add_group(cluster, built, name, spec);
     if (!group)
         return false;
     group->head = head;
     group->index = index;
     if (head) {
         group->suspended = cluster->suspended;
-        scaleplan_record_set_number(type, SCALEPLAN_FIELD_MIN, 0);
-        scaleplan_record_set_number(type, SCALEPLAN_FIELD_MAX, 0);
-    } else if (!read_counts(cluster, group, type)) {
+        scaleplan_record_set_number(group->type, SCALEPLAN_FIELD_MIN, 0);
+        scaleplan_record_set_number(group->type, SCALEPLAN_FIELD_MAX, 0);
+    } else if (!read_counts(cluster, group)) {
         return false;
     }
-    if (!ray_read_labels(cluster->source, spec, type) ||
-        !ray_read_template(cluster, group, txt_get(spec, "template"), type))
+    if (!ray_read_labels(cluster->source, spec, group->type) ||
+        !ray_read_template(cluster, group, txt_get(spec, "template")))
         return false;
     ray_check_group(cluster, group);
-    return add_slice_head(cluster, group, type);
+    return add_slice_head(cluster, group);
 }
 
 static bool read_options(ray_cluster *cluster, scaleplan_record *built) {
@@ -239,6 +240,6 @@ bool ray_build_kuberay(ray_cluster *cluster, scaleplan_record *built) {
         if (!build_group(cluster, worker, index++, built))
             return false;
     }
-    ray_check_autoscaler(cluster, built);
+    ray_check_cluster(cluster);
     return true;
 }

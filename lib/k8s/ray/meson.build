@@ -1,10 +1,13 @@
 adapter_sources += files(
+  'bundles.c',
   'checks.c',
   'cluster.c',
   'declaration.c',
   'footprint.c',
   'groups.c',
   'hints.c',
+  'implied.c',
+  'members.c',
   'nodes.c',
   'objects.c',
   'older.c',
@@ -13,5 +16,6 @@ adapter_sources += files(
   'serve.c',
   'status.c',
   'unknown.c',
+  'waiting.c',
   'work.c',
 )

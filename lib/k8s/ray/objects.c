@@ -1,3 +1,4 @@
+/* Keeps the Ray resources and configs of the inputs, and settles which cluster is meant. */
 #include <string.h>
 
 #include "k8s/ray/ray.h"
@@ -11,14 +12,19 @@ static const char *text_or_empty(const cJSON *item) {
 }
 
 ray_kind ray_kind_of(const char *kind, const cJSON *object) {
+    if (!kind && (txt_get(object, "available_node_types") || txt_at(object, "provider.type")))
+        return RAY_LAUNCHER;
     if (!kind)
-        return txt_get(object, "available_node_types") ? RAY_LAUNCHER : RAY_NONE;
+        return txt_get(object, "applications") ? RAY_SERVE_CONFIG : RAY_NONE;
     if (strncmp(kind, "Ray", 3))
         return RAY_NONE;
     if (!strcmp(kind, "RayCluster"))
         return txt_at(object, "spec.podTypes") ? RAY_FIRST_OPERATOR : RAY_CLUSTER;
     if (!strcmp(kind, "RayService"))
         return RAY_SERVICE;
+    /* Once it is applied, its RayJobs speak for it. */
+    if (!strcmp(kind, "RayCronJob") && txt_at(object, "spec.jobTemplate"))
+        return txt_at(object, "metadata.resourceVersion") ? RAY_NONE : RAY_JOB;
     return strcmp(kind, "RayJob") ? RAY_NONE : RAY_JOB;
 }
 
@@ -26,6 +32,20 @@ static const char *key_of(txt_buffer *key, ray_kind kind, const char *space, con
     txt_truncate(key, 0);
     txt_printf(key, "%d/%s/%s", (int)kind, space, name);
     return txt_string(key);
+}
+
+/* A RayCronJob is kept as the RayJob that it would make. NULL without memory. */
+static cJSON *copy_object(const cJSON *object) {
+    cJSON *copy = cJSON_Duplicate(object, true);
+    cJSON *spec = cJSON_GetObjectItemCaseSensitive(copy, "spec");
+    cJSON *template = cJSON_GetObjectItemCaseSensitive(spec, "jobTemplate");
+    if (txt_is_map(template)) {
+        cJSON *job_fields = template->child;
+        template->child = NULL;
+        cJSON_Delete(spec->child);
+        spec->child = job_fields;
+    }
+    return copy;
 }
 
 /* An object that is given twice is what the later input says. */
@@ -37,12 +57,14 @@ bool ray_keep_object(ray_cluster *cluster, k8s_source source, ray_kind kind, con
     if (!objects)
         return false;
     cluster->objects = objects;
-    ray_object kept = {.kind = kind, .source = source, .tree = cJSON_Duplicate(object, true)};
+    ray_object kept = {.kind = kind, .source = source, .tree = copy_object(object)};
+    kept.runs_elsewhere = kind == RAY_SERVE_CONFIG;
     kept.name =
         text_or_empty(txt_at(kept.tree, kind == RAY_LAUNCHER ? "cluster_name" : "metadata.name"));
     kept.space = text_or_empty(txt_at(kept.tree, "metadata.namespace"));
     txt_buffer key = {0};
-    key_of(&key, kind, kept.space, kept.name);
+    key_of(&key, kind, kept.space,
+           kind == RAY_SERVE_CONFIG ? io_tag_file(source.loader, source.tag) : kept.name);
     size_t number =
         kept.tree && !key.failed ? txt_names_add(&cluster->object_keys, key.data) : TXT_NONE;
     txt_buffer_free(&key);
@@ -190,10 +212,28 @@ static bool find_spec(ray_cluster *cluster) {
                                     "%s is missing, so there are no groups to plan for.", path);
 }
 
+bool ray_is_finished(const ray_object *job) {
+    const cJSON *state = txt_at(job->tree, "status.jobDeploymentStatus");
+    return txt_equals(state, "Complete") || txt_equals(state, "Failed") ||
+           txt_equals(state, "ValidationFailed");
+}
+
+/* A namespace keeps its finished RayJobs long after their clusters have gone. */
+static void pass_over_finished(ray_cluster *cluster) {
+    ray_object *objects = cluster->objects;
+    bool others = false;
+    for (size_t i = 0; i < cluster->object_keys.count; i++)
+        others = others || (!objects[i].runs_elsewhere && !ray_is_finished(&objects[i]));
+    for (size_t i = 0; others && i < cluster->object_keys.count; i++)
+        objects[i].runs_elsewhere = objects[i].runs_elsewhere || ray_is_finished(&objects[i]);
+}
+
 bool ray_choose(ray_cluster *cluster, scaleplan_loader *loader) {
     const char *wanted = io_option(loader, "cluster");
     if (!ray_link_owners(cluster))
         return false;
+    if (!wanted)
+        pass_over_finished(cluster);
     size_t matches = 0;
     for (size_t i = 0; i < cluster->object_keys.count; i++) {
         if (ray_is_wanted(&cluster->objects[i], wanted)) {
@@ -201,12 +241,16 @@ bool ray_choose(ray_cluster *cluster, scaleplan_loader *loader) {
             matches++;
         }
     }
+    if (!matches && !wanted)
+        return true;
     return matches == 1 ? find_spec(cluster) : refuse_choice(cluster, loader, wanted, matches);
 }
 
 bool ray_runs_on_chosen(const ray_cluster *cluster, const ray_object *object) {
     const ray_object *chosen = cluster->chosen;
     const char *selected = selected_name(object);
+    if (!chosen)
+        return false;
     return object == chosen || object == chosen->owner ||
            (selected && !strcmp(selected, chosen->name) &&
             (!*object->space || !strcmp(object->space, space_of(chosen))));

@@ -35,8 +35,8 @@ static bool check_head(const ray_cluster *cluster, const spelling *keys) {
 }
 
 static ray_group *add_type(ray_cluster *cluster, const spelling *keys, const char *name,
-                           const cJSON *spec, scaleplan_record *built, scaleplan_record **type) {
-    ray_group *group = ray_add_group(cluster, built, name, spec, type);
+                           const cJSON *spec, scaleplan_record *built) {
+    ray_group *group = ray_add_group(cluster, built, name, spec);
     if (!group)
         return NULL;
     group->head = txt_equals(txt_get(cluster->spec, keys->head), name);
@@ -44,13 +44,13 @@ static ray_group *add_type(ray_cluster *cluster, const spelling *keys, const cha
     if (!k8s_read_whole(cluster->source, txt_get(spec, keys->fewest), 0, &fewest) ||
         !k8s_read_whole(cluster->source, txt_get(spec, keys->most), -1, &most) ||
         !k8s_read_quantity(cluster->source, txt_get(spec, "idle_timeout_s"), &idle_s) ||
-        !ray_read_labels(cluster->source, spec, *type))
+        !ray_read_labels(cluster->source, spec, group->type))
         return NULL;
-    scaleplan_record_set_number(*type, SCALEPLAN_FIELD_MIN, fewest);
+    scaleplan_record_set_number(group->type, SCALEPLAN_FIELD_MIN, fewest);
     if (most >= 0)
-        scaleplan_record_set_number(*type, SCALEPLAN_FIELD_MAX, most);
+        scaleplan_record_set_number(group->type, SCALEPLAN_FIELD_MAX, most);
     if (!isnan(idle_s))
-        scaleplan_record_set_number(*type, SCALEPLAN_FIELD_IDLE_TIMEOUT_S, idle_s);
+        scaleplan_record_set_number(group->type, SCALEPLAN_FIELD_IDLE_TIMEOUT_S, idle_s);
     return group;
 }
 
@@ -70,14 +70,17 @@ static bool read_launcher_types(ray_cluster *cluster, const txt_names *given_typ
     const cJSON *types;
     if (!k8s_read_map(cluster->source, cluster->spec, "available_node_types", &types))
         return false;
+    if (!types)
+        return io_fail(cluster->source.loader, cluster->source.tag,
+                       "this config leaves its node types to the provider's defaults, which are "
+                       "not known here. List them under available_node_types.");
     TXT_EACH(spec, types) {
-        scaleplan_record *type;
-        ray_group *group = add_type(cluster, &launcher, spec->string, spec, built, &type);
+        ray_group *group = add_type(cluster, &launcher, spec->string, spec, built);
         if (!group || !k8s_read_map(cluster->source, spec, "resources", &group->declaration) ||
-            !ray_read_amounts(cluster->source, group->declaration, type))
+            !ray_read_amounts(cluster->source, group->declaration, group->type))
             return false;
-        scaleplan_record_merge(group->declared, type);
-        if (!k8s_has(type, "CPU") && !k8s_among(given_types, group->name))
+        scaleplan_record_merge(group->declared, group->type);
+        if (!k8s_has(group->type, "CPU") && !k8s_among(given_types, group->name))
             note_detected(cluster, group);
     }
     return true;
@@ -102,12 +105,11 @@ bool ray_build_first_operator(ray_cluster *cluster, scaleplan_record *built) {
         !k8s_read_list(cluster->source, cluster->spec, "podTypes", &types))
         return false;
     TXT_EACH(spec, types) {
-        scaleplan_record *type;
         ray_group *group =
-            add_type(cluster, &first_operator, txt_text(txt_get(spec, "name")), spec, built, &type);
+            add_type(cluster, &first_operator, txt_text(txt_get(spec, "name")), spec, built);
         if (!group || !k8s_read_map(cluster->source, spec, "rayResources", &group->declaration) ||
             !ray_read_amounts(cluster->source, group->declaration, group->declared) ||
-            !ray_read_template(cluster, group, txt_get(spec, "podConfig"), type))
+            !ray_read_template(cluster, group, txt_get(spec, "podConfig")))
             return false;
     }
     return check_head(cluster, &first_operator);

@@ -48,15 +48,17 @@ static const cJSON *stuck_state(const cJSON *container) {
     return NULL;
 }
 
-/* Ray's own container is the first. Once that runs, a sidecar's trouble does not stop it. */
-static const cJSON *stuck_container(const cJSON *object, bool *ray_runs) {
-    const cJSON *status = txt_get(object, "status");
+/* Ray's own container is the first of the spec; the statuses are in another order. */
+static const cJSON *ray_container(const cJSON *object) {
     const char *name = txt_text(txt_get(txt_first(txt_at(object, "spec.containers")), "name"));
-    const cJSON *statuses = txt_get(status, "containerStatuses");
+    const cJSON *statuses = txt_at(object, "status.containerStatuses");
     const cJSON *ray = k8s_find(statuses, "name", name);
-    ray = ray ? ray : txt_first(statuses);
-    *ray_runs = txt_at(ray, "state.running");
-    if (*ray_runs || stuck_state(ray))
+    return ray ? ray : txt_first(statuses);
+}
+
+/* Once Ray runs, a sidecar's trouble does not stop it. */
+static const cJSON *stuck_container(const cJSON *status, const cJSON *ray) {
+    if (txt_at(ray, "state.running") || stuck_state(ray))
         return stuck_state(ray);
     TXT_EACH(container, txt_get(status, "initContainerStatuses")) {
         if (stuck_state(container))
@@ -67,20 +69,27 @@ static const cJSON *stuck_container(const cJSON *object, bool *ray_runs) {
 
 static void read_state(pod_reader *reader, const cJSON *object, ray_pod *pod) {
     const cJSON *status = txt_get(object, "status"), *phase = txt_get(status, "phase");
-    const cJSON *scheduled = k8s_find(txt_get(status, "conditions"), "type", "PodScheduled");
-    bool ray_runs;
-    const cJSON *stuck = stuck_container(object, &ray_runs);
-    bool ended = txt_equals(phase, "Failed") || txt_equals(phase, "Succeeded");
-    bool starting =
-        !ray_runs && (phase ? txt_equals(phase, "Pending") : !txt_at(object, "spec.nodeName"));
-    pod->empty = ended || starting;
+    const cJSON *conditions = txt_get(status, "conditions"), *ray = ray_container(object);
+    const cJSON *scheduled = k8s_find(conditions, "type", "PodScheduled");
+    const cJSON *stuck = stuck_container(status, ray);
+    pod->ended = txt_equals(phase, "Failed") || txt_equals(phase, "Succeeded");
+    /* A sidecar keeps the pod in phase Running. */
+    if (!pod->ended && txt_equals(txt_at(object, "spec.restartPolicy"), "Never") &&
+        txt_at(ray, "state.terminated")) {
+        pod->ended = true;
+        stuck = txt_at(ray, "state.terminated");
+    }
+    bool starting = !txt_at(ray, "state.running") &&
+                    (phase ? txt_equals(phase, "Pending") : !txt_at(object, "spec.nodeName"));
+    pod->unready = txt_equals(txt_get(k8s_find(conditions, "type", "Ready"), "status"), "False");
+    pod->empty = pod->ended || starting;
     pod->state = starting ? SCALEPLAN_STATE_PENDING : SCALEPLAN_STATE_RUNNING;
     if (txt_at(object, "metadata.deletionTimestamp")) {
         pod->state = SCALEPLAN_STATE_DRAINING;
-    } else if (ended || stuck || txt_equals(phase, "Unknown")) {
+    } else if (pod->ended || stuck || txt_equals(phase, "Unknown")) {
         pod->state = SCALEPLAN_STATE_FAILED;
-        pod->trouble = keep_reason(reader, stuck ? stuck : status,
-                                   phase && txt_text(phase) ? txt_text(phase) : "");
+        pod->trouble =
+            keep_reason(reader, stuck ? stuck : status, txt_text(phase) ? txt_text(phase) : "");
     } else if (starting && txt_equals(txt_get(scheduled, "reason"), "Unschedulable")) {
         pod->trouble = keep_reason(reader, scheduled, "");
         if (!txt_parse_date(txt_text(txt_get(scheduled, "lastTransitionTime")),

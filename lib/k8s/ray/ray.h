@@ -22,7 +22,8 @@ typedef enum ray_kind {
     RAY_SERVICE,
     RAY_JOB,
     RAY_FIRST_OPERATOR,
-    RAY_LAUNCHER
+    RAY_LAUNCHER,
+    RAY_SERVE_CONFIG /* a file of its own, as `serve build` writes it */
 } ray_kind;
 
 /* A resource or a config that describes a cluster, or runs on one. */
@@ -32,25 +33,37 @@ typedef struct ray_object {
     cJSON *tree;
     const char *name, *space;       /* "" if they are not stated */
     const struct ray_object *owner; /* of a RayCluster: its RayService or RayJob */
-    bool runs_elsewhere;            /* of those two: its RayCluster is another object */
+    bool runs_elsewhere;            /* it has no cluster of its own to plan */
 } ray_object;
 
-/* All that is kept of a Pod. The text is the cluster's `words`. */
+/* All that is kept of a Pod, or of a node that only `ray status` tells of. */
 typedef struct ray_pod {
     const char *name, *space, *cluster, *group, *replica, *address;
-    const char *trouble;        /* Kubernetes' reason why it does not run; NULL if there is none */
-    double unschedulable_since; /* NaN unless it is */
+    const char *trouble; /* Kubernetes' reason why it does not run; NULL if there is none */
+    const scaleplan_record *report; /* of a member: its node in the status, or NULL */
+    double unschedulable_since;     /* NaN unless it is */
     uint64_t tag;
     scaleplan_state state;
-    bool head, empty; /* empty: Ray has never started there, or has ended for good */
+    bool head, unready;
+    bool ended;    /* for good, so the operator replaces it */
+    bool empty;    /* Ray has never started there, or has ended */
+    bool nameless; /* its name is made up */
 } ray_pod;
+
+/* A line of `ray status` that counts nodes. */
+typedef struct ray_tally {
+    const char *group;
+    size_t count;
+    uint64_t tag;
+    scaleplan_state state;
+} ray_tally;
 
 typedef struct ray_group {
     const char *name;
     const cJSON *spec, *pod;         /* its entry in the cluster, and its pods' spec */
     const cJSON *declaration;        /* where it names its custom resources; NULL if it does not */
+    scaleplan_record *type;          /* valid during ray_build only */
     scaleplan_record *declared;      /* those resources, in the cluster's `scratch` */
-    const char *selected;            /* the accelerator that only its node selector names */
     size_t index;                    /* in workerGroupSpecs */
     double hosts, replicas;          /* the replicas that the operator keeps */
     bool head, suspended, top_level; /* top_level: `declaration` is the group's own `resources` */
@@ -61,23 +74,29 @@ typedef struct ray_cluster {
     /* What the inputs hold. */
     ray_object *objects; /* numbered as their keys are */
     size_t object_capacity;
-    txt_names object_keys, words;
+    txt_names object_keys;
+    txt_names words; /* the text of pods and tallies */
     ray_pod *pods;
     size_t pod_count, pod_capacity;
-    scaleplan_problem *status; /* `ray status`; a type's `ordered` there counts its live nodes */
+    scaleplan_problem *status; /* the nodes and the work of `ray status` */
+    ray_tally *tallies;
+    size_t tally_count, tally_capacity;
 
     /* What ray_build makes of them. */
-    const ray_object *chosen; /* NULL if there is only a status */
+    const ray_object *chosen; /* NULL if the inputs describe no cluster */
     k8s_source source;
     const cJSON *spec;
     ray_group *groups; /* numbered as their names are */
     size_t group_capacity;
-    txt_names group_names, node_names;
+    ray_pod *members; /* the chosen cluster's pods, numbered as their names are */
+    size_t member_capacity;
+    txt_names group_names, member_names;
     scaleplan_problem *scratch;
     k8s_findings findings;
-    size_t first_type; /* the index of the first group in the built types */
     size_t bundles, running;
-    bool autoscaling, conservative, suspended, has_pods;
+    bool autoscaling, conservative, suspended;
+    bool has_pods;        /* the members are Pods */
+    bool status_is_whole; /* the status lists nodes, and each is one of those Pods */
 } ray_cluster;
 
 static inline bool ray_is_kuberay(const ray_cluster *cluster) {
@@ -94,7 +113,10 @@ bool ray_link_owners(ray_cluster *cluster);
 /* Whether the object is a cluster that --cluster names; for NULL, whether it is one at all. */
 bool ray_is_wanted(const ray_object *object, const char *wanted);
 const char *ray_spec_path(ray_kind kind);
+/* Chooses none if the inputs describe none and --cluster names none. */
 bool ray_choose(ray_cluster *cluster, scaleplan_loader *loader);
+/* Whether a RayJob has run to its end, or never will run. */
+bool ray_is_finished(const ray_object *job);
 /* Whether a RayService's or RayJob's work runs on the chosen cluster. */
 bool ray_runs_on_chosen(const ray_cluster *cluster, const ray_object *object);
 /* The name that the chosen cluster's Pods carry. */
@@ -108,9 +130,10 @@ bool ray_adjust(ray_cluster *cluster, scaleplan_record *problem);
 void ray_free(ray_cluster *cluster);
 /* NULL if there is none of that name. */
 const ray_group *ray_find_group(const ray_cluster *cluster, const char *name);
+const ray_group *ray_head_group(const ray_cluster *cluster);
 /* Adds a group and its type. NULL on failure. */
 ray_group *ray_add_group(ray_cluster *cluster, scaleplan_record *built, const char *name,
-                         const cJSON *spec, scaleplan_record **type);
+                         const cJSON *spec);
 
 /* ---- groups.c, older.c: groups to node types ---- */
 
@@ -120,13 +143,12 @@ bool ray_build_launcher(ray_cluster *cluster, const scaleplan_record *given,
 bool ray_build_first_operator(ray_cluster *cluster, scaleplan_record *built);
 /* Reads a pod template: its spec, its price and the accelerator that it selects. Resources come
  * from ray_derive_resources, which it calls. */
-bool ray_read_template(ray_cluster *cluster, ray_group *group, const cJSON *template,
-                       scaleplan_record *type);
+bool ray_read_template(ray_cluster *cluster, ray_group *group, const cJSON *template);
 bool ray_read_labels(k8s_source source, const cJSON *group, scaleplan_record *type);
 
 /* ---- resources.c, declaration.c: what a pod offers, and how that is written ---- */
 
-bool ray_derive_resources(ray_cluster *cluster, ray_group *group, scaleplan_record *type);
+bool ray_derive_resources(ray_cluster *cluster, ray_group *group);
 /* Copies a map of amounts to a record's resources. */
 bool ray_read_amounts(k8s_source source, const cJSON *map, scaleplan_record *record);
 /* Reads the group's top-level `resources`, or else its resources string. *detects says whether the
@@ -150,21 +172,32 @@ void ray_check_fields(ray_cluster *cluster, k8s_source source, const cJSON *map,
                       const char *const *known);
 void ray_check_pod(ray_cluster *cluster, const ray_group *group);
 void ray_check_group(ray_cluster *cluster, const ray_group *group);
-void ray_check_autoscaler(ray_cluster *cluster, const scaleplan_record *built);
+void ray_check_cluster(ray_cluster *cluster);
 
-/* ---- pods.c, nodes.c, unknown.c, status.c: what runs ---- */
+/* ---- pods.c, members.c, nodes.c, unknown.c, implied.c: what runs ---- */
 
 /* Keeps a Pod if it is a node of some Ray cluster. False without memory. */
 bool ray_keep_pod(ray_cluster *cluster, k8s_source source, const cJSON *object);
 /* The name of the Ray cluster that a Pod is of, or NULL. */
 const char *ray_cluster_of(const cJSON *pod);
+bool ray_gather_members(ray_cluster *cluster, const scaleplan_record *given);
+/* NULL if there is none of that name. */
+const ray_pod *ray_find_member(const ray_cluster *cluster, const char *name);
 bool ray_build_nodes(ray_cluster *cluster, const scaleplan_record *given, scaleplan_record *built);
 /* Leaves no room on the running pods whose use no input has given. */
 bool ray_fill_unknown(ray_cluster *cluster, scaleplan_record *problem);
+bool ray_add_implied(ray_cluster *cluster, scaleplan_record *problem);
+
+/* ---- status.c, waiting.c: the text of `ray status` ---- */
+
 bool ray_is_status(const io_input *input);
 bool ray_read_status(ray_cluster *cluster, scaleplan_loader *loader, const io_input *input);
+/* Adds the work of one line, which it cuts up, to `root`. *bundles counts those of all lines. */
+bool ray_read_waiting(k8s_source source, char *line, scaleplan_record *root, size_t *bundles);
+/* Fails with what the source's line should look like. */
+bool ray_fail_line(k8s_source source, const char *example);
 
-/* ---- serve.c, work.c: what waits ---- */
+/* ---- serve.c, bundles.c, work.c: what waits ---- */
 
 typedef enum ray_ask {
     RAY_ASK_MINIMUM, /* each deployment's fewest replicas, as waiting work */
@@ -184,6 +217,9 @@ typedef struct ray_work {
 bool ray_build_service(ray_cluster *cluster, const ray_object *service, ray_ask ask,
                        scaleplan_record *built);
 bool ray_build_job(ray_cluster *cluster, const ray_object *job, scaleplan_record *built);
+/* Each adds the bundles of one replica: of a deployment, and of an entry of llm_configs. */
+bool ray_read_replica(const ray_work *work, const cJSON *deployment);
+bool ray_read_model_replica(const ray_cluster *cluster, const ray_work *work, const cJSON *model);
 bool ray_fail_bundles(scaleplan_loader *loader, uint64_t tag);
 /* Adds the replicas as a demand, as gangs or as floors. */
 bool ray_add_work(ray_cluster *cluster, const ray_work *work, scaleplan_record *built);

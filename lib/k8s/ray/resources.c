@@ -132,8 +132,7 @@ static void take_declared(const derivation *from) {
     }
 }
 
-/* Among the limits that are not zero, the first by name that is a GPU, or that is another device.
- */
+/* The first by name of the limits above zero that are GPUs, or else that are other devices. */
 static const cJSON *first_device(const cJSON *limits, bool gpu) {
     const cJSON *first = NULL;
     TXT_EACH(limit, limits) {
@@ -233,7 +232,8 @@ static void copy_resources(const scaleplan_record *from, scaleplan_record *to) {
     }
 }
 
-bool ray_derive_resources(ray_cluster *cluster, ray_group *group, scaleplan_record *type) {
+bool ray_derive_resources(ray_cluster *cluster, ray_group *group) {
+    scaleplan_record *type = group->type;
     derivation from = {.cluster = cluster,
                        .group = group,
                        .predicted = type,

@@ -1,4 +1,4 @@
-/* A RayService's serve config as work. */
+/* A Serve config as work: which deployments there are, and how many replicas each has. */
 #include <math.h>
 #include <string.h>
 
@@ -58,10 +58,6 @@ static bool begin_work(serve_reader *reader, const char *name, const cJSON *wher
     return k8s_remember(&reader->ids, work->id);
 }
 
-static scaleplan_record *add_bundle(const ray_work *work) {
-    return k8s_add(work->bundles, SCALEPLAN_FIELD_BUNDLES, scaleplan_record_tag(work->bundles));
-}
-
 static bool end_work(serve_reader *reader, ray_work *work) {
     if (work->replicas > 0 && reader->capacity > 0)
         work->replicas = fmax(round(work->replicas * reader->capacity / 100), 1);
@@ -79,40 +75,6 @@ static bool end_work(serve_reader *reader, ray_work *work) {
         txt_put(&finding->hint, "Plan the RayService alone to have it counted.");
     }
     return ray_add_work(reader->cluster, work, reader->built);
-}
-
-static bool read_strategy(k8s_source source, const cJSON *strategy, const ray_work *work) {
-    const char *name;
-    for (size_t i = 0;
-         (name = scaleplan_field_choice(SCALEPLAN_KIND_GANG, SCALEPLAN_FIELD_STRATEGY, i)); i++) {
-        if (txt_equals(strategy, name)) {
-            scaleplan_record_set_text(work->bundles, SCALEPLAN_FIELD_STRATEGY, name);
-            return true;
-        }
-    }
-    return !strategy ||
-           k8s_fail_field(source, strategy, "PACK, SPREAD, STRICT_PACK or STRICT_SPREAD");
-}
-
-/* One selector stands for all bundles; otherwise each has its own. */
-static bool read_bundles(k8s_source source, const cJSON *bundles, const cJSON *selectors,
-                         const ray_work *work) {
-    const cJSON *selector = txt_first(selectors);
-    bool shared = selector && !selector->next;
-    TXT_EACH(amounts, bundles) {
-        scaleplan_record *bundle = add_bundle(work);
-        if (!ray_read_amounts(source, amounts, bundle) ||
-            !ray_read_selector(source, selector, bundle))
-            return false;
-        selector = selector && !shared ? selector->next : selector;
-    }
-    return true;
-}
-
-static void ask_for_accelerator(scaleplan_record *bundle, const char *accelerator) {
-    if (accelerator && *accelerator &&
-        !scaleplan_record_has(bundle, SCALEPLAN_FIELD_ACCELERATOR_TYPE))
-        scaleplan_record_set_text(bundle, SCALEPLAN_FIELD_ACCELERATOR_TYPE, accelerator);
 }
 
 static bool read_per_node(serve_reader *reader, const cJSON *deployment, const ray_work *work) {
@@ -165,30 +127,31 @@ static void check_fields(const serve_reader *reader, const cJSON *deployment) {
                      known);
 }
 
+static void note_gangs(serve_reader *reader, const cJSON *deployment, const ray_work *work) {
+    const cJSON *config = txt_get(deployment, "gang_scheduling_config");
+    if (!config)
+        return;
+    k8s_finding *finding = note_unread(reader, config);
+    txt_printf(&finding->message,
+               "The replicas of %s are planned one by one, though Serve starts them in gangs.",
+               work->id);
+    txt_put(&finding->hint, "Ask about one gang with --gang.");
+}
+
 static bool read_deployment(serve_reader *reader, const cJSON *deployment) {
-    k8s_source source = reader->source;
     const char *name = "deployment";
-    const cJSON *options = ray_option(deployment, "ray_actor_options"), *bundles, *selectors;
     ray_work work;
-    if (!k8s_read_list(source, deployment, "placement_group_bundles", &bundles) ||
-        !k8s_read_list(source, deployment, "placement_group_bundle_label_selector", &selectors) ||
-        !k8s_read_text(source, txt_get(deployment, "name"), &name) ||
+    if (!k8s_read_text(reader->source, txt_get(deployment, "name"), &name) ||
         !begin_work(reader, name, deployment, &work) ||
         !read_replicas(reader, deployment, &work.replicas))
         return false;
     check_fields(reader, deployment);
     if (is_served(reader, name))
         return true;
-    if (txt_first(bundles)) {
-        if (!read_bundles(source, bundles, selectors, &work) ||
-            !read_strategy(source, txt_get(deployment, "placement_group_strategy"), &work))
-            return false;
-        /* The replica's actor runs inside the first bundle. */
-        ask_for_accelerator(scaleplan_record_at(work.bundles, SCALEPLAN_FIELD_BUNDLES, 0),
-                            txt_text(txt_get(options, "accelerator_type")));
-    } else if (!ray_read_actor(source, options, add_bundle(&work))) {
+    if (!ray_read_replica(&work, deployment))
         return false;
-    } else if (!options) {
+    if (!ray_option(deployment, "ray_actor_options") &&
+        !txt_first(txt_get(deployment, "placement_group_bundles"))) {
         k8s_finding *finding = note_unread(reader, deployment);
         txt_printf(
             &finding->message,
@@ -198,51 +161,8 @@ static bool read_deployment(serve_reader *reader, const cJSON *deployment) {
         txt_put(&finding->hint,
                 "State them in the config, as in: ray_actor_options: {num_cpus: 1, num_gpus: 1}");
     }
+    note_gangs(reader, deployment, &work);
     return read_per_node(reader, deployment, &work) && end_work(reader, &work);
-}
-
-/* By default a bundle for each device, tensor times pipeline parallelism of them. */
-static bool read_engine(serve_reader *reader, const cJSON *model, const ray_work *work) {
-    k8s_source source = reader->source;
-    const cJSON *engine = txt_get(model, "engine_kwargs"), *bundles;
-    const char *accelerator = "";
-    double tensor = 1, pipeline = 1;
-    bool use_cpu = false;
-    if (!k8s_read_list(source, model, "placement_group_config.bundles", &bundles) ||
-        !k8s_read_whole(source, txt_get(engine, "tensor_parallel_size"), 1, &tensor) ||
-        !k8s_read_whole(source, txt_get(engine, "pipeline_parallel_size"), 1, &pipeline) ||
-        !k8s_read_flag(source, txt_get(model, "use_cpu"), &use_cpu) ||
-        !k8s_read_text(source, txt_get(model, "accelerator_type"), &accelerator) ||
-        !read_bundles(source, bundles, NULL, work) ||
-        !read_strategy(source, txt_at(model, "placement_group_config.strategy"), work))
-        return false;
-    if (!txt_first(bundles)) {
-        const char *device = use_cpu ? "CPU" : strncmp(accelerator, "TPU", 3) ? "GPU" : "TPU";
-        k8s_set(add_bundle(work), device, 1);
-        scaleplan_record *rest = tensor * pipeline > 1 ? add_bundle(work) : NULL;
-        if (rest) {
-            k8s_set(rest, device, 1);
-            scaleplan_record_set_number(rest, SCALEPLAN_FIELD_COUNT, tensor * pipeline - 1);
-        }
-    }
-    K8S_EACH(bundle, use_cpu ? NULL : work->bundles, SCALEPLAN_FIELD_BUNDLES) {
-        ask_for_accelerator(bundle, strcmp(accelerator, "A10") ? accelerator : "A10G");
-    }
-    return true;
-}
-
-/* The server's own actor is added to the first bundle. */
-static bool add_server(serve_reader *reader, const cJSON *deployment, const ray_work *work) {
-    scaleplan_record *first = scaleplan_record_at(work->bundles, SCALEPLAN_FIELD_BUNDLES, 0);
-    scaleplan_record *actor = k8s_add(scaleplan_problem_root(reader->cluster->scratch),
-                                      SCALEPLAN_FIELD_DEMANDS, scaleplan_record_tag(first));
-    if (!ray_read_actor(reader->source, txt_get(deployment, "ray_actor_options"), actor))
-        return false;
-    K8S_EACH_RESOURCE(name, actor) {
-        k8s_set(first, name,
-                round((k8s_amount(first, name) + k8s_amount(actor, name)) * 1e4) / 1e4);
-    }
-    return true;
 }
 
 static bool read_model(serve_reader *reader, const cJSON *model) {
@@ -262,8 +182,9 @@ static bool read_model(serve_reader *reader, const cJSON *model) {
         !k8s_read_whole(reader->source, txt_at(model, "engine_kwargs.data_parallel_size"), 1,
                         &ranks) ||
         !begin_work(reader, name, model, &work) ||
-        !read_replicas(reader, deployment, &work.replicas) || !read_engine(reader, model, &work) ||
-        !add_server(reader, deployment, &work) || !read_per_node(reader, deployment, &work))
+        !read_replicas(reader, deployment, &work.replicas) ||
+        !ray_read_model_replica(reader->cluster, &work, model) ||
+        !read_per_node(reader, deployment, &work))
         return false;
     /* Each data-parallel rank is a replica of its own, on one node. */
     work.replicas *= ranks;
@@ -328,9 +249,11 @@ bool ray_build_service(ray_cluster *cluster, const ray_object *service, ray_ask 
                        scaleplan_record *built) {
     serve_reader reader = {
         .cluster = cluster, .built = built, .source = service->source, .ask = ask, .capacity = 100};
-    const cJSON *config = txt_at(service->tree, "spec.serveConfigV2");
+    const cJSON *config = service->kind == RAY_SERVE_CONFIG
+                              ? service->tree
+                              : txt_at(service->tree, "spec.serveConfigV2");
     const cJSON *active = txt_at(service->tree, "status.activeServiceStatus");
-    bool trusted = ask == RAY_ASK_MINIMUM && cluster->running &&
+    bool trusted = active && cluster->chosen && ask == RAY_ASK_MINIMUM && cluster->running &&
                    txt_equals(txt_get(active, "rayClusterName"), ray_live_name(cluster));
     cJSON *documents = NULL;
     bool ok =

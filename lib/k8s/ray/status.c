@@ -13,12 +13,14 @@ enum {
 
 typedef enum section {
     OTHER,
-    COUNTS, /* " 2 small-group" */
+    COUNTS,   /* " 2 small-group" */
+    STARTING, /* " small-group, 2 launching" */
     WAITING,
     USAGE /* of one node */
 } section;
 
 typedef struct status_reader {
+    ray_cluster *cluster;
     k8s_source source; /* its `line` is the current one */
     scaleplan_record *root, *node;
     txt_names ids;
@@ -26,7 +28,7 @@ typedef struct status_reader {
     section section;
     size_t bundles;
     double counted;
-    bool saw_demands;
+    bool saw_demands, shares_pod;
 } status_reader;
 
 /* What follows `prefix`, or NULL. */
@@ -62,8 +64,8 @@ static uint64_t here(const status_reader *reader) {
     return k8s_tag(reader->source, NULL);
 }
 
-static bool fail_line(const status_reader *reader, const char *example) {
-    return io_fail(reader->source.loader, here(reader),
+bool ray_fail_line(k8s_source source, const char *example) {
+    return io_fail(source.loader, k8s_tag(source, NULL),
                    "this line of `ray status` should read like \"%s\". Save the output again, "
                    "whole and with no lines wrapped.",
                    example);
@@ -97,7 +99,15 @@ static bool read_usage(status_reader *reader, char *line) {
         (in_groups &&
          !(reserved_text && cut(reserved_text, " ") && parse_amount(in_groups, &used_in_groups) &&
            parse_amount(reserved_text, &reserved))))
-        return fail_line(reader, "1.0/4.0 CPU");
+        return ray_fail_line(reader->source, "1.0/4.0 CPU");
+    /* Older releases print "1.00/8.000 GiB memory". */
+    if (after(name, "GiB ")) {
+        name = after(name, "GiB ");
+        used = round(ldexp(used, 30));
+        total = round(ldexp(total, 30));
+        used_in_groups = round(ldexp(used_in_groups, 30));
+        reserved = round(ldexp(reserved, 30));
+    }
     /* No task can ask for it. */
     if (!strcmp(name, "object_store_memory"))
         return true;
@@ -112,12 +122,18 @@ static bool read_usage(status_reader *reader, char *line) {
 static bool read_node(status_reader *reader, char *text) {
     char *type = *text == '(' ? text + 1 : cut(text, " (");
     if (type && !cut(type, ")"))
-        return fail_line(reader, "Node: NAME (GROUP)");
+        return ray_fail_line(reader->source, "Node: NAME (GROUP)");
     /* Ray gives no instance id for nodes that no autoscaler started. */
     txt_truncate(&reader->id, 0);
     txt_put(&reader->id, *text == '(' ? "unnamed" : text);
-    if (*text == '(' || k8s_among(&reader->ids, text))
+    size_t namesake = txt_names_find(&reader->ids, text);
+    if (*text == '(' || namesake != TXT_NONE)
         txt_printf(&reader->id, "#%d", reader->source.line);
+    /* Of two Ray nodes in one pod, the other may be busy. */
+    if (namesake != TXT_NONE)
+        scaleplan_record_clear(scaleplan_record_at(reader->root, SCALEPLAN_FIELD_NODES, namesake),
+                               SCALEPLAN_FIELD_IDLE_S);
+    reader->shares_pod = namesake != TXT_NONE;
     reader->node = k8s_add(reader->root, SCALEPLAN_FIELD_NODES, here(reader));
     scaleplan_record_set_text(reader->node, SCALEPLAN_FIELD_ID, txt_string(&reader->id));
     if (type && *type)
@@ -128,121 +144,49 @@ static bool read_node(status_reader *reader, char *text) {
 static bool read_idle(status_reader *reader, char *text) {
     double milliseconds;
     if (!cut(text, " ms") || !txt_parse_number(text, &milliseconds))
-        return fail_line(reader, "Idle: 1500 ms");
-    scaleplan_record_set_number(reader->node, SCALEPLAN_FIELD_IDLE_S, milliseconds / 1000);
+        return ray_fail_line(reader->source, "Idle: 1500 ms");
+    if (!reader->shares_pod)
+        scaleplan_record_set_number(reader->node, SCALEPLAN_FIELD_IDLE_S, milliseconds / 1000);
     return true;
 }
 
-static bool read_count(status_reader *reader, char *line) {
-    char *name = cut(line, " ");
+static bool add_tally(status_reader *reader, const char *group, const char *digits,
+                      scaleplan_state state) {
+    ray_cluster *cluster = reader->cluster;
     double count;
-    if (!name || !txt_parse_number(line, &count) || count < 0 ||
+    if (!group || !txt_parse_number(digits, &count) || count < 0 ||
         (reader->counted += count) > MOST_NODES)
-        return fail_line(reader, "2 small-group");
-    scaleplan_record *type = k8s_add(reader->root, SCALEPLAN_FIELD_NODE_TYPES, here(reader));
-    scaleplan_record_set_text(type, SCALEPLAN_FIELD_NAME, name);
-    scaleplan_record_set_number(type, SCALEPLAN_FIELD_ORDERED, count);
+        return ray_fail_line(reader->source, state == SCALEPLAN_STATE_RUNNING
+                                                 ? "2 small-group"
+                                                 : "small-group, 2 launching");
+    ray_tally *tallies =
+        txt_grow(cluster->tallies, &cluster->tally_capacity, cluster->tally_count, sizeof *tallies);
+    if (!tallies)
+        return false;
+    cluster->tallies = tallies;
+    size_t word = txt_names_add(&cluster->words, group);
+    if (word == TXT_NONE)
+        return false;
+    tallies[cluster->tally_count++] =
+        (ray_tally){cluster->words.at[word], (size_t)count, here(reader), state};
     return true;
 }
 
-/* Python's dict is YAML too. Serve limits replicas on a node by a resource that every node has. */
-static bool read_shape(status_reader *reader, const char *text, size_t size,
-                       scaleplan_record *demand) {
-    txt_fault fault = {0};
-    cJSON *documents = txt_parse_yaml(text, size, 1, &fault);
-    bool ok = txt_is_map(txt_first(documents)) ||
-              (fault.status != SCALEPLAN_ERROR_MEMORY && fail_line(reader, "{'CPU': 1.0}: 2+ ..."));
-    TXT_EACH(entry, ok ? txt_first(documents) : NULL) {
-        double amount = 0;
-        ok = ok && k8s_read_quantity(reader->source, entry, &amount);
-        if (!after(entry->string, "node:__internal_implicit_resource_"))
-            k8s_set(demand, entry->string, amount);
-        else if (amount > 0)
-            scaleplan_record_set_number(demand, SCALEPLAN_FIELD_MAX_PER_NODE,
-                                        fmax(floor(1 / amount + 1e-9), 1));
-    }
-    cJSON_Delete(documents);
-    return ok;
-}
-
-static scaleplan_record *add_work(status_reader *reader, scaleplan_field list, const char *what) {
-    txt_truncate(&reader->id, 0);
-    txt_printf(&reader->id, "%s-%zu", what, scaleplan_record_count(reader->root, list) + 1);
-    scaleplan_record *work = k8s_add(reader->root, list, here(reader));
-    scaleplan_record_set_text(work, SCALEPLAN_FIELD_ID, txt_string(&reader->id));
-    return work;
-}
-
-/* Reads the digits at *text, and steps over them. */
-static bool take_count(const char **text, double *count) {
-    const char *first = *text;
-    for (*count = 0; **text >= '0' && **text <= '9'; (*text)++)
-        *count = *count * 10 + (**text - '0');
-    return *text != first;
-}
-
-/* "{'CPU': 1.0} * 2, {'GPU': 1.0} * 1" */
-static bool read_bundles(status_reader *reader, const char *text, scaleplan_record *gang) {
-    while (*text) {
-        const char *end = strstr(text, "} * "), *rest = end ? end + 4 : "";
-        double count;
-        if (!take_count(&rest, &count))
-            return fail_line(reader, "{'CPU': 1.0} * 2 (PACK): 1+ pending placement groups");
-        scaleplan_record *bundle = scaleplan_record_add(gang, SCALEPLAN_FIELD_BUNDLES);
-        scaleplan_record_set_number(bundle, SCALEPLAN_FIELD_COUNT, count);
-        if (!read_shape(reader, text, (size_t)(end + 1 - text), bundle))
-            return false;
-        text = rest + strspn(rest, ", ");
-    }
-    return true;
-}
-
-static bool read_placement_groups(status_reader *reader, char *shapes, double count) {
-    char *strategy = strrchr(shapes, '(');
-    if (!strategy || !cut(strategy, ")"))
-        return fail_line(reader, "{'CPU': 1.0} * 2 (PACK): 1+ pending placement groups");
-    *strategy++ = '\0';
-    for (size_t i = 0; (double)i < count; i++) {
-        scaleplan_record *gang = add_work(reader, SCALEPLAN_FIELD_GANGS, "placement-group");
-        scaleplan_record_set_text(gang, SCALEPLAN_FIELD_STRATEGY, strategy);
-        if (!read_bundles(reader, shapes, gang))
-            return false;
-        reader->bundles += 1 + scaleplan_record_count(gang, SCALEPLAN_FIELD_BUNDLES);
-        if (reader->bundles > RAY_MAX_BUNDLES)
-            return ray_fail_bundles(reader->source.loader, here(reader));
-    }
-    return true;
-}
-
-/* "SHAPE: 5+ pending tasks/actors (2+ using placement groups)", and its kin. Work inside a
- * placement group waits for that group's reservation, not for a node. */
-static bool read_waiting(status_reader *reader, char *line) {
-    char *colon = strrchr(line, ':');
-    const char *rest = colon && colon[1] ? colon + 2 : "", *inside = strstr(rest, " (");
-    double count, reserved = 0;
-    if (!colon || !take_count(&rest, &count))
-        return fail_line(reader, "{'CPU': 1.0}: 2+ pending tasks/actors");
-    *colon = '\0';
-    if (strstr(rest, "pending placement groups"))
-        return read_placement_groups(reader, line, count);
-    if (inside) {
-        inside += 2;
-        take_count(&inside, &reserved);
-    }
-    bool is_floor = strstr(rest, "request_resources");
-    if (!is_floor && !strstr(rest, "pending tasks/actors"))
-        return fail_line(reader, "{'CPU': 1.0}: 2+ pending tasks/actors");
-    if (count <= reserved)
-        return true;
-    scaleplan_record *work = is_floor ? add_work(reader, SCALEPLAN_FIELD_FLOORS, "requested")
-                                      : add_work(reader, SCALEPLAN_FIELD_DEMANDS, "tasks");
-    scaleplan_record_set_number(work, SCALEPLAN_FIELD_COUNT, count - reserved);
-    return read_shape(reader, line, strlen(line), work);
+/* "GROUP, 2 launching", or for one node "ADDRESS: GROUP, setting-up". What follows is free text,
+ * and may run on for lines. */
+static bool read_starting(status_reader *reader, char *line) {
+    char *stage = cut(line, ", "), *group = cut(line, ": ");
+    if (stage && group)
+        return add_tally(reader, group, "1", SCALEPLAN_STATE_PENDING);
+    return !stage || !cut(stage, " launching") ||
+           add_tally(reader, line, stage, SCALEPLAN_STATE_PENDING);
 }
 
 static void read_heading(status_reader *reader, const char *line) {
     bool counts = !strcmp(line, "Active:") || !strcmp(line, "Idle:") || !strcmp(line, "Healthy:");
     reader->section = counts ? COUNTS : reader->node && !strcmp(line, "Usage:") ? USAGE : OTHER;
+    if (!strcmp(line, "Pending:"))
+        reader->section = STARTING;
     if (strstr(line, "Demands:") || strstr(line, "Constraints:") ||
         strstr(line, "request_resources:"))
         reader->section = WAITING;
@@ -267,9 +211,11 @@ static bool read_line(status_reader *reader, char *line) {
     if (reader->node && after(line, "Idle: "))
         return read_idle(reader, after(line, "Idle: "));
     if (*line == '{' && reader->section == WAITING)
-        return read_waiting(reader, line);
+        return ray_read_waiting(reader->source, line, reader->root, &reader->bundles);
     if (reader->section == COUNTS)
-        return read_count(reader, line);
+        return add_tally(reader, cut(line, " "), line, SCALEPLAN_STATE_RUNNING);
+    if (reader->section == STARTING)
+        return read_starting(reader, line);
     return reader->section != USAGE || read_usage(reader, line);
 }
 
@@ -304,7 +250,9 @@ static bool read_lines(status_reader *reader, const io_input *input) {
 bool ray_read_status(ray_cluster *cluster, scaleplan_loader *loader, const io_input *input) {
     scaleplan_problem_free(cluster->status);
     cluster->status = scaleplan_problem_new(NULL);
-    status_reader reader = {.source = {loader, io_tag(input, 1), 0},
+    cluster->tally_count = 0;
+    status_reader reader = {.cluster = cluster,
+                            .source = {loader, io_tag(input, 1), 0},
                             .root = scaleplan_problem_root(cluster->status)};
     scaleplan_record_set_tag(reader.root, reader.source.tag);
     scaleplan_error *error = NULL;

@@ -10,7 +10,7 @@ typedef struct filler {
 
 static bool is_unknown(const ray_cluster *cluster, const scaleplan_record *node) {
     return k8s_state_of(node) == SCALEPLAN_STATE_RUNNING &&
-           k8s_among(&cluster->node_names, scaleplan_record_text(node, SCALEPLAN_FIELD_ID)) &&
+           ray_find_member(cluster, scaleplan_record_text(node, SCALEPLAN_FIELD_ID)) &&
            !scaleplan_record_has(node, SCALEPLAN_FIELD_USED) &&
            !scaleplan_record_has(node, SCALEPLAN_FIELD_WORKLOADS) &&
            !scaleplan_record_has(node, SCALEPLAN_FIELD_IDLE_S);

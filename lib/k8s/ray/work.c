@@ -97,7 +97,7 @@ bool ray_read_actor(k8s_source source, const cJSON *options, scaleplan_record *d
 bool ray_build_job(ray_cluster *cluster, const ray_object *job, scaleplan_record *built) {
     const cJSON *spec = txt_get(job->tree, "spec");
     const char *state = txt_text(txt_at(job->tree, "status.jobStatus"));
-    if (state && *state && strcmp(state, "PENDING"))
+    if (ray_is_finished(job) || (state && *state && strcmp(state, "PENDING")))
         return true;
     scaleplan_record *demand =
         k8s_add(scaleplan_problem_root(cluster->scratch), SCALEPLAN_FIELD_DEMANDS, job->source.tag);
