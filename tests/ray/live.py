@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from ray.autoscaler.v2.sdk import get_cluster_status
 
 ADDRESS = "127.0.0.1:6379"
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
@@ -46,6 +47,16 @@ def wait_for(what, probe, timeout_s=120):
             pytest.fail(f"gave up waiting for {what}\n{ending}")
         time.sleep(0.2)
     return value
+
+
+def status():
+    """What Ray's head has heard, which lags behind drivers and the autoscaler alike."""
+    return get_cluster_status(ADDRESS)
+
+
+def waiting_tasks():
+    demands = status().resource_demands.ray_task_actor_demand
+    return sum(each.count for demand in demands for each in demand.bundles_by_count)
 
 
 def start_head(**environment):

@@ -20,7 +20,9 @@ from live import (
     said,
     snapshot,
     start_head,
+    status,
     wait_for,
+    waiting_tasks,
 )
 
 import scaleplan
@@ -86,8 +88,11 @@ def work():
 def test_the_sidecar_scales_the_cheapest_groups():
     tasks = [work.options(num_cpus=4).remote() for _ in range(2)]
     tasks.append(work.options(num_cpus=4, num_gpus=1, accelerator_type="A10G").remote())
+    # A first round that saw only some of them would make another plan.
+    wait_for("the tasks to be reported", lambda: waiting_tasks() == 3)
     with running(*sidecar()):
         wait_for("the patch", lambda: replicas() == {"cpu": 1, "a10g": 1})
+        wait_for("the launches to be reported", lambda: len(status().pending_launches) == 2)
         problem = scaleplan.load(snapshot("--cluster-name", "demo")).to_problem()
     assert said("scaleplan: these launches cost 1.39/h")
     assert {each.name: each.max for each in problem.node_types} == {
@@ -116,4 +121,21 @@ def test_the_hook_for_older_operators(tmp_path):
     with running(*command.split(), PYTHONPATH=path):
         wait_for("the explanation", lambda: said("scaleplan: {CPU: 1, GPUs: 1}"))
     assert "'a10g': 1.006" in (logs() / "monitor.log").read_text().split("scaleplan is")[-1]
+    ray.cancel(task)
+
+
+def test_a_multi_host_group_grows_by_whole_replicas():
+    container = {"name": "ray", "image": "ray", "resources": {"limits": {"cpu": 1}}}
+    group = {
+        "groupName": "wide",
+        "numOfHosts": 4,
+        "rayStartParams": {"resources": "'{\"Wide\": 1}'"},
+        "template": {"spec": {"containers": [container]}},
+    }
+    patch = [{"op": "add", "path": "/spec/workerGroupSpecs/-", "value": group}]
+    kubectl("patch", "raycluster/demo", "--type=json", "-p", json.dumps(patch))
+    task = work.options(resources={"Wide": 1}).remote()
+    with running(*sidecar()):
+        wait_for("the replica", lambda: replicas()["wide"] == 1)
+    assert said("Adding 4 node(s) of type wide")
     ray.cancel(task)

@@ -16,6 +16,7 @@ from live import (
     said,
     snapshot,
     start_head,
+    status,
     wait_for,
 )
 from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
@@ -110,6 +111,12 @@ def workers():
     return Counter(filter(None, alive))
 
 
+def none_starting():
+    """Work that Ray reports as waiting for a round too long launches a node, which comes late."""
+    report = status()
+    return not (report.pending_launches or report.pending_nodes)
+
+
 @ray.remote(num_cpus=0)
 def my_group():
     return ray.get_runtime_context().get_node_labels()["group"]
@@ -133,7 +140,7 @@ def test_an_accelerator_and_a_custom_resource_scale_their_groups_from_zero():
 
 
 def test_a_placement_group_is_served_by_the_cheaper_type():
-    wait_for("idle nodes to go", lambda: not workers())
+    wait_for("idle nodes to go", lambda: none_starting() and not workers())
     group = placement_group([{"CPU": 1}] * 2, strategy="STRICT_SPREAD")
     assert group.wait(180)
     assert set(workers()) == {"cpu"} and workers()["cpu"] >= 2
@@ -150,7 +157,7 @@ def test_idle_nodes_go_but_one_with_a_quiet_actor_stays():
     # This node falls idle later than the actor fell quiet, so once it has gone, the timeout has
     # run out for both.
     assert ray.get(my_group.options(resources={"licence": 1}).remote(), timeout=180) == "licensed"
-    wait_for("the others to go", lambda: sum(workers().values()) <= 1)
+    wait_for("the others to go", lambda: none_starting() and sum(workers().values()) <= 1)
     assert workers() == {"t4": 1}
     assert ray.get(actor.node.remote(), timeout=60) == node
     assert said("Removing", "licensed", "idle")

@@ -117,6 +117,7 @@ def test_in_shadow_mode_ray_decides():
 
 def test_install_replaces_the_name_that_ray_builds_its_scheduler_by(monkeypatch):
     monkeypatch.setattr(autoscaler, "ResourceDemandScheduler", ResourceDemandScheduler)
+    monkeypatch.setattr(autoscaler, "KubeRayProvider", autoscaler.KubeRayProvider)
     with pytest.raises(TypeError):
         install(price={})
     install(prices={"cpu": 3, "big": 2})

@@ -245,6 +245,13 @@ def test_a_type_that_failed_to_launch_comes_last_for_a_while():
         assert choice([CPU, SPOT], [failure], spot=0.0) == {"spot": 1}
 
 
+def test_a_launch_that_only_waited_for_a_deletion_is_no_stock_out():
+    refused = instance(SPOT, Instance.ALLOCATION_FAILED)
+    refused.im_instance.status_history[0].details = "There are workers to be deleted from: {'gpu'}"
+    reply = schedule([CPU, SPOT], [refused], [tasks(1, {"CPU": 4})], prices=PRICES)
+    assert launched(reply) == {"spot": 1}
+
+
 def test_deferred_work_is_not_reported_as_infeasible():
     scheduler = Scheduler(set=["policy.max_launch=1"])
     reply = scheduler.schedule(request([CPU], asks=[tasks(3, {"CPU": 4})]))

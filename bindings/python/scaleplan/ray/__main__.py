@@ -11,6 +11,7 @@ from typing import Any
 from .. import Error, __version__
 from . import install, read_prices
 from ._round import Round
+from ._slices import Slices, observing_provider
 from ._snapshot import fetch_status, request_from
 
 
@@ -100,7 +101,13 @@ def _config(options: argparse.Namespace) -> Any:
 
 def _snapshot(options: argparse.Namespace, prices: dict[str, float] | None) -> None:
     status = fetch_status(options.address)
-    round = Round(request_from(status, _config(options)), prices, options.set)
+    slices = Slices()
+    if options.cluster_name:
+        provider = observing_provider(slices)
+        provider(
+            options.cluster_name, {"namespace": options.cluster_namespace}
+        ).get_non_terminated()
+    round = Round(request_from(status, _config(options)), prices, options.set, slices)
     if round.cluster.unpriced:
         _note(f"no price for {', '.join(round.cluster.unpriced)}, so all prices are left out.")
     problem, _ = round.solve(time_limit_s=10)  # which settles the selectors' fallbacks

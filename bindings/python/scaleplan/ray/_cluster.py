@@ -8,8 +8,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ray._raylet import RAY_NODE_ACCELERATOR_TYPE_KEY as ACCELERATOR_LABEL
+from ray.autoscaler._private import constants
 from ray.core.generated.autoscaler_pb2 import NodeStatus
 from ray.core.generated.instance_manager_pb2 import Instance, NodeKind
+
+from ._slices import Slices, as_replicas, name_replicas
 
 Json = dict[str, Any]
 
@@ -17,6 +20,8 @@ STARTING = (Instance.QUEUED, Instance.REQUESTED, Instance.ALLOCATED, Instance.RA
 # An instance in any other status is past running Ray, and Ray counts it toward nothing.
 COUNTED = (*STARTING, Instance.RAY_RUNNING, Instance.RAY_STOP_REQUESTED)
 FAILED_TO_START = (Instance.ALLOCATION_FAILED, Instance.ALLOCATION_TIMEOUT)
+# KubeRay's provider refuses every launch while any pod is yet to be deleted, whatever is in stock.
+WAITING_FOR_DELETION = "There are workers to be deleted"
 
 # Ray's score stays low until a node of the type starts, and a type that is passed over never
 # starts one. Without an end, one stock-out would send all later work to dearer types.
@@ -38,8 +43,11 @@ def unique(name: str, taken: Mapping[str, object], repeats: Counter[str]) -> str
 class Cluster:
     """What exists and what can be launched, in one SchedulingRequest."""
 
-    def __init__(self, request: Any, prices: Mapping[str, float | str] | None) -> None:
+    def __init__(
+        self, request: Any, prices: Mapping[str, float | str] | None, slices: Slices
+    ) -> None:
         self._request = request
+        self.slices = slices
         self.configs = request.node_type_configs or {}
         self.instances: dict[str, Any] = {}
         self.nodes: list[Json] = []
@@ -56,6 +64,7 @@ class Cluster:
         self.node_types = [
             _node_type(name, config, heads[name]) for name, config in self.configs.items()
         ]
+        self._group_hosts()
         self.policy: Json = {}
         if request.idle_timeout_s is not None:
             self.policy["idle_timeout_s"] = request.idle_timeout_s
@@ -99,6 +108,23 @@ class Cluster:
         # An instance without a hash says nothing of the config that it was launched from.
         hashes = (config.launch_config_hash, managed.launch_config_hash)
         return all(hashes) and hashes[0] != hashes[1]
+
+    def _group_hosts(self) -> None:
+        name_replicas(self.nodes, self.slices)
+        self.too_wide: list[str] = []
+        for node_type in self.node_types:
+            hosts = self.slices.hosts_of(node_type["name"])
+            if hosts > 1:
+                as_replicas(node_type, hosts)
+            if hosts > max(1, constants.AUTOSCALER_MAX_CONCURRENT_LAUNCHES):
+                node_type["available"] = 0
+                self.too_wide.append(node_type["name"])
+
+    def room_to_launch(self) -> int:
+        """How many more pods Ray's reconciler would pass to the provider in this round."""
+        statuses = (each.im_instance.status for each in self.instances.values())
+        waiting = sum(status in (Instance.QUEUED, Instance.REQUESTED) for status in statuses)
+        return int(constants.AUTOSCALER_MAX_CONCURRENT_LAUNCHES - waiting)
 
     def _rank_by_availability(self) -> None:
         """Types that failed to launch come last, and last of all the one that failed last."""
@@ -192,6 +218,9 @@ def _last_failures(instances: Iterable[Any], doubted: set[str]) -> dict[str, flo
         name = managed.instance_type
         if managed.status in FAILED_TO_START or name in doubted:
             for change in managed.status_history:
-                if change.instance_status in FAILED_TO_START:
+                if (
+                    change.instance_status in FAILED_TO_START
+                    and WAITING_FOR_DELETION not in change.details
+                ):
                     failed_s[name] = max(failed_s.get(name, 0), change.timestamp_ns / 1e9)
     return failed_s

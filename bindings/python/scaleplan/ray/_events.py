@@ -60,6 +60,12 @@ class Events:
                 f"no price for {', '.join(round.cluster.unpriced)}, so all prices are estimated. "
                 "Give each type a price."
             )
+        for name in round.cluster.too_wide:
+            self.warn(
+                f"a replica of {name} has more hosts than Ray launches at once, so none can start. "
+                "In autoscalerOptions.env, set AUTOSCALER_MAX_CONCURRENT_LAUNCHES to at least "
+                f"{round.cluster.slices.hosts_of(name)}."
+            )
         news = [
             entry
             for entry in plan.unmet
@@ -79,7 +85,7 @@ class Events:
         acts = bool(reply.to_launch or reply.to_terminate)
         if self._event_logger is not None:
             self._event_logger.log_cluster_scheduling_update(
-                cluster_resources=resources_after(round, plan) if acts else {},
+                cluster_resources=resources_after(round, plan, reply) if acts else {},
                 launch_requests=reply.to_launch,
                 terminate_requests=reply.to_terminate,
                 infeasible_requests=unmet.infeasible_resource_requests,

@@ -13,18 +13,21 @@ from ray.core.generated.instance_manager_pb2 import LaunchRequest, TerminationRe
 
 from .. import Plan, Termination, Unmet
 from ._round import Round
+from ._slices import pods_to_launch
 
 
 def reply_for(round: Round, plan: Plan) -> Any:
     reply = infeasible(round, plan.unmet)
+    replicas = {launch.type: launch.count for launch in plan.launch}
+    pods = pods_to_launch(replicas, round.cluster.slices, round.cluster.room_to_launch())
     reply.to_launch = [
         LaunchRequest(
             id=str(uuid.uuid4()),
-            instance_type=launch.type,
-            count=launch.count,
+            instance_type=name,
+            count=count,
             request_ts_ms=time.time_ns() // 1_000_000,
         )
-        for launch in plan.launch
+        for name, count in pods.items()
     ]
     excess = Counter(n["type"] for n in round.cluster.nodes if n.get("state") != "draining")
     excess.subtract({n: c.max_worker_nodes for n, c in round.cluster.configs.items()})
@@ -80,14 +83,15 @@ def _termination(round: Round, termination: Termination, excess: Counter[str]) -
     return request
 
 
-def resources_after(round: Round, plan: Plan) -> dict[str, float]:
-    """The cluster's totals once the plan is carried out."""
+def resources_after(round: Round, plan: Plan, reply: Any) -> dict[str, float]:
+    """The cluster's totals once the reply is carried out."""
     offered = {each["name"]: each["resources"] for each in round.cluster.node_types}
     gone = {each.node for each in plan.terminate}
     totals: Counter[str] = Counter()
     for node in round.cluster.nodes:
         if node["id"] not in gone and node.get("state") != "draining":
             totals.update(node["resources"] if "resources" in node else offered[node["type"]])
-    for launch in plan.launch:
-        totals.update({key: amount * launch.count for key, amount in offered[launch.type].items()})
+    for launch in reply.to_launch:
+        resources = offered[launch.instance_type]
+        totals.update({name: amount * launch.count for name, amount in resources.items()})
     return dict(totals)

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import LoadedProblem, Plan, load, plan
 from ._cluster import Cluster, Json
+from ._slices import Slices
 from ._work import EXISTS_LABEL, Work
 
 
@@ -17,12 +18,13 @@ class Round:
         request: Any,
         prices: Mapping[str, float | str] | None,
         settings: Sequence[str],
+        slices: Slices,
         revision: str | None = None,
     ) -> None:
         self._settings = settings
         self._revision = revision
         self.request = request
-        self.cluster = Cluster(request, prices)
+        self.cluster = Cluster(request, prices, slices)
         self.work = Work(request, self.cluster)
         self.cluster.offer_everywhere(sorted(self.work.implicit_resources))
         for node in self.cluster.nodes if self.work.holds_back else ():

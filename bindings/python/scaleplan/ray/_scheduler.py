@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,9 @@ from .. import LoadedProblem, Plan
 from .._library import FilePath
 from .._records import to_json
 from ._events import Events
-from ._replay import write_replay
 from ._reply import reply_for
 from ._round import Round
+from ._slices import Slices, observing_provider
 
 logger = logging.getLogger("scaleplan.ray")
 
@@ -46,6 +45,7 @@ class Scheduler(IResourceScheduler):  # type: ignore[misc]
         self._replay_dir = None if replay_dir is None else Path(replay_dir)
         self._settings = set
         self._time_limit_s = time_limit_s
+        self._slices = Slices()
         self._rounds = 0
         self._events = Events(event_logger, shadow)
         self._rays_own = ResourceDemandScheduler(event_logger)
@@ -56,7 +56,9 @@ class Scheduler(IResourceScheduler):  # type: ignore[misc]
         self._events.next_round()
         round = None
         try:
-            round = Round(request, self._prices, self._settings, f"round {self._rounds}")
+            round = Round(
+                request, self._prices, self._settings, self._slices, f"round {self._rounds}"
+            )
             problem, plan = round.solve(self._time_limit_s)
             reply = reply_for(round, plan)
         except Exception as error:
@@ -83,9 +85,18 @@ class Scheduler(IResourceScheduler):  # type: ignore[misc]
     def _record(self, documents: dict[str, str]) -> None:
         assert self._replay_dir is not None
         try:
-            write_replay(self._replay_dir, documents)
+            _write_replay(self._replay_dir, documents)
         except OSError as error:
             self._events.warn(f"cannot write to {self._replay_dir}: {error.strerror}.")
+
+
+def _write_replay(folder: Path, documents: dict[str, str]) -> None:
+    """Replaces each file in one step, so that a copy never holds half of one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, document in documents.items():
+        unfinished = folder / f".{name}.partial"
+        unfinished.write_text(document, encoding="utf-8")
+        unfinished.replace(folder / name)
 
 
 @contextmanager
@@ -101,15 +112,21 @@ def install(**options: Any) -> None:
     """Has each autoscaler that this process builds from now on use `Scheduler(**options)`."""
     from ray.autoscaler.v2 import autoscaler
 
-    # Ray has no hook, so a release that renames this must fail here, not run without us.
-    if not hasattr(autoscaler, "ResourceDemandScheduler"):
+    # Ray has no hook, so a release that renames these must fail here, not run without us.
+    if not all(
+        hasattr(autoscaler, name) for name in ("ResourceDemandScheduler", "KubeRayProvider")
+    ):
         raise RuntimeError(
             "this version of Ray builds its scheduler in a way that is not supported"
         )
     Scheduler(**options)  # refuses a wrong option now, while the caller is there to see it
-    autoscaler.ResourceDemandScheduler = partial(_announced, **options)
+    slices = Slices()
 
+    def build(event_logger: Any = None) -> Scheduler:
+        logger.info("scaleplan is the autoscaler's scheduler, with %s", options)
+        scheduler = Scheduler(event_logger, **options)
+        scheduler._slices = slices
+        return scheduler
 
-def _announced(event_logger: Any = None, **options: Any) -> Scheduler:
-    logger.info("scaleplan is the autoscaler's scheduler, with %s", options)
-    return Scheduler(event_logger, **options)
+    autoscaler.KubeRayProvider = observing_provider(slices)
+    autoscaler.ResourceDemandScheduler = build
