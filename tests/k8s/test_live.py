@@ -69,6 +69,18 @@ class Pods(Case):
         idle = self.save({"nodes": [{"id": name, "idle_s": 99} for name in ["a0", "a1"]]})
         self.assertEqual(self.plan(file, idle)["terminate"], [])
 
+    def test_a_slice_leaves_with_any_of_its_hosts(self):
+        workers = group(replicas=1, numOfHosts=2, scaleStrategy={"workersToDelete": ["a0"]})
+        file = self.listed(cluster(workers), *slices("a", "b"))
+        self.assertEqual(self.nodes(file)["a1"]["state"], "draining")
+        plan = self.plan(file, self.save("nodes: [{id: a1, idle_s: 99}]"))
+        self.assertEqual((plan["terminate"], plan["targets"]), ([], {}))
+
+    def test_pods_of_no_cluster_in_the_inputs_are_pointed_out(self):
+        service = resource("RayService", "s", {"rayClusterConfig": cluster_spec()})
+        (found,) = self.plan(self.listed(service, pod("a", owner="s-x7k2p")))["warnings"]
+        self.assertIn("a is of the RayCluster s-x7k2p", found["message"])
+
     def test_ray_has_ended_though_a_sidecar_runs(self):
         killed = {"name": "ray", "state": {"terminated": {"reason": "OOMKilled"}}}
         sidecar = {"name": "logs", "state": {"running": {}}}

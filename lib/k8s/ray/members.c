@@ -35,6 +35,19 @@ static bool is_in_namespace(const ray_cluster *cluster, const char *space) {
            (!strncmp(option, space, size) && option[size] == '/');
 }
 
+/* A RayService or a RayJob on disk does not know the name that the operator gave its cluster. */
+static void note_strangers(ray_cluster *cluster) {
+    const ray_pod *pod = &cluster->pods[0];
+    k8s_finding *finding =
+        k8s_note(&cluster->findings, K8S_NOT_MODELLED, K8S_ON_EVERY_PLAN, pod->tag, NULL);
+    txt_printf(&finding->message,
+               "No Pod in the inputs is of the cluster that is planned, so all are left out. %s is "
+               "of the RayCluster %s.",
+               pod->name, pod->cluster);
+    txt_put(&finding->hint,
+            "To plan that one, add the output of `kubectl get raycluster -o json`.");
+}
+
 static bool add_pods(ray_cluster *cluster) {
     const char *name = cluster->chosen ? ray_live_name(cluster) : NULL, *space = NULL;
     for (size_t i = 0; name && i < cluster->pod_count; i++) {
@@ -51,6 +64,8 @@ static bool add_pods(ray_cluster *cluster) {
             return false;
         cluster->has_pods = true;
     }
+    if (cluster->pod_count && !cluster->has_pods && !io_option(cluster->source.loader, "cluster"))
+        note_strangers(cluster);
     return true;
 }
 

@@ -7,14 +7,20 @@
 #include "k8s/ray/ray.h"
 #include "text/number.h"
 
+/* What the members show of one multi-host replica. */
+typedef struct slice {
+    size_t hosts;
+    bool leaving;
+} slice;
+
 typedef struct node_builder {
     ray_cluster *cluster;
     scaleplan_record *built;
     const ray_group *head;
     txt_names leaving;          /* workersToDelete */
-    txt_names replicas;         /* "GROUP/REPLICA" */
-    size_t *hosts;              /* by replica: those among the members */
-    txt_names leaving_replicas; /* "GROUP/REPLICA" */
+    txt_names slice_names;      /* "GROUP/REPLICA" */
+    slice *slices;              /* numbered as their names are */
+    txt_names leaving_replicas; /* "GROUP/REPLICA", of single hosts too */
     size_t *unnamed;            /* by group: hosts whose replica nothing names */
     txt_buffer text;
     double stuck_before;
@@ -36,17 +42,33 @@ static const char *joined(node_builder *builder, const char *first, const char *
     return txt_string(&builder->text);
 }
 
-static void count_hosts(node_builder *builder) {
+static bool is_leaving(const node_builder *builder, const ray_pod *pod) {
+    return pod->state == SCALEPLAN_STATE_DRAINING || k8s_among(&builder->leaving, pod->name);
+}
+
+static void survey_slices(node_builder *builder) {
     const ray_cluster *cluster = builder->cluster;
     for (size_t i = 0; i < cluster->member_names.count; i++) {
         const ray_pod *pod = &cluster->members[i];
-        if (!pod->group || !pod->replica)
+        const ray_group *group = ray_find_group(cluster, pod->group);
+        if (!group || group->hosts == 1 || !pod->replica)
             continue;
-        size_t number =
-            remember(builder, &builder->replicas, joined(builder, pod->group, "/", pod->replica));
-        if (number != TXT_NONE)
-            builder->hosts[number]++;
+        size_t number = remember(builder, &builder->slice_names,
+                                 joined(builder, pod->group, "/", pod->replica));
+        if (number == TXT_NONE)
+            return;
+        builder->slices[number].hosts++;
+        builder->slices[number].leaving |= is_leaving(builder, pod);
     }
+}
+
+/* An empty one for a single host, and for one whose replica nothing names. */
+static slice slice_of(node_builder *builder, const ray_pod *pod) {
+    size_t number = TXT_NONE;
+    if (pod->group && pod->replica)
+        number =
+            txt_names_find(&builder->slice_names, joined(builder, pod->group, "/", pod->replica));
+    return number == TXT_NONE ? (slice){0} : builder->slices[number];
 }
 
 /* The operator deletes all hosts of a replica with any one of them. So none may go unless all are
@@ -54,16 +76,13 @@ static void count_hosts(node_builder *builder) {
 static const char *name_replica(node_builder *builder, const ray_group *group, const ray_pod *pod,
                                 scaleplan_record *node) {
     const char *replica = pod->replica;
-    size_t number = TXT_NONE;
-    if (replica) {
-        number = txt_names_find(&builder->replicas, joined(builder, group->name, "/", replica));
-    } else {
+    if ((double)slice_of(builder, pod).hosts < group->hosts)
+        scaleplan_record_set_flag(node, SCALEPLAN_FIELD_PROTECTED, true);
+    if (!replica) {
         size_t seen = builder->unnamed[group - builder->cluster->groups]++;
         replica = joined(builder, "unknown", "-",
                          txt_format_number(floor((double)seen / group->hosts)).text);
     }
-    if (number == TXT_NONE || (double)builder->hosts[number] < group->hosts)
-        scaleplan_record_set_flag(node, SCALEPLAN_FIELD_PROTECTED, true);
     scaleplan_record_set_text(node, SCALEPLAN_FIELD_REPLICA, replica);
     return scaleplan_record_text(node, SCALEPLAN_FIELD_REPLICA);
 }
@@ -98,9 +117,8 @@ static bool is_joining(const ray_cluster *cluster, const ray_pod *pod) {
            cluster->status_is_whole;
 }
 
-static scaleplan_state state_of(const node_builder *builder, const ray_pod *pod,
-                                const ray_group *group) {
-    if (k8s_among(&builder->leaving, pod->name) || (group && group->suspended))
+static scaleplan_state state_of(node_builder *builder, const ray_pod *pod, const ray_group *group) {
+    if (is_leaving(builder, pod) || slice_of(builder, pod).leaving || (group && group->suspended))
         return SCALEPLAN_STATE_DRAINING;
     if (is_joining(builder->cluster, pod))
         return SCALEPLAN_STATE_PENDING;
@@ -183,11 +201,11 @@ static bool read_deletions(node_builder *builder) {
 bool ray_build_nodes(ray_cluster *cluster, const scaleplan_record *given, scaleplan_record *built) {
     node_builder builder = {.cluster = cluster, .built = built, .head = ray_head_group(cluster)};
     builder.unnamed = calloc(cluster->group_names.count + 1, sizeof *builder.unnamed);
-    builder.hosts = calloc(cluster->member_names.count + 1, sizeof *builder.hosts);
-    bool ok =
-        builder.unnamed && builder.hosts && read_clock(&builder, given) && read_deletions(&builder);
+    builder.slices = calloc(cluster->member_names.count + 1, sizeof *builder.slices);
+    bool ok = builder.unnamed && builder.slices && read_clock(&builder, given) &&
+              read_deletions(&builder);
     if (ok)
-        count_hosts(&builder);
+        survey_slices(&builder);
     for (size_t i = 0; ok && i < cluster->member_names.count; i++)
         add_node(&builder, &cluster->members[i]);
     /* Ray then asks for at most as many new pods in a round as are running. */
@@ -197,10 +215,10 @@ bool ray_build_nodes(ray_cluster *cluster, const scaleplan_record *given, scalep
                                     fmax((double)builder.running_workers, 1));
     ok = ok && !builder.failed && !builder.text.failed;
     txt_names_free(&builder.leaving);
-    txt_names_free(&builder.replicas);
+    txt_names_free(&builder.slice_names);
     txt_names_free(&builder.leaving_replicas);
     txt_buffer_free(&builder.text);
-    free(builder.hosts);
+    free(builder.slices);
     free(builder.unnamed);
     return ok;
 }
