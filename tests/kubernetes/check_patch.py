@@ -80,14 +80,15 @@ def main():
     assert_conflict(api, patch)
     assert planned_patch(status) == []
 
-    # While that pod is still listed, a second one of its group fails.
+    # While that pod is still listed, a second one of its group ends. The operator replaces such a
+    # pod at once, so replicas must not fall for it.
     labels = {"ray.io/cluster": "train", "ray.io/node-type": "worker", "ray.io/group": "cpu"}
     spec = {"nodeName": "n", "containers": [{"name": "ray", "image": "ray"}]}
     api.patch(CLUSTER, [{"op": "replace", "path": "/spec/workerGroupSpecs/0/replicas", "value": 1}])
     api.create(PODS, {"metadata": {"name": "second", "labels": labels}, "spec": spec})
     api.patch(PODS + "/second/status", [{"op": "add", "path": "/status/phase", "value": "Failed"}])
     api.patch(CLUSTER, planned_patch(status))
-    assert scale(api) == [(0, ["train-cpu-worker-7hd9w", "second"]), (3, None)], scale(api)
+    assert scale(api) == [(1, ["train-cpu-worker-7hd9w", "second"]), (3, None)], scale(api)
     print("patches apply and settle, keep earlier deletions, and get 409 when stale")
 
 
