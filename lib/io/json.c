@@ -8,6 +8,7 @@
 
 #include "io/decode.h"
 #include "io/encode.h"
+#include "text/replace.h"
 
 /* Helm's {{ }}, on the line that did not parse or just above it. */
 static void blame_template(const char *text, size_t size, txt_fault *fault) {

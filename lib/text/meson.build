@@ -1,4 +1,4 @@
 adapter_sources += files(
-  'buffer.c', 'cursor.c', 'date.c', 'escape.c', 'json.c', 'names.c', 'number.c', 'prune.c',
-  'scanner.c', 'source.c', 'tree.c', 'yaml.c',
+  'buffer.c', 'c_locale.c', 'cursor.c', 'date.c', 'escape.c', 'fault.c', 'json.c', 'names.c',
+  'number.c', 'prune.c', 'replace.c', 'scanner.c', 'source.c', 'tree.c', 'yaml.c',
 )

@@ -10,9 +10,11 @@ static uint64_t mix(uint64_t mixed, uint64_t word) {
     return mixed ^ mixed >> 32;
 }
 
+/* Seeded with an address, so that no file can be made in advance whose names all collide. Nothing
+ * that is read or written depends on the hash. */
 static uint32_t hash(const char *name) {
     size_t size = strlen(name);
-    uint64_t mixed = size, rest = 0;
+    uint64_t mixed = mix((uintptr_t)hash, size), rest = 0;
     for (; size >= sizeof rest; size -= sizeof rest, name += sizeof rest) {
         uint64_t word;
         memcpy(&word, name, sizeof word);

@@ -1,6 +1,6 @@
 /* What the JSON and YAML parsers share. In their trees, `valueint` is the line, and a string's
- * `valuedouble` says how it was written. A deferred list is a cJSON_Raw
- * that refers to its text, whose size is its `valuedouble`. */
+ * `valuedouble` says how it was written. A deferred list is a cJSON_Raw that refers to its text,
+ * whose size is its `valuedouble`. */
 #ifndef SCALEPLAN_TEXT_PARSE_H
 #define SCALEPLAN_TEXT_PARSE_H
 

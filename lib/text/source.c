@@ -4,40 +4,9 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-bool txt_fail(txt_fault *fault, scaleplan_status status, int line, const char *format, ...) {
-    fault->status = status;
-    fault->line = line;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(fault->message, sizeof fault->message, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-bool txt_fail_memory(txt_fault *fault) {
-    return txt_fail(fault, SCALEPLAN_ERROR_MEMORY, 0, "out of memory.");
-}
-
-scaleplan_status txt_fault_error(const txt_fault *fault, const char *name,
-                                 scaleplan_error **error) {
-    if (fault->line)
-        return txt_error(error, fault->status, "%s:%d: %s", name, fault->line, fault->message);
-    return txt_error(error, fault->status, "%s: %s", name, fault->message);
-}
-
-static bool fail_system(txt_fault *fault, const char *verb) {
-    char cause[128] = "unknown error";
-    if (errno == ENOMEM)
-        return txt_fail_memory(fault);
-    strerror_r(errno, cause, sizeof cause);
-    return txt_fail(fault, SCALEPLAN_ERROR_IO, 0, "cannot be %s: %s.", verb, cause);
-}
 
 static bool fail_too_large(txt_fault *fault) {
     return txt_fail(fault, SCALEPLAN_ERROR_LIMIT, 0,
@@ -96,7 +65,7 @@ static bool check_utf8(const char *text, size_t size, txt_fault *fault) {
 static bool convert_utf16(txt_source *source, txt_fault *fault) {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
     if ((intptr_t)converter == -1)
-        return fail_system(fault, "read as UTF-16");
+        return txt_fail_system(fault, "read as UTF-16");
     txt_buffer utf8 = {0};
     char *from = (char *)source->text;
     size_t left = source->size, room = left / 2 * 3;
@@ -148,7 +117,7 @@ static bool read_all(int file, txt_buffer *bytes, txt_fault *fault) {
         if (got < 0 && errno == EINTR)
             continue;
         if (got <= 0)
-            return got == 0 || fail_system(fault, "read");
+            return got == 0 || txt_fail_system(fault, "read");
         const char *chunk = bytes->data + bytes->size;
         bytes->size += (size_t)got;
         if (bytes->size > TXT_MAX_BYTES)
@@ -169,7 +138,7 @@ bool txt_source_from_file(txt_source *source, const char *path, txt_fault *fault
     bool standard = strcmp(path, "-") == 0;
     int file = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return fail_system(fault, "read");
+        return txt_fail_system(fault, "read");
     bool whole = read_all(file, &source->owned, fault);
     if (!standard)
         close(file);
@@ -183,61 +152,4 @@ bool txt_source_from_file(txt_source *source, const char *path, txt_fault *fault
 void txt_source_free(txt_source *source) {
     txt_buffer_free(&source->owned);
     *source = (txt_source){0};
-}
-
-static bool write_all(int file, const char *bytes, size_t size) {
-    while (size) {
-        ssize_t written = write(file, bytes, size);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            return false;
-        bytes += written;
-        size -= (size_t)written;
-    }
-    return true;
-}
-
-/* mkstemp would ignore the umask. */
-static int create_beside(const char *path, txt_buffer *name) {
-    for (unsigned attempt = 0;; attempt++) {
-        txt_truncate(name, 0);
-        txt_printf(name, "%s.%ld.%u.tmp", path, (long)getpid(), attempt);
-        errno = ENOMEM;
-        int file =
-            name->failed ? -1 : open(name->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file >= 0 || errno != EEXIST)
-            return file;
-    }
-}
-
-static bool swap_in(const char *path, const struct stat *former, const char *bytes, size_t size,
-                    txt_fault *fault) {
-    txt_buffer name = {0};
-    int file = create_beside(path, &name);
-    if (file >= 0 && former)
-        fchmod(file, former->st_mode & 0777);
-    bool done = (file >= 0 && write_all(file, bytes, size) && fsync(file) == 0 &&
-                 rename(name.data, path) == 0) ||
-                fail_system(fault, "written");
-    if (file >= 0) {
-        close(file);
-        if (!done)
-            unlink(name.data);
-    }
-    txt_buffer_free(&name);
-    return done;
-}
-
-bool txt_replace_file(const char *path, const char *bytes, size_t size, txt_fault *fault) {
-    struct stat former;
-    if (stat(path, &former) != 0)
-        return swap_in(path, NULL, bytes, size, fault);
-    if (!S_ISREG(former.st_mode))
-        return txt_fail(fault, SCALEPLAN_ERROR_IO, 0,
-                        "cannot be replaced, since it is not a regular file.");
-    /* A link stays a link. */
-    char target[PATH_MAX];
-    return realpath(path, target) ? swap_in(target, &former, bytes, size, fault)
-                                  : fail_system(fault, "written");
 }

@@ -1,24 +1,10 @@
-/* Files and bytes to valid UTF-8, and text to files. */
+/* Files and bytes to valid UTF-8. */
 #ifndef SCALEPLAN_TEXT_SOURCE_H
 #define SCALEPLAN_TEXT_SOURCE_H
 
-#include "text/buffer.h"
+#include "text/fault.h"
 
 #define TXT_MAX_BYTES ((uint64_t)1 << 32)
-
-/* Why some text could not be read. The caller knows its name, and makes the error. */
-typedef struct txt_fault {
-    scaleplan_status status;
-    int line; /* 0 if there is none */
-    char message[320];
-} txt_fault;
-
-/* Both return false. */
-bool txt_fail(txt_fault *fault, scaleplan_status status, int line, const char *format, ...)
-    TXT_PRINTF(4, 5);
-bool txt_fail_memory(txt_fault *fault);
-/* Makes the error "NAME:LINE: message". */
-scaleplan_status txt_fault_error(const txt_fault *fault, const char *name, scaleplan_error **error);
 
 /* UTF-8 with no byte order mark and no NUL, not even at its end. Line ends are as they were. */
 typedef struct txt_source {
@@ -34,9 +20,6 @@ bool txt_source_from_file(txt_source *source, const char *path, txt_fault *fault
 void txt_source_free(txt_source *source);
 /* What messages call the file at `path`. */
 const char *txt_file_name(const char *path);
-
-/* Writes beside the file, then renames over it. */
-bool txt_replace_file(const char *path, const char *bytes, size_t size, txt_fault *fault);
 
 /* The number of the line that `at` is on, where `text` begins on `line`. */
 int txt_line_of(const char *text, const char *at, int line);

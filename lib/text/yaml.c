@@ -7,10 +7,12 @@
 #include "text/names.h"
 #include "text/parse.h"
 
-/* What aliases may add to the tree, in bytes: this much, and so much for each byte of text. */
+/* What aliases may add to the tree, in bytes: a start, so much for each byte of text, and at most.
+ */
 enum {
     ALIAS_BYTES = 16 << 20,
-    ALIAS_BYTES_PER_BYTE = 64
+    ALIAS_BYTES_PER_BYTE = 256,
+    MAX_ALIAS_BYTES = 512 << 20
 };
 
 typedef struct composer {
@@ -261,9 +263,28 @@ static bool compose_documents(composer *yaml, cJSON *documents) {
     return false;
 }
 
+/* libyaml compares each %TAG directive with all before it, before it gives any event. */
+static bool check_directives(const char *text, size_t size, int line, txt_fault *fault) {
+    enum {
+        MOST = 1000
+    };
+    int count = 0;
+    for (const char *at = text, *end = text + size; (at = memchr(at, '%', (size_t)(end - at)));
+         at++)
+        if (end - at > 4 && memcmp(at, "%TAG", 4) == 0 && (at[4] == ' ' || at[4] == '\t') &&
+            ++count > MOST)
+            return txt_fail(fault, SCALEPLAN_ERROR_LIMIT, txt_line_of(text, at, line),
+                            "has more than %d %%TAG directives. Remove them.", MOST);
+    return true;
+}
+
 cJSON *txt_parse_yaml(const char *text, size_t size, int line, txt_fault *fault) {
+    if (!check_directives(text, size, line, fault))
+        return NULL;
     composer yaml = {.text = text, .first_line = line, .fault = fault};
     yaml.budget = ALIAS_BYTES + ALIAS_BYTES_PER_BYTE * (int64_t)size;
+    if (yaml.budget > MAX_ALIAS_BYTES)
+        yaml.budget = MAX_ALIAS_BYTES;
     cJSON *documents = cJSON_CreateArray();
     if (!documents || !yaml_parser_initialize(&yaml.parser)) {
         cJSON_Delete(documents);

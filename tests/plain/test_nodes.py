@@ -341,6 +341,10 @@ class Movable(unittest.TestCase):
             self.assertTrue(self.movable(self.budget(selector, none)), selector)
         self.assertTrue(self.movable(self.budget({}, none, namespace="other")))
 
+    def test_a_value_that_is_listed_twice_selects_once(self):
+        selector = {"matchExpressions": [{"key": "app", "operator": "In", "values": ["web"] * 2}]}
+        self.assertTrue(self.movable(self.budget(selector, {"disruptionsAllowed": 1})))
+
     def test_budgets_by_what_they_allow(self):
         one, twin = {"disruptionsAllowed": 1}, pod("q", "m", "ReplicaSet/web")
         self.assertTrue(self.movable(self.budget({}, one)))

@@ -422,6 +422,8 @@ class Findings(unittest.TestCase):
             "priorityClassName": pod(priority="high"),
             "replicas must be": controller("Deployment", "d", replicas=1.5),
             "a taint needs": node(taints=["k=v:NoSchedule"]),
+            "at most 1000 taints": node(taints=[{"key": f"k{i}"} for i in range(1001)]),
+            "at most 1000 containerStatuses": pod(status={"containerStatuses": [{}] * 1001}),
             "scaleplan/price": node(metadata={"annotations": {"scaleplan/price": "$1"}}),
         }.items():
             done = run("convert", POOLS, bad)

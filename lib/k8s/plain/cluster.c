@@ -71,6 +71,17 @@ bool plain_keep_tree(cJSON **copy, const cJSON *tree) {
     return *copy || !tree;
 }
 
+void plain_put_tree(txt_buffer *key, const cJSON *tree) {
+    txt_put(key, txt_text(tree));
+    txt_put(key, txt_is_map(tree) ? "\x01" : txt_is_list(tree) ? "\x02" : "");
+    TXT_EACH(entry, tree) {
+        txt_put(key, entry->string);
+        txt_put(key, "\x03");
+        plain_put_tree(key, entry);
+    }
+    txt_put(key, "\x04");
+}
+
 const char *plain_key(plain_cluster *cluster, const char *kind, const char *space,
                       const char *name) {
     const char *parts[] = {kind, " ", space, "/", name};

@@ -186,6 +186,8 @@ typedef struct plain_object {
 /* cluster.c */
 const char *plain_keep_word(plain_cluster *cluster, const char *word);
 bool plain_keep_tree(cJSON **copy, const cJSON *tree);
+/* Appends text that is equal only for equal trees. */
+void plain_put_tree(txt_buffer *key, const cJSON *tree);
 /* "Kind namespace/name", in the cluster's key; NULL without memory. */
 const char *plain_key(plain_cluster *cluster, const char *kind, const char *space,
                       const char *name);

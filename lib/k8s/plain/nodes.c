@@ -54,7 +54,12 @@ static bool read_allocatable(plain_cluster *cluster, plain_node *node, const cJS
 static bool read_taints(plain_node *node, const cJSON *spec, txt_fault *fault) {
     if (!plain_expect_list(spec, "taints", fault))
         return false;
-    TXT_EACH(taint, txt_get(spec, "taints")) {
+    const cJSON *taints = txt_get(spec, "taints");
+    int most = (int)scaleplan_field_maximum(SCALEPLAN_KIND_NODE, SCALEPLAN_FIELD_TAINTS);
+    if (cJSON_GetArraySize(taints) > most)
+        return txt_fail(fault, SCALEPLAN_ERROR_LIMIT, txt_line(taints),
+                        "a Node may have at most %d taints.", most);
+    TXT_EACH(taint, taints) {
         const char *key = txt_text(txt_get(taint, "key"));
         if (!key || !*key)
             return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(taint),
@@ -62,7 +67,7 @@ static bool read_taints(plain_node *node, const cJSON *spec, txt_fault *fault) {
         node->starting |= plain_is_startup_taint(key);
         node->leaving |= plain_is_leaving_taint(key);
     }
-    return plain_keep_tree(&node->taints, txt_get(spec, "taints"));
+    return plain_keep_tree(&node->taints, taints);
 }
 
 static double time_of(const cJSON *parent, const char *key) {

@@ -216,6 +216,8 @@ bool plain_sum_requests(const cJSON *spec, const cJSON *status, plain_requests *
                         txt_fault *fault) {
     return check_containers(spec, "containers", fault) &&
            check_containers(spec, "initContainers", fault) &&
+           check_containers(status, "containerStatuses", fault) &&
+           check_containers(status, "initContainerStatuses", fault) &&
            sum_containers(spec, status, total, fault) &&
            apply_pod_level(spec, status, total, fault) &&
            merge_map(total, spec, "overhead", ADD, fault);

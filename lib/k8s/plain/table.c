@@ -26,3 +26,12 @@ void plain_table_free(plain_table *table) {
     txt_names_free(&table->names);
     free(table->entries);
 }
+
+bool plain_list_add(plain_list *list, size_t number) {
+    size_t *grown = txt_grow(list->at, &list->capacity, list->count, sizeof *grown);
+    if (!grown)
+        return false;
+    list->at = grown;
+    list->at[list->count++] = number;
+    return true;
+}

@@ -1,4 +1,4 @@
-/* Entries of one size, found by name or by number. */
+/* Entries of one size, found by name or by number; and lists of such numbers. */
 #ifndef SCALEPLAN_K8S_PLAIN_TABLE_H
 #define SCALEPLAN_K8S_PLAIN_TABLE_H
 
@@ -27,5 +27,13 @@ static inline void *plain_at(const plain_table *table, size_t number) {
 static inline size_t plain_count(const plain_table *table) {
     return table->names.count;
 }
+
+/* Start from {0}. */
+typedef struct plain_list {
+    size_t *at;
+    size_t count, capacity;
+} plain_list;
+
+bool plain_list_add(plain_list *list, size_t number);
 
 #endif
