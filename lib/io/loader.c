@@ -1,9 +1,10 @@
+/* Takes in the inputs and the options, and hands each input to its reader. */
 #include "io/loader.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/json.h"
+#include "io/documents.h"
 #include "io/spec.h"
 #include "text/escape.h"
 
@@ -52,13 +53,12 @@ static bool remember(io_strings *strings, char *text) {
     return true;
 }
 
-static bool is_open(scaleplan_loader *loader) {
+bool io_is_open(scaleplan_loader *loader) {
     return loader && !loader->error &&
            (!loader->finished || io_fail(loader, 0, "the loader has finished. Make a new one."));
 }
 
-/* Ends a public call. A step that failed and left no error ran out of memory. */
-static scaleplan_status conclude(scaleplan_loader *loader, bool done, scaleplan_error **error) {
+scaleplan_status io_conclude(scaleplan_loader *loader, bool done, scaleplan_error **error) {
     if (loader && !done)
         io_fail_memory(loader);
     return io_status(loader, error);
@@ -137,12 +137,12 @@ scaleplan_status scaleplan_loader_add_bytes(scaleplan_loader *loader, const char
     io_input input;
     txt_source source = {0};
     txt_fault fault;
-    bool read = is_open(loader) && name_input(loader, name, &input) &&
+    bool read = io_is_open(loader) && name_input(loader, name, &input) &&
                 (txt_source_from_bytes(&source, bytes, size, &fault)
                      ? read_source(loader, &input, &source)
                      : io_fail_fault(loader, io_tag(&input, 0), &fault));
     txt_source_free(&source);
-    return conclude(loader, read, error);
+    return io_conclude(loader, read, error);
 }
 
 scaleplan_status scaleplan_loader_add_file(scaleplan_loader *loader, const char *path,
@@ -151,12 +151,12 @@ scaleplan_status scaleplan_loader_add_file(scaleplan_loader *loader, const char 
     txt_source source = {0};
     txt_fault fault;
     path = path ? path : "";
-    bool read = is_open(loader) && name_input(loader, txt_file_name(path), &input) &&
+    bool read = io_is_open(loader) && name_input(loader, txt_file_name(path), &input) &&
                 (txt_source_from_file(&source, path, &fault)
                      ? read_source(loader, &input, &source)
                      : io_fail_fault(loader, io_tag(&input, 0), &fault));
     txt_source_free(&source);
-    return conclude(loader, read, error);
+    return io_conclude(loader, read, error);
 }
 
 static bool add_spec(scaleplan_loader *loader, scaleplan_field list, const char *spec) {
@@ -182,14 +182,15 @@ static bool add_spec(scaleplan_loader *loader, scaleplan_field list, const char 
 
 scaleplan_status scaleplan_loader_add_spec(scaleplan_loader *loader, scaleplan_field list,
                                            const char *spec, scaleplan_error **error) {
-    return conclude(loader, is_open(loader) && add_spec(loader, list, spec ? spec : ""), error);
+    return io_conclude(loader, io_is_open(loader) && add_spec(loader, list, spec ? spec : ""),
+                       error);
 }
 
 scaleplan_status scaleplan_loader_set(scaleplan_loader *loader, const char *assignment,
                                       scaleplan_error **error) {
     bool kept =
-        is_open(loader) && remember(&loader->assignments, strdup(assignment ? assignment : ""));
-    return conclude(loader, kept, error);
+        io_is_open(loader) && remember(&loader->assignments, strdup(assignment ? assignment : ""));
+    return io_conclude(loader, kept, error);
 }
 
 static bool check_option(scaleplan_loader *loader, const char *name) {
@@ -203,95 +204,8 @@ static bool check_option(scaleplan_loader *loader, const char *name) {
 scaleplan_status scaleplan_loader_set_option(scaleplan_loader *loader, const char *name,
                                              const char *value, scaleplan_error **error) {
     name = name ? name : "";
-    bool kept = is_open(loader) && check_option(loader, name) &&
+    bool kept = io_is_open(loader) && check_option(loader, name) &&
                 remember(&loader->options, strdup(name)) &&
                 remember(&loader->options, strdup(value ? value : ""));
-    return conclude(loader, kept, error);
-}
-
-static bool check_edits(scaleplan_loader *loader, const scaleplan_record *root) {
-    scaleplan_error *error = NULL;
-    return !scaleplan_record_status(root, &error) || io_fail_error(loader, 0, error);
-}
-
-static bool build(scaleplan_loader *loader, io_joined *whole) {
-    if (!loader->given.problem)
-        loader->given.problem = scaleplan_problem_new(NULL);
-    const scaleplan_record *given = scaleplan_problem_root(loader->given.problem);
-    for (size_t i = 0; given && loader->readers[i]; i++) {
-        if (!loader->states[i] || !loader->readers[i]->build)
-            continue;
-        if (!whole->problem)
-            whole->problem = scaleplan_problem_new(NULL);
-        scaleplan_record *built = scaleplan_problem_root(whole->problem);
-        if (!built)
-            return false;
-        bool added = loader->readers[i]->build(loader->states[i], loader, given, built);
-        if (!check_edits(loader, built) || !added)
-            return false;
-    }
-    return given;
-}
-
-static bool lay_over(scaleplan_loader *loader, io_joined *whole, scaleplan_problem **layer) {
-    scaleplan_problem *taken = *layer;
-    *layer = NULL;
-    return !taken || io_join(loader, whole, taken);
-}
-
-static bool edit(scaleplan_loader *loader, scaleplan_problem *problem) {
-    scaleplan_record *root = scaleplan_problem_root(problem);
-    if (!io_settle_ids(root))
-        return false;
-    for (size_t i = 0; i < loader->assignments.count; i++)
-        if (scaleplan_problem_set(problem, loader->assignments.at[i], &loader->error))
-            return false;
-    for (size_t i = 0; loader->readers[i]; i++) {
-        if (!loader->states[i] || !loader->readers[i]->adjust)
-            continue;
-        bool adjusted = loader->readers[i]->adjust(loader->states[i], loader, problem);
-        if (!check_edits(loader, root) || !adjusted)
-            return false;
-    }
-    return true;
-}
-
-static bool validate(scaleplan_loader *loader, const scaleplan_problem *problem) {
-    if (!scaleplan_record_has(scaleplan_problem_root(problem), SCALEPLAN_FIELD_NODE_TYPES))
-        return io_fail(loader, io_tag(&(io_input){.number = loader->inputs.count == 1}, 0),
-                       "no input gives node_types. List what can be launched, as in "
-                       "node_types: [{name: cpu, resources: {CPU: 8}}].");
-    if (loader->inputs.count > 1 && !io_check_joined(loader, scaleplan_problem_root(problem)))
-        return false;
-    scaleplan_error *error = NULL;
-    return !scaleplan_problem_validate(problem, &error) || io_fail_error(loader, 0, error);
-}
-
-scaleplan_status scaleplan_loader_finish(scaleplan_loader *loader, scaleplan_problem **problem,
-                                         scaleplan_error **error) {
-    io_joined whole = {0};
-    bool done = is_open(loader) && build(loader, &whole) &&
-                lay_over(loader, &whole, &loader->given.problem) &&
-                lay_over(loader, &whole, &loader->specs) && edit(loader, whole.problem) &&
-                validate(loader, whole.problem) && !loader->error;
-    *problem = NULL;
-    if (done) {
-        *problem = whole.problem;
-        whole.problem = NULL;
-        io_joined_free(&loader->given);
-        loader->finished = true;
-    }
-    io_joined_free(&whole);
-    return conclude(loader, done, error);
-}
-
-scaleplan_status scaleplan_loader_annotate(scaleplan_loader *loader,
-                                           const scaleplan_problem *problem, scaleplan_plan *plan,
-                                           scaleplan_error **error) {
-    bool done = loader && !loader->error && problem && plan &&
-                (loader->finished || io_fail(loader, 0, "call scaleplan_loader_finish first."));
-    for (size_t i = 0; done && loader->readers[i]; i++)
-        if (loader->states[i] && loader->readers[i]->annotate)
-            done = loader->readers[i]->annotate(loader->states[i], loader, problem, plan);
-    return conclude(loader, done && check_edits(loader, scaleplan_plan_root(plan)), error);
+    return io_conclude(loader, kept, error);
 }

@@ -21,4 +21,9 @@ struct scaleplan_loader {
     void *states[]; /* by reader; NULL until it claims an input */
 };
 
+/* Whether it can still take inputs; if it has finished, that becomes its error. */
+bool io_is_open(scaleplan_loader *loader);
+/* Ends a public call. A step that failed and left no error ran out of memory. */
+scaleplan_status io_conclude(scaleplan_loader *loader, bool done, scaleplan_error **error);
+
 #endif

@@ -23,6 +23,8 @@ typedef struct io_reader {
     void (*release)(void *state);
     /* The names that it takes through scaleplan_loader_set_option; ends in NULL. */
     const char *const *options;
+    /* If set, such as "a price list", its options are refused unless it has claimed an input. */
+    const char *options_need;
 
     /* Asked first, of each input: for text that is neither JSON nor YAML. */
     bool (*claims_text)(const io_input *input);

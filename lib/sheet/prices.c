@@ -259,6 +259,7 @@ const io_reader sheet_price_reader = {
     .state_size = sizeof(price_lists),
     .release = release,
     .options = (const char *const[]){"reserve", "where", NULL},
+    .options_need = "a price list",
     .claims_text = claims_text,
     .read_text = read_text,
     .build = build,

@@ -149,8 +149,16 @@ class Limits(Case):
         for first in ("x", "x" * 100_000):
             self.refused(["convert", self.save(f"n0: &n0 {first}\n{levels}")], "aliases multiply")
 
+    def test_many_tag_directives(self):
+        directives = "".join(f"%TAG !t{i}! tag:t\n" for i in range(1001))
+        self.refused(["convert", self.save(f"{directives}---\n{TYPES}")], "%TAG directives")
+
+    def test_an_option_for_no_input(self):
+        self.refused(["convert", self.save(TYPES), "--reserve", "CPU=1"], "is for a price list")
+
     def test_an_alias_for_each_of_many_nodes_is_ordinary(self):
-        first = "nodes:\n- &n {id: n, type: w, labels: {a: b, c: d}, used: {CPU: 1}}\n"
+        labels = json.dumps({f"label{i}": "value" for i in range(20)})
+        first = f"nodes:\n- &n {{id: n, type: w, labels: {labels}, used: {{CPU: 1}}}}\n"
         rest = "".join(f"- {{<<: *n, id: n{i}}}\n" for i in range(20_000))
         self.assertEqual(len(self.convert(self.save(TYPES + first + rest))["nodes"]), 20_001)
 

@@ -1,5 +1,5 @@
-#ifndef SCALEPLAN_IO_JSON_H
-#define SCALEPLAN_IO_JSON_H
+#ifndef SCALEPLAN_IO_DOCUMENTS_H
+#define SCALEPLAN_IO_DOCUMENTS_H
 
 #include "text/tree.h"
 
