@@ -79,7 +79,8 @@ bool io_refuse_key(io_decoder *decoder, scaleplan_kind kind, const char *key, co
     txt_buffer advice = {0};
     advise(&advice, kind, key);
     if (!advice.failed)
-        io_refuse(decoder, item, path, "unknown key \"%.80s\" in a %s. %s", key,
+        io_refuse(decoder, item, path, "unknown key \"%.80s\" in %s %s. %s", key,
+                  strchr("aeiou", *scaleplan_kind_name(kind)) ? "an" : "a",
                   scaleplan_kind_name(kind), advice.data);
     txt_buffer_free(&advice);
     return false;

@@ -147,3 +147,17 @@ const char *k8s_meant_ask(k8s_vocabulary *words, const char *name) {
     const char *proper = k8s_is_gpu(name) ? "GPU" : proper_name(words, name);
     return proper && strcmp(proper, name) ? proper : NULL;
 }
+
+const char *k8s_meant_key(const char *key, const char *const *known) {
+    const char *nearest = NULL;
+    for (size_t least = 3; key && *known; known++) {
+        size_t distance = scaleplan_spelling_distance(key, *known);
+        if (!strcmp(key, *known))
+            return NULL;
+        if (distance < least) {
+            least = distance;
+            nearest = *known;
+        }
+    }
+    return nearest;
+}

@@ -1,4 +1,4 @@
-/* Names of resources that are near misses. */
+/* Names of resources and of fields that are near misses. */
 #ifndef SCALEPLAN_K8S_SPELLING_H
 #define SCALEPLAN_K8S_SPELLING_H
 
@@ -23,5 +23,8 @@ const char *k8s_meant_offer(k8s_vocabulary *words, const char *name);
 const char *k8s_meant_ask(k8s_vocabulary *words, const char *name);
 /* "accelerator_type:X", with the same lifetime. */
 const char *k8s_accelerator_resource(k8s_vocabulary *words, const char *accelerator);
+
+/* The one of `known`, which ends in NULL, that a key is a near miss for; else NULL. */
+const char *k8s_meant_key(const char *key, const char *const *known);
 
 #endif

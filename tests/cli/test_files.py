@@ -149,6 +149,14 @@ class Limits(Case):
         for first in ("x", "x" * 100_000):
             self.refused(["convert", self.save(f"n0: &n0 {first}\n{levels}")], "aliases multiply")
 
+    def test_invisible_characters_are_named(self):
+        for name, text, words in (
+            ("a.yaml", f"{TYPES}\ufeff---\npolicy: {{}}\n", "byte order mark after"),
+            ("a.json", '{"version": 1}\n\ufeff{"version": 1}', "byte order mark after"),
+            ("b.yaml", f"version:\u00a01\n{TYPES}", "no-break space"),
+        ):
+            self.refused(["convert", self.save(text, name)], words)
+
     def test_many_tag_directives(self):
         directives = "".join(f"%TAG !t{i}! tag:t\n" for i in range(1001))
         self.refused(["convert", self.save(f"{directives}---\n{TYPES}")], "%TAG directives")

@@ -393,6 +393,23 @@ class Findings(unittest.TestCase):
         found = warnings(POOLS, *(pod(f"p{i}", schedulerName="x") for i in range(25)))
         self.assertEqual([len(found), sum("15 more" in text for text in found)], [11, 1])
 
+    def test_a_field_that_is_misspelt_or_misplaced(self):
+        def hints(template=None, **spec):
+            found = plan(POOLS, controller("Job", "j", template=template, **spec))["warnings"]
+            return [w["hint"] for w in found if w["code"] == "field-misspelt"]
+
+        move = ["Move it to the Pod's spec, beside containers."]
+        self.assertEqual(hints(paralelism=2), ["Rename it to parallelism."])
+        self.assertEqual(hints({"nodeselector": {}}), ["Rename it to nodeSelector."])
+        self.assertEqual(hints({"containers": [{"resource": {}}]}), ["Rename it to resources."])
+        self.assertEqual(hints({"containers": [{"tolerations": []}]}), move)
+        self.assertEqual(hints(nodeSelector={}), move)
+        real = {"hostname": "h", "resources": {}, "resourceClaims": [], "nodeSelector": {}}
+        self.assertEqual(hints(real, completionMode="Indexed", selector={}), [])
+
+    def test_only_a_group_makes_a_pod_custom(self):
+        self.assertEqual(launches(POOLS, {**pod(), "apiVersion": "v1.0"}), {"small": 1})
+
     def test_a_device_needs_an_equal_limit(self):
         def codes(limits):
             found = answer("lint -o json", POOLS, pod(containers=[container(limits, **{GPU: 1})]))
@@ -409,6 +426,8 @@ class Findings(unittest.TestCase):
             '"2 cores" is not a quantity': pod(containers=[container(cpu="2 cores")]),
             "not a quantity": pod(containers=[container(cpu=-1)]),
             "Did you mean Pod": {**pod(), "kind": "Pods"},
+            '" Pod " is no kind': {**pod(), "kind": " Pod "},
+            '"" is no kind': {**pod(), "kind": ""},
             'no field "limit"': pod(containers=[{"resources": {"limit": {"cpu": 1}}}]),
             'no field "cpu"': pod(containers=[{"resources": {"cpu": 1}}]),
             "containers must be a list": pod(containers={"name": "c"}),

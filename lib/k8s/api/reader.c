@@ -99,6 +99,12 @@ static bool check_kind(k8s_source source, const char *kind, const cJSON *object)
             return io_fail(source.loader, k8s_tag(source, txt_get(object, "kind")),
                            "there is no kind \"%s\". Did you mean %s?", kind, known[i]);
     }
+    const char *at = kind;
+    while (*at > ' ' && *at < 0x7f)
+        at++;
+    if (*at || at == kind)
+        return io_fail(source.loader, k8s_tag(source, txt_get(object, "kind")),
+                       "\"%.80s\" is no kind. Write it in ASCII letters, with no spaces.", kind);
     return true;
 }
 

@@ -291,10 +291,12 @@ bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scalepla
 /* apart.c */
 bool plain_keep_apart(plain_cluster *cluster);
 
+/* checks.c: `spec` is the Pod's, or its template's. */
+void plain_check_manifest(plain_cluster *cluster, const plain_object *object, const cJSON *spec);
+
 /* findings.c */
 void plain_warn(plain_cluster *cluster, uint64_t tag, const char *hint, const char *format, ...)
     TXT_PRINTF(4, 5);
-void plain_check_limits(plain_cluster *cluster, const plain_object *object, const cJSON *spec);
 void plain_warn_of_work(plain_cluster *cluster, const scaleplan_record *root);
 
 #endif

@@ -1,6 +1,4 @@
 /* Warnings of all that affects scheduling and that the plan leaves out. */
-#include <string.h>
-
 #include "k8s/plain/cluster.h"
 
 /* Of each kind; one more finding counts the rest. */
@@ -82,33 +80,6 @@ static void warn_of_gaps(plain_cluster *cluster, uint64_t tag, const char *id, u
             plain_warn(cluster, tag, gaps_in_words[gap].hint,
                        "%s has %s. The plan does not take that into account.", id,
                        gaps_in_words[gap].has);
-}
-
-static void check_limit(plain_cluster *cluster, const plain_object *object, const cJSON *request,
-                        const cJSON *limits) {
-    double asked = 0, limit = -1;
-    txt_fault fault;
-    const cJSON *stated = txt_get(limits, request->string);
-    if (!strchr(request->string, '/') || strstr(request->string, "kubernetes.io/") ||
-        !plain_read_quantity(request, &asked, &fault) || asked == 0 ||
-        (stated && plain_read_quantity(stated, &limit, &fault) && limit == asked))
-        return;
-    k8s_finding *finding = k8s_note(&cluster->findings, K8S_GPU_WITHOUT_LIMIT, K8S_ON_EVERY_PLAN,
-                                    io_tag_at(object->tag, txt_line(request)), NULL);
-    txt_printf(&finding->message,
-               "%s %s requests %s with no equal limit, so Kubernetes refuses the Pod.",
-               object->kind, object->name, request->string);
-    txt_printf(&finding->hint, "Under limits, write `%s: %s`.", request->string, txt_text(request));
-}
-
-void plain_check_limits(plain_cluster *cluster, const plain_object *object, const cJSON *spec) {
-    for (int init = 0; init < 2; init++) {
-        TXT_EACH(container, txt_get(spec, init ? "initContainers" : "containers")) {
-            TXT_EACH(request, txt_at(container, "resources.requests")) {
-                check_limit(cluster, object, request, txt_at(container, "resources.limits"));
-            }
-        }
-    }
 }
 
 /* The Pods of one that a cluster holds are among the Pods, if those are given. */

@@ -3,6 +3,7 @@ adapter_sources += files(
   'apart.c',
   'budgets.c',
   'build.c',
+  'checks.c',
   'cluster.c',
   'controllers.c',
   'findings.c',

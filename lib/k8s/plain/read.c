@@ -39,7 +39,8 @@ typedef bool reader(plain_cluster *cluster, const plain_object *object, txt_faul
 
 /* Custom resources reuse the names of built-in kinds: Volcano has a Job, and Longhorn a Node. */
 static bool is_built_in(const char *version) {
-    return !version || !strchr(version, '.') || strstr(version, ".k8s.io/");
+    return !version || !strchr(version, '.') || !strchr(version, '/') ||
+           strstr(version, ".k8s.io/");
 }
 
 static const struct {

@@ -199,7 +199,7 @@ bool plain_read_shape(plain_cluster *cluster, const plain_object *object, const 
             return false;
     }
     if (!pod->admitted && pod->role != PLAIN_BOUND && pod->role != PLAIN_DAEMON)
-        plain_check_limits(cluster, object, spec);
+        plain_check_manifest(cluster, object, spec);
 
     put_key(&cluster->key, object->space, &shape);
     size_t known = plain_count(&cluster->shapes);

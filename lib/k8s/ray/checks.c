@@ -35,25 +35,10 @@ static void check_limits(ray_cluster *cluster, const cJSON *resources, const cha
     }
 }
 
-/* The known key that `key` is close to without being one; else NULL. `known` ends in NULL. */
-static const char *meant_key(const char *key, const char *const *known) {
-    const char *nearest = NULL;
-    for (size_t least = 3; key && *known; known++) {
-        size_t distance = scaleplan_spelling_distance(key, *known);
-        if (!strcmp(key, *known))
-            return NULL;
-        if (distance < least) {
-            least = distance;
-            nearest = *known;
-        }
-    }
-    return nearest;
-}
-
 static void check_spelling(ray_cluster *cluster, const ray_group *group, const cJSON *map,
                            const char *const *known) {
     TXT_EACH(entry, map) {
-        const char *meant = meant_key(entry->string, known);
+        const char *meant = k8s_meant_key(entry->string, known);
         if (!meant || k8s_device_of(entry->string))
             continue;
         k8s_finding *finding =
@@ -68,7 +53,7 @@ static void check_spelling(ray_cluster *cluster, const ray_group *group, const c
 void ray_check_fields(ray_cluster *cluster, k8s_source source, const cJSON *map,
                       const char *const *known) {
     TXT_EACH(entry, map) {
-        const char *meant = meant_key(entry->string, known);
+        const char *meant = k8s_meant_key(entry->string, known);
         /* The older serveConfig has the same fields in camel case. */
         if (!meant || ray_option(map, meant) == entry)
             continue;
