@@ -42,3 +42,11 @@ done
 plans /usr/bin/python3 "$wheel"
 plans python dist/scaleplan-*.tar.gz
 plans python "git+file://$scratch/checkout"
+
+# An editable install follows the sources.
+python -m venv --without-pip --system-site-packages editable
+quietly editable/bin/python -m pip install --no-build-isolation --no-deps -e checkout
+echo 'EDITED = True' >>checkout/bindings/python/scaleplan/__init__.py
+editable/bin/python -c 'import scaleplan
+print(scaleplan.EDITED and scaleplan.plan("gpu-burst.yaml").to_json(), end="")' | diff expected -
+echo "ok: editable"

@@ -1,14 +1,8 @@
-# The build folder gets a package that PYTHONPATH=build/bindings/python can import. Only a wheel
-# installs it.
+# The build folder gets a copy of the package beside its library, for an editable install or
+# PYTHONPATH=build/bindings/python. Only a wheel installs it.
 fs = import('fs')
 python_package = []
-python_folders = {}
+python_install = {'install': get_option('wheel'), 'install_tag': 'python-runtime'}
+python_site = get_option('wheel') ? import('python').find_installation().get_install_dir() : ''
 subdir('scaleplan')
 alias_target('python-package', python_package)
-
-if get_option('wheel')
-  python = import('python').find_installation()
-  foreach folder, sources : python_folders
-    python.install_sources(sources, subdir: folder)
-  endforeach
-endif

@@ -18,7 +18,7 @@ PLANNER = CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p)
 OBSERVER = CFUNCTYPE(None, c_void_p, c_int, c_double, c_char_p, c_char_p)
 
 # Values of scaleplan_field, which are permanent.
-NODE_TYPES, DEMANDS, GANGS, FLOORS = 4, 6, 7, 8
+NODES, DEMANDS, GANGS, FLOORS, WORKLOADS = 5, 6, 7, 8, 41
 
 _P, _TEXT, _SIZE = c_void_p, c_char_p, c_size_t
 

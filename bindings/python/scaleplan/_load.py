@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from ctypes import byref, c_bool, c_double
 from typing import Any, Union
 
+from ._errors import InvalidError
 from ._library import (
     DEMANDS,
     FLOORS,
@@ -22,11 +23,12 @@ from ._library import (
     receive,
     write_tree,
 )
-from ._problem import Problem
+from ._problem import Demand, Gang, Problem
 from ._records import build, to_json
 
 Source = Union[Problem, Mapping[str, Any], FilePath, bytes]
 """A problem or a manifest: as an object, as a file's path, or as a file's bytes."""
+Option = Union[str, float, Iterable[str], Mapping[str, Union[str, float]], None]
 
 
 class Origins:
@@ -68,26 +70,31 @@ AnyProblem = Union[LoadedProblem, Source]
 
 
 def load(
-    *sources: Source,
-    demands: Iterable[str] = (),
-    floors: Iterable[str] = (),
-    gangs: Iterable[str] = (),
-    set: Iterable[str] = (),
-    **options: str | float,
+    *sources: AnyProblem,
+    demands: Iterable[str | Demand | Mapping[str, Any]] = (),
+    floors: Iterable[str | Demand | Mapping[str, Any]] = (),
+    gangs: Iterable[str | Gang | Mapping[str, Any]] = (),
+    set: Iterable[str] | Mapping[str, Any] = (),
+    **options: Option,
 ) -> LoadedProblem:
     """Joins problems and Kubernetes manifests, as the command line does with its files.
 
-    The keywords are the command line's options: `demands=["GPU=1,count=3"]`,
-    `set=["policy.max_nodes=10"]`, `cluster="train"`.
+    The keywords are the command line's input options: `demands=["GPU=1,count=3"]`,
+    `set={"policy.max_nodes": 10}`, `cluster="train"`.
     """
     loader = make("loader", "new")
     for name, value in options.items():
-        call(c.loader_set_option, loader, encode(name.replace("_", "-")), encode(str(value)))
+        if value is not None and name in ("effort", "scheduler"):
+            call(c.loader_set, loader, encode(f"policy.{name}={value}"))
+        elif value is not None:
+            call(c.loader_set_option, loader, encode(name.replace("_", "-")), option_text(value))
     for number, source in enumerate(sources, 1):
         _add(loader, source, "<problem>" if len(sources) == 1 else f"<input {number}>")
     for field, specs in ((DEMANDS, demands), (FLOORS, floors), (GANGS, gangs)):
         for spec in _each(specs):
             call(c.loader_add_spec, loader, field, spec)
+    if isinstance(set, Mapping):
+        set = [f"{path}={to_json(value).decode()}" for path, value in set.items()]
     for assignment in _each(set):
         call(c.loader_set, loader, assignment)
     return LoadedProblem(receive("problem", c.loader_finish, loader), Origins(loader))
@@ -104,13 +111,36 @@ def edited(problem: LoadedProblem, edit: Callable[[Owned], None]) -> LoadedProbl
     return LoadedProblem(tree, problem._origins)
 
 
-def _each(texts: Iterable[str]) -> list[bytes]:
-    return [encode(text) for text in ([texts] if isinstance(texts, str) else texts)]
+def option_text(value: Option) -> bytes:
+    """A keyword's value as the command line spells it: "a,b" for a list, "a=1,b=2" for a dict."""
+    if isinstance(value, Mapping):
+        value = [f"{key}={entry}" for key, entry in value.items()]
+    return encode(",".join(map(str, _listed(value))))
 
 
-def _add(loader: Owned, source: Source, name: str) -> None:
+def _listed(value: Any) -> Iterable[Any]:
+    several = isinstance(value, Iterable) and not isinstance(value, (str, Mapping))
+    return value if several else [value]
+
+
+def _each(specs: Any) -> list[bytes]:
+    return [encode(spec) if isinstance(spec, str) else to_json(spec) for spec in _listed(specs)]
+
+
+def _add(loader: Owned, source: AnyProblem, name: str) -> None:
+    if isinstance(source, str) and "\n" in source:
+        raise InvalidError("a str is taken as a path. Give a document as bytes: text.encode().")
     if isinstance(source, (str, os.PathLike)):
         call(c.loader_add_file, loader, encode(source))
         return
-    document = source if isinstance(source, bytes) else to_json(source)
+    if isinstance(source, (bytes, bytearray)):
+        document = bytes(source)
+    elif isinstance(source, LoadedProblem):
+        document = source.to_json().encode()
+    elif isinstance(source, (Problem, Mapping)):
+        document = to_json(source)
+    else:
+        raise InvalidError(
+            f"{name} is a {type(source).__name__}. Give a Problem, a dict, a path or bytes."
+        )
     call(c.loader_add_bytes, loader, encode(name), document, len(document))

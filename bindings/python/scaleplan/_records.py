@@ -63,8 +63,8 @@ def _plain(value: Any) -> Any:
 
 
 def to_json(value: Any) -> bytes:
-    text = json.dumps(value, default=_plain, separators=(",", ":"))
+    text = json.dumps(value, default=_plain, separators=(",", ":"), ensure_ascii=False)
     if "NaN" in text or "Infinity" in text:
         # JSON has neither. As text they reach the library, whose error names their field.
-        text = json.dumps(json.loads(text, parse_constant=str))
-    return text.encode()
+        text = json.dumps(json.loads(text, parse_constant=str), ensure_ascii=False)
+    return text.encode(errors="surrogatepass")  # which the library refuses, as it should

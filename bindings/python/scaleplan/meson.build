@@ -2,9 +2,8 @@ sources = files(
   '__init__.py', '_errors.py', '_library.py', '_load.py', '_plan.py', '_problem.py', '_records.py',
   '_solve.py', '_tracker.py', 'py.typed', 'sim.py',
 )
-python_folders += {'scaleplan': sources}
-foreach source : get_option('wheel') ? [] : sources
-  python_package += fs.copyfile(source)
+foreach source : sources
+  python_package += fs.copyfile(source, install_dir: python_site / 'scaleplan', kwargs: python_install)
 endforeach
 
 # One unversioned library of the core and the adapters, since a wheel cannot hold soname links.
@@ -14,8 +13,7 @@ python_package += shared_library(
   dependencies: adapter_build_dep,
   link_args: '-Wl,--version-script=' + core_symbols,
   link_depends: core_symbols,
-  install: get_option('wheel'),
-  install_tag: 'python-runtime',
+  kwargs: python_install,
 )
 
 subdir('ray')

@@ -11,14 +11,16 @@ from contextlib import ExitStack, contextmanager
 from ctypes import c_void_p
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Union
+from typing import Any
 
 from ._errors import FileError
 from ._library import (
     DEMANDS,
     GANGS,
+    NODES,
     OBSERVER,
     PLANNER,
+    WORKLOADS,
     FilePath,
     Owned,
     c,
@@ -29,7 +31,7 @@ from ._library import (
     receive,
     receive_text,
 )
-from ._load import AnyProblem, loaded
+from ._load import AnyProblem, Option, loaded, option_text
 from ._problem import Demand, Gang
 from ._records import to_json
 from ._solve import AnyPlan, plan_document
@@ -63,34 +65,43 @@ class Event:
 
 Planner = Callable[[dict[str, Any]], AnyPlan]
 Observer = Callable[[Event], object]
-Setting = Union[str, float, Sequence[str]]
 
 
-class _Callbacks:
-    """The user's functions as C calls them. An exception cannot cross C, so it waits here."""
+def _planner_for_c(planner: Planner, failures: list[BaseException]) -> Any:
+    def plan(_context: object, problem: int, lent_plan: int) -> int:
+        try:
+            asked = json.loads(receive_text(c.json_write, c.problem_root(problem)))
+            answer = plan_document(planner(asked))
+            call(c.json_read, c.plan_root(lent_plan), b"<plan>", answer, len(answer))
+        except BaseException as failure:
+            failures.append(failure)
+            return 1
+        return 0
 
-    def __init__(self, planner: Planner, observer: Observer) -> None:
-        self.failures: list[BaseException] = []
-        failures = self.failures  # no reference to self, so that no cycle delays freeing
+    return PLANNER(plan)
 
-        def plan(_context: object, problem: int, lent_plan: int) -> int:
-            try:
-                asked = json.loads(receive_text(c.json_write, c.problem_root(problem)))
-                answer = plan_document(planner(asked))
-                call(c.json_read, c.plan_root(lent_plan), b"<plan>", answer, len(answer))
-            except BaseException as failure:
-                failures.append(failure)
-                return 1
-            return 0
 
-        def observe(_context: object, event: int, at: float, node: bytes, job: bytes) -> None:
-            try:
-                if not failures:
-                    observer(Event(_EVENTS[event], at, decode(node), decode(job) if job else None))
-            except BaseException as failure:
-                failures.append(failure)
+def _observer_for_c(observer: Observer, failures: list[BaseException]) -> Any:
+    def observe(_context: object, event: int, at: float, node: bytes, job: bytes) -> None:
+        try:
+            if not failures:
+                observer(Event(_EVENTS[event], at, decode(node), decode(job) if job else None))
+        except BaseException as failure:
+            failures.append(failure)
 
-        self.planner, self.observer = PLANNER(plan), OBSERVER(observe)
+    return OBSERVER(observe)
+
+
+def _work_in_c(work: Demand | Gang | Mapping[str, Any]) -> tuple[Owned, int]:
+    """A problem that holds the work, and its record there."""
+    fields = work if isinstance(work, Mapping) else vars(work)
+    if "movable" in fields:
+        node = {"id": "job", "type": "job", "workloads": [work]}
+        holder = read_tree("problem", to_json({"nodes": [node]}))
+        return holder, c.record_at(c.record_at(holder.root, NODES, 0), WORKLOADS, 0)
+    key, field = ("gangs", GANGS) if "bundles" in fields else ("demands", DEMANDS)
+    holder = read_tree("problem", to_json({key: [work]}))
+    return holder, c.record_at(holder.root, field, 0)
 
 
 class Simulation:
@@ -107,19 +118,21 @@ class Simulation:
         problem: AnyProblem,
         planner: Planner | None = None,
         observer: Observer | None = None,
-        **settings: Setting,
+        **settings: Option,
     ) -> None:
         self._sim = receive("sim", c.sim_new, loaded(problem)._tree)
         self._in_use = threading.Lock()
         for name, value in settings.items():
-            listed = isinstance(value, Sequence) and not isinstance(value, str)
-            text = ",".join(value) if listed else str(value)  # type: ignore[arg-type]
-            call(c.sim_set, self._sim, encode(name), encode(text))
-        self._callbacks = _Callbacks(planner or dict, observer or id)
+            if value is not None:
+                call(c.sim_set, self._sim, encode(name), option_text(value))
+        # An exception cannot cross C, so a callback leaves it here.
+        self._failures: list[BaseException] = []
         if planner is not None:
-            c.sim_set_planner(self._sim, self._callbacks.planner, None)
+            self._planner = _planner_for_c(planner, self._failures)
+            c.sim_set_planner(self._sim, self._planner, None)
         if observer is not None:
-            c.sim_set_observer(self._sim, self._callbacks.observer, None)
+            self._observer = _observer_for_c(observer, self._failures)
+            c.sim_set_observer(self._sim, self._observer, None)
 
     @contextmanager
     def _alone(self) -> Iterator[Owned]:
@@ -136,11 +149,9 @@ class Simulation:
         submit_s: float | None = None,
         duration_s: float = math.inf,
     ) -> None:
-        """Adds a demand or a gang that arrives at `submit_s`, by default now. Without a duration
-        it runs until `finish`."""
-        is_gang = "bundles" in work if isinstance(work, Mapping) else isinstance(work, Gang)
-        holder = read_tree("problem", to_json({"gangs" if is_gang else "demands": [work]}))
-        record = c.record_at(holder.root, GANGS if is_gang else DEMANDS, 0)
+        """Adds a demand, a gang or a workload that arrives at `submit_s`, by default now. Without
+        a duration it runs until `finish`. Consolidation may move demands and movable workloads."""
+        _holder, record = _work_in_c(work)
         at = self.now_s if submit_s is None else submit_s
         with self._alone() as sim:
             call(c.sim_submit, sim, record, at, duration_s)
@@ -187,8 +198,8 @@ class Simulation:
             try:
                 call(function, sim, argument)
             finally:
-                if self._callbacks.failures:
-                    raise self._callbacks.failures.pop() from None
+                if self._failures:
+                    raise self._failures.pop() from None
 
     def summary(self) -> dict[str, Any]:
         """The results so far, as `scaleplan simulate -o json` gives them."""
@@ -223,7 +234,7 @@ def simulate(
     trace: FilePath | bytes,
     planner: Planner | None = None,
     observer: Observer | None = None,
-    **settings: Setting,
+    **settings: Option,
 ) -> Simulation:
     """Replays a whole trace, and returns the finished run."""
     run = Simulation(problem, planner, observer, **settings)

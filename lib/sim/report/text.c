@@ -81,6 +81,8 @@ static void put_comparison(txt_buffer *out, const sim_results *runs, size_t coun
     txt_put(&rows, "\tcost\tmean wait\tp99 wait\tlaunches\tunfinished\n");
     for (const sim_results *run = runs; run < runs + count; run++) {
         const sim_counts *counts = &run->sim->counts;
+        if (!run->sim->settings.name)
+            txt_printf(&rows, "run %td", run - runs + 1);
         view_cell(&rows, run->sim->settings.name);
         txt_printf(&rows, "%s\t%s\t%s\t%zu\t%zu\n", txt_format_fixed(run->cost, 2).text,
                    view_duration(run->wait_mean).text, view_duration(run->wait_p99).text,
