@@ -19,8 +19,10 @@ adapter_sources += files(
   'sim.c',
   'snapshot.c',
   'support.c',
+  'trace/header.c',
   'trace/pods.c',
   'trace/read.c',
   'trace/table.c',
+  'trace/times.c',
   'unpack.c',
 )

@@ -78,8 +78,8 @@ void scaleplan_sim_free(scaleplan_sim *sim) {
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         free(lists[i].at);
     txt_names *const names[] = {
-        &sim->texts,   &sim->resources,  &sim->type_names,      &sim->node_ids,
-        &sim->job_ids, &sim->shape_keys, &sim->ignored_columns, &sim->settings.old_accelerators};
+        &sim->texts,   &sim->resources,  &sim->type_names, &sim->node_ids,
+        &sim->job_ids, &sim->shape_keys, &sim->ignored,    &sim->settings.old_accelerators};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         txt_names_free(names[i]);
     free(sim->types);

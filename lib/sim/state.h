@@ -213,7 +213,7 @@ struct scaleplan_sim {
 
     txt_names texts; /* owns all other text */
     txt_names resources, type_names, node_ids, job_ids, shape_keys;
-    txt_names ignored_columns; /* of traces */
+    txt_names ignored; /* what traces held that the run leaves out, in words */
     sim_type *types;
     size_t listed_type_count, resident_tasks;
     sim_list nodes, jobs, shapes;

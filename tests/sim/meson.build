@@ -5,7 +5,8 @@ endif
 test('sim',
      executable('test-sim', 'bills.c', 'chaos.c', 'traces.c',
                 dependencies: [criterion, support_dep, adapters_dep]),
-     suite: 'sim', timeout: 900)
+     depends: comma_locale, env: {'LOCPATH': meson.current_build_dir() / '../io'}, suite: 'sim',
+     timeout: 900)
 test('sim-allocation',
      executable('sim-allocation', 'allocation.c', objects: library_objects,
                 dependencies: failing_malloc_dep),

@@ -1,6 +1,8 @@
 /* Each way to write one trace must give the same run, and each mistake must be named. */
 #include "runs.h"
 
+#include <locale.h>
+
 #define PROBLEM                                                                                    \
     "{policy: {idle_timeout_s: 100}, node_types: [{name: c, price: 3600, resources: {CPU: 2.5, "   \
     "memory: 4Gi}}, {name: g, price: 36000, accelerator_type: A10G, resources: {CPU: 4, memory: "  \
@@ -80,6 +82,34 @@ Test(traces, a_list_of_finished_pods) {
     expect_the_run(list, strlen(list));
 }
 
+#define WANTS(product)                                                                             \
+    "\"affinity\": {\"nodeAffinity\": {\"requiredDuringSchedulingIgnoredDuringExecution\": "       \
+    "{\"nodeSelectorTerms\": [{\"matchExpressions\": [{\"key\": \"nvidia.com/gpu.product\", "      \
+    "\"operator\": \"In\", \"values\": [\"" product "\"]}]}]}}}"
+#define FINISHED(name, spec) POD(name, "10:00:00", spec, "Succeeded", "10:00:00", "10:01:00")
+
+Test(traces, a_pod_keeps_the_accelerator_of_its_affinity) {
+    scaleplan_sim *sim =
+        replayed(PROBLEM, "",
+                 "{\"items\": [" FINISHED("a10g", WANTS("NVIDIA-A10G")) "," FINISHED(
+                     "t4", WANTS("Tesla-T4")) "]}");
+    EXPECT_FIGURE(sim, "finished", 1);
+    expect_written(sim, SCALEPLAN_SIM_JSON,
+                   "\"id\": \"t4\", \"count\": 1, \"reason\": \"no_match\"");
+    scaleplan_sim_free(sim);
+}
+
+Test(traces, storage_counts_only_if_a_type_lists_it) {
+    const char *list = "{\"items\": [" FINISHED("a", ASKS("\"ephemeral-storage\": \"2Gi\"")) "]}";
+    scaleplan_sim *sim = replayed(PROBLEM, "", list);
+    EXPECT_FIGURE(sim, "finished", 1);
+    expect_written(sim, SCALEPLAN_SIM_TEXT, "requests for ephemeral-storage");
+    scaleplan_sim_free(sim);
+    sim = replayed("node_types: [{name: c, resources: {ephemeral-storage: 1Gi}}]", "", list);
+    EXPECT_FIGURE(sim, "finished", 0);
+    scaleplan_sim_free(sim);
+}
+
 Test(traces, mistakes_are_named_with_their_line) {
     const char *const cases[][2] = {
         {"", "no row names the columns submit_s and duration_s"},
@@ -147,7 +177,7 @@ Test(traces, an_accelerator_counts_under_any_of_its_headings) {
 
 Test(traces, ignored_columns_are_named) {
     scaleplan_sim *sim = replayed(PROBLEM, "", "submit_s,duration_s,disk,team\n0,1,16 GB,search");
-    expect_written(sim, SCALEPLAN_SIM_TEXT, "were ignored: disk, team.\n");
+    expect_written(sim, SCALEPLAN_SIM_TEXT, "Ignored in the trace: column disk, column team.\n");
     scaleplan_sim_free(sim);
 }
 
@@ -159,4 +189,34 @@ Test(traces, names_stay_text) {
     expect_written(sim, SCALEPLAN_SIM_TEXT, "\\x1b[2J");
     expect_written(sim, SCALEPLAN_SIM_JSON, "\\\"\\u001b[2J");
     scaleplan_sim_free(sim);
+}
+
+static scaleplan_sim *replayed_on_a_price_list(void) {
+    const char *prices = "name;vcpu;memory_gib;gpus;gpu_model;price\ng;4,5;7,5;1;A10G;1,25\n";
+    scaleplan_loader *loader = scaleplan_loader_new();
+    scaleplan_problem *problem = NULL;
+    scaleplan_sim *sim = NULL;
+    MUST(scaleplan_loader_add_bytes(loader, "prices", prices, strlen(prices), &error));
+    MUST(scaleplan_loader_finish(loader, &problem, &error));
+    MUST(scaleplan_sim_new(problem, &sim, &error));
+    MUST(scaleplan_sim_set(sim, "boot_s", "0.5", &error));
+    add_trace(sim, CLEAN);
+    MUST(scaleplan_sim_advance(sim, INFINITY, &error));
+    scaleplan_problem_free(problem);
+    scaleplan_loader_free(loader);
+    return sim;
+}
+
+Test(traces, a_decimal_comma_locale_changes_nothing) {
+    if (!setlocale(LC_ALL, "de_DE"))
+        cr_skip_test("there is no German locale here");
+    scaleplan_sim *sim = replayed_on_a_price_list();
+    EXPECT_FIGURE(sim, "cost", 1.25 * 1510 / 3600);
+    char *page = written(sim, SCALEPLAN_SIM_HTML), *json = written(sim, SCALEPLAN_SIM_JSON);
+    setlocale(LC_ALL, "C");
+    expect_written(sim, SCALEPLAN_SIM_HTML, page);
+    expect_written(sim, SCALEPLAN_SIM_JSON, json);
+    scaleplan_sim_free(sim);
+    scaleplan_text_free(page);
+    scaleplan_text_free(json);
 }

@@ -43,10 +43,10 @@ static bool keeps_idle_nodes(const scaleplan_sim *sim) {
 /* What shaped the figures, and may not have been meant to. */
 static void put_notes(txt_buffer *out, const scaleplan_sim *sim) {
     txt_buffer rows = {0};
-    for (size_t i = 0; i < sim->ignored_columns.count; i++) {
-        txt_put(&rows, i ? ", " : "These columns of the trace were ignored: ");
-        txt_put_terminal(&rows, sim->ignored_columns.at[i]);
-        txt_put(&rows, i + 1 == sim->ignored_columns.count ? ".\n" : "");
+    for (size_t i = 0; i < sim->ignored.count; i++) {
+        txt_put(&rows, i ? ", " : "Ignored in the trace: ");
+        txt_put_terminal(&rows, sim->ignored.at[i]);
+        txt_put(&rows, i + 1 == sim->ignored.count ? ".\n" : "");
     }
     if (keeps_idle_nodes(sim))
         txt_put(&rows, "Idle nodes were never removed, since the policy has no idle_timeout_s.\n");

@@ -1,8 +1,17 @@
 /* Telling which kind of trace a file is. */
+#include <stdio.h>
+#include <string.h>
+
 #include "sim/trace/readers.h"
 
-#include <stdlib.h>
-#include <string.h>
+#define MOST_IGNORED 20
+
+bool sim_note_ignored(scaleplan_sim *sim, const char *what, const char *name) {
+    char words[160];
+    snprintf(words, sizeof words, "%s%s", what, name);
+    return sim->ignored.count == MOST_IGNORED || txt_names_add(&sim->ignored, words) != TXT_NONE ||
+           sim_fail_memory(sim);
+}
 
 static bool mentions(const txt_source *source, const char *word) {
     size_t length = strlen(word);

@@ -6,6 +6,8 @@
 #include "sheet/table.h"
 #include "sim/state.h"
 
+/* For the summary, as in ("column ", "team"). */
+bool sim_note_ignored(scaleplan_sim *sim, const char *what, const char *name);
 bool sim_is_trace_header(const sheet_row *row);
 bool sim_read_trace_table(scaleplan_sim *sim, sheet_table *table);
 bool sim_read_pods(scaleplan_sim *sim, const char *name, const txt_source *source,
