@@ -21,23 +21,37 @@ txt_cursor txt_cursor_open(const cJSON *list) {
                         .pattern_budget = PATTERN_BYTES + size / 8};
 }
 
+static void put_key(txt_buffer *json, const char *key) {
+    txt_put(json, json->failed || json->data[json->size - 1] == '{' ? "\"" : ",\"");
+    txt_put(json, key);
+    txt_put(json, "\":");
+}
+
 static bool split_pruned(txt_cursor *cursor) {
     const txt_pruned *pruned = &cursor->pruned;
+    txt_buffer *varying = &cursor->varying;
+    const char *open = NULL;
     size_t copied = 0;
-    txt_truncate(&cursor->varying, 0);
-    txt_put(&cursor->varying, "{");
+    txt_truncate(varying, 0);
+    txt_put(varying, "{");
     for (size_t i = 0; i < pruned->varying_count; i++) {
         const txt_span *span = &pruned->varying[i];
-        txt_append(&cursor->pattern, pruned->text.data + copied, span->start - copied);
+        /* The value's first byte stays, to tell text from a map. */
+        txt_append(&cursor->pattern, pruned->text.data + copied, span->start + 1 - copied);
         copied = span->start + span->size;
-        txt_put(&cursor->varying, i ? ",\"" : "\"");
-        txt_put(&cursor->varying, span->key);
-        txt_put(&cursor->varying, "\":");
-        txt_append(&cursor->varying, pruned->text.data + span->start, span->size);
+        if (open && span->parent != open)
+            txt_put(varying, "}");
+        if (span->parent && span->parent != open) {
+            put_key(varying, span->parent);
+            txt_put(varying, "{");
+        }
+        open = span->parent;
+        put_key(varying, span->key);
+        txt_append(varying, pruned->text.data + span->start, span->size);
     }
     txt_append(&cursor->pattern, pruned->text.data + copied, pruned->text.size - copied);
-    txt_put(&cursor->varying, "}");
-    return !cursor->pattern.failed && !cursor->varying.failed;
+    txt_put(varying, open ? "}}" : "}");
+    return !cursor->pattern.failed && !varying->failed;
 }
 
 /* NULL with no fault leaves the item to be read whole, so that a message quotes the real text. */
@@ -55,7 +69,7 @@ static cJSON *parse_wanted(scanner *text, txt_cursor *cursor) {
     const txt_buffer *part = known == TXT_NONE ? &cursor->pruned.text : &cursor->varying;
     cJSON *item = txt_parse_value(
         &(scanner){part->data, part->data + part->size, text->line, &fault}, ITEM_DEPTH);
-    if (item && (known != TXT_NONE || cursor->suffices(item))) {
+    if (item && cursor->suffices(item)) {
         cursor->like = known == TXT_NONE ? TXT_NONE : cursor->marks[known];
         text->at = rest.at;
         text->line = rest.line;
@@ -93,7 +107,8 @@ const cJSON *txt_cursor_next(txt_cursor *cursor) {
 }
 
 bool txt_cursor_remember(txt_cursor *cursor, size_t mark) {
-    if (!cursor->pattern.size || cursor->pattern.size > cursor->pattern_budget)
+    if (!cursor->pattern.size || cursor->pattern.size > cursor->pattern_budget ||
+        cursor->pruned.has_escaped_key)
         return true;
     cursor->pattern_budget -= cursor->pattern.size;
     size_t *marks =

@@ -17,25 +17,26 @@ typedef struct txt_member {
     const char *key;
     size_t size;
     const struct txt_member *inner; /* NULL for all that it holds */
-    bool varies;                    /* text in which items differ that are otherwise alike */
+    bool varies; /* text or a map in which like items differ; at most one map down */
 } txt_member;
 #define TXT_MEMBER(key, inner)                                                                     \
     { key, sizeof(key) - 1, inner, false }
 #define TXT_VARYING(key)                                                                           \
     { key, sizeof(key) - 1, NULL, true }
 
-#define TXT_MAX_VARYING 4
+#define TXT_MAX_VARYING 8
 
 typedef struct txt_span {
-    const char *key;
+    const char *parent, *key; /* the former is NULL at the top of the item */
     size_t start, size;
 } txt_span;
 
-/* An item's wanted members, and where among them the varying values are that are not empty. */
+/* An item's wanted members, and where among them the varying values are, but for empty text. */
 typedef struct txt_pruned {
     txt_buffer text;
     txt_span varying[TXT_MAX_VARYING];
     size_t varying_count;
+    bool has_escaped_key; /* which may be a varying one */
 } txt_pruned;
 
 typedef struct txt_cursor {
@@ -45,7 +46,7 @@ typedef struct txt_cursor {
     const txt_member *wanted;
     bool (*suffices)(const cJSON *item);
     /* TXT_NONE, or what txt_cursor_remember was told of an earlier item that is like this one. The
-     * item is then a flat map of its varying members alone. */
+     * item then has only its varying members, which must be enough for `suffices`. */
     size_t like;
 
     /* The rest is the cursor's own. */

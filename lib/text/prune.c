@@ -4,6 +4,7 @@ typedef struct pruner {
     scanner text;
     const char *copied; /* what is before this has been copied or left out */
     txt_pruned *copy;
+    const char *parent; /* the key of the map in hand */
 } pruner;
 
 static bool skip_value(scanner *text) {
@@ -38,18 +39,24 @@ static bool prune_value(pruner *walk, const txt_member *wanted);
 
 /* `member` is NULL if it is not wanted. */
 static bool prune_member(pruner *walk, const txt_member *member) {
-    if (member && member->inner)
-        return prune_value(walk, member->inner);
+    if (member && member->inner) {
+        const char *outer = walk->parent;
+        walk->parent = member->key;
+        bool pruned = prune_value(walk, member->inner);
+        walk->parent = outer;
+        return pruned;
+    }
     scanner *text = &walk->text;
     txt_pruned *copy = walk->copy;
-    bool is_text = peek(text) == '"';
+    char first = peek(text);
     const char *start = text->at;
     if (!skip_value(text))
         return false;
     size_t size = (size_t)(text->at - start);
-    if (member && member->varies && is_text && size > 2 && copy->varying_count < TXT_MAX_VARYING)
-        copy->varying[copy->varying_count++] =
-            (txt_span){member->key, copy->text.size + (size_t)(start - walk->copied), size};
+    if (member && member->varies && (first == '{' || (first == '"' && size > 2)) &&
+        copy->varying_count < TXT_MAX_VARYING)
+        copy->varying[copy->varying_count++] = (txt_span){
+            walk->parent, member->key, copy->text.size + (size_t)(start - walk->copied), size};
     return true;
 }
 
@@ -71,6 +78,7 @@ static bool prune_map(pruner *walk, const txt_member *wanted) {
         const txt_member *member = find_member(wanted, key, (size_t)(key_end - key));
         if (!prune_member(walk, member))
             return false;
+        walk->copy->has_escaped_key |= member && !member->key;
         any_kept = any_kept || member;
         more = peek(text) == ',';
         text->at += more && !any_kept;
@@ -97,7 +105,8 @@ static bool prune_value(pruner *walk, const txt_member *wanted) {
 bool txt_prune(scanner *text, const txt_member *wanted, txt_pruned *copy) {
     txt_truncate(&copy->text, 0);
     copy->varying_count = 0;
-    pruner walk = {*text, text->at, copy};
+    copy->has_escaped_key = false;
+    pruner walk = {*text, text->at, copy, NULL};
     if (!prune_value(&walk, wanted))
         return false;
     *text = walk.text;

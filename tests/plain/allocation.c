@@ -7,7 +7,7 @@
 #include "failing_malloc.h"
 
 typedef struct trial {
-    const char *types;
+    const char *more; /* a second input */
     bool lint;
 } trial;
 
@@ -15,7 +15,7 @@ static scaleplan_status read_cluster(const void *context, char **text) {
     const trial *asked = context;
     scaleplan_loader *loader = scaleplan_loader_new();
     scaleplan_loader_add_file(loader, CLUSTER, NULL);
-    scaleplan_loader_add_bytes(loader, "types", asked->types, strlen(asked->types), NULL);
+    scaleplan_loader_add_bytes(loader, "more", asked->more, strlen(asked->more), NULL);
     scaleplan_problem *problem = NULL;
     scaleplan_report *report = NULL;
     scaleplan_status status = scaleplan_loader_finish(loader, &problem, NULL);
@@ -45,6 +45,17 @@ Test(allocation, with_types_from_a_file) {
     fail_each(
         (trial){"node_types: [{name: t, resources: {CPU: 4}, labels: {agentpool: p}}]", false},
         "hostPort:80/TCP");
+}
+
+#define LIKE_POD(name)                                                                             \
+    "{\"kind\": \"Pod\", \"metadata\": {\"name\": \"" name "\", \"labels\": {\"app\": \"" name     \
+    "\"}}, \"spec\": {\"nodeName\": \"n\"}}"
+
+Test(allocation, with_like_pods_in_a_json_list) {
+    fail_each(
+        (trial){"{\"kind\": \"List\", \"items\": [" LIKE_POD("first") ", " LIKE_POD("second") "]}",
+                false},
+        "default/second");
 }
 
 Test(allocation, with_findings) {

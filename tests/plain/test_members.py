@@ -84,6 +84,24 @@ class Members(unittest.TestCase):
             text = json.dumps({"items": items, "kind": "List"}, indent=1)
             self.assertEqual(answers(text, ".json"), answers(text, ".yaml"), variant)
 
+    def test_like_pods_keep_their_own_labels(self):
+        ray = {"ray.io/cluster": "r", "ray.io/node-type": "head"}
+        sets = [{"app": "a"}, {"app": "b"}, {}, {"app": "b"}, ray, "text"]
+        pods = [pod(f"p{i}", f"n{i}", "Job/j", labels) for i, labels in enumerate(sets)]
+        items = [*(node(f"n{i}") for i in range(6)), *pods, pod(affinity=apart_from("b"))]
+        text = json.dumps({"kind": "List", "items": items})
+        found = answers(text, ".json")
+        self.assertEqual(found, answers(text, ".yaml"))
+        avoided = json.loads(found[0][1])["demands"][0]["selector"]["metadata.name"]["not"]
+        self.assertEqual(sorted(avoided), ["n1", "n3"])
+
+    def test_like_pods_whose_keys_have_escapes(self):
+        items = [node(), *(pod(name, "n", "Job/j") for name in "ab")]
+        text = json.dumps({"kind": "List", "items": items})
+        self.assertEqual(
+            answers(text.replace('"name"', '"n\\u0061me"'), ".json"), answers(text, ".json")
+        )
+
     def test_a_like_pod_is_still_checked(self):
         pods = [pod(name, "n", "Job/j") for name in ("a", "b", "bad")]
         text = json.dumps({"kind": "List", "items": pods}).replace("bad", "\\q")

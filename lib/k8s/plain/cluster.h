@@ -104,11 +104,11 @@ typedef struct plain_group {
     size_t holds, matches; /* the anti-affinity term that it was last seen to hold, and to match */
 } plain_group;
 
-/* A Pod that stands for those that differ from it only in their names, uids and Nodes. */
+/* A Pod that stands for those that differ from it only in their names, uids, labels and Nodes. */
 typedef struct plain_model {
     plain_pod pod;
     const char *space;
-    bool is_bound;
+    bool is_bound, owns_itself;
 } plain_model;
 
 typedef enum plain_readiness {

@@ -21,7 +21,7 @@ static const txt_member metadata[] = {
     TXT_MEMBER("generateName", NULL),
     TXT_MEMBER("namespace", NULL),
     TXT_VARYING("uid"),
-    TXT_MEMBER("labels", NULL),
+    TXT_VARYING("labels"),
     TXT_MEMBER("annotations", annotation),
     TXT_MEMBER("ownerReferences", owner),
     TXT_MEMBER("deletionTimestamp", NULL),
@@ -119,6 +119,6 @@ static const txt_member status[] = {
 };
 
 const txt_member plain_pod_members[] = {
-    TXT_MEMBER("apiVersion", NULL), TXT_MEMBER("kind", NULL),     TXT_MEMBER("metadata", metadata),
+    TXT_MEMBER("apiVersion", NULL), TXT_VARYING("kind"),          TXT_MEMBER("metadata", metadata),
     TXT_MEMBER("spec", spec),       TXT_MEMBER("status", status), {0},
 };

@@ -86,14 +86,17 @@ static bool link_deployment(plain_cluster *cluster, const plain_object *object, 
     return parent != TXT_NONE;
 }
 
+/* A mirror Pod's controller is its Node, which makes no Pods. */
+static bool names_owner(const cJSON *controller) {
+    const char *kind = plain_filled(txt_get(controller, "kind"));
+    return kind && strcmp(kind, "Node") != 0 && plain_filled(txt_get(controller, "name"));
+}
+
 static bool find_owner(plain_cluster *cluster, const plain_object *object, const cJSON *controller,
                        plain_pod *pod) {
-    const char *kind = plain_filled(txt_get(controller, "kind"));
-    const char *name = plain_filled(txt_get(controller, "name"));
-    if (!kind || !name || strcmp(kind, "Node") == 0) {
-        kind = "Pod";
-        name = object->name;
-    }
+    bool is_owned = names_owner(controller);
+    const char *kind = is_owned ? txt_text(txt_get(controller, "kind")) : "Pod";
+    const char *name = is_owned ? txt_text(txt_get(controller, "name")) : object->name;
     pod->owner = plain_add_owner(cluster, kind, object->space, name);
     return pod->owner != TXT_NONE &&
            (strcmp(kind, "ReplicaSet") != 0 || link_deployment(cluster, object, name, pod->owner));
@@ -109,6 +112,18 @@ static plain_role role_of(const plain_object *object, const cJSON *controller, b
     if (has_node)
         return PLAIN_BOUND;
     return txt_first(txt_get(object->spec, "schedulingGates")) ? PLAIN_GATED : PLAIN_WAITING;
+}
+
+/* Each manifest gets findings of its own, and no two daemons have the same affinity. */
+static void offer_as_model(plain_cluster *cluster, const plain_object *object,
+                           const plain_pod *pod) {
+    const cJSON *name = txt_get(object->metadata, "name"),
+                *node = txt_get(object->spec, "nodeName");
+    bool is_bound = plain_filled(node) && txt_is_quoted(node);
+    if ((pod->admitted || is_bound) && plain_filled(name) && txt_is_quoted(name) &&
+        !(pod->role == PLAIN_DAEMON && intended_node(object->spec)))
+        cluster->last_read = (plain_model){*pod, object->space, is_bound,
+                                           !names_owner(plain_controller_of(object->metadata))};
 }
 
 /* Applying the manifest of a Pod that is bound does not take it off its Node. */
@@ -155,12 +170,7 @@ bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_faul
     if (pod->labels == TXT_NONE || !find_owner(cluster, object, controller, pod) ||
         !plain_read_shape(cluster, object, object->spec, pod, fault))
         return false;
-    /* A bare Pod is its own owner, and each manifest gets findings of its own. */
-    const cJSON *name = txt_get(object->metadata, "name");
-    bool is_bound = plain_filled(bound_to) && txt_is_quoted(bound_to);
-    if (!plain_is_kind(&cluster->owners, pod->owner, "Pod") && (pod->admitted || is_bound) &&
-        plain_filled(name) && txt_is_quoted(name))
-        cluster->last_read = (plain_model){*pod, object->space, is_bound};
+    offer_as_model(cluster, object, pod);
     return true;
 }
 
@@ -181,15 +191,19 @@ bool plain_remember(plain_cluster *cluster, txt_cursor *cursor) {
 bool plain_read_like(plain_cluster *cluster, const io_input *input, size_t like,
                      const cJSON *varying) {
     const plain_model *model = &cluster->models[like];
+    const cJSON *metadata = txt_get(varying, "metadata");
     plain_object object = {
-        .kind = "Pod", .space = model->space, .name = txt_text(txt_get(varying, "name"))};
+        .kind = "Pod", .space = model->space, .name = txt_text(txt_get(metadata, "name"))};
     plain_pod *pod = plain_add_pod(cluster, &object);
     if (!pod)
         return false;
     *pod = model->pod;
     pod->tag = io_tag(input, txt_line(varying));
-    if (!model->is_bound)
-        return true;
-    pod->node = plain_add_node(cluster, txt_text(txt_get(varying, "nodeName")));
-    return pod->node != TXT_NONE;
+    pod->labels = plain_labels_add(&cluster->labels, model->space, txt_get(metadata, "labels"));
+    if (model->owns_itself)
+        pod->owner = plain_add_owner(cluster, "Pod", model->space, object.name);
+    if (model->is_bound)
+        pod->node = plain_add_node(cluster, txt_text(txt_at(varying, "spec.nodeName")));
+    return pod->labels != TXT_NONE && pod->owner != TXT_NONE &&
+           (!model->is_bound || pod->node != TXT_NONE);
 }
