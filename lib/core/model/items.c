@@ -16,11 +16,6 @@ typedef struct builder {
     SP_VECTOR(sp_share) shares;
 } builder;
 
-/* All that are alike ask what the first one does. */
-static size_t asking_members(const sp_shape *shape) {
-    return shape->composite ? shape->member_count : 1;
-}
-
 static void note_resources(builder *build, const sp_member *member) {
     sp_vocabulary *vocabulary = build->vocabulary;
     sp_arena *arena = build->model->arena;
@@ -80,19 +75,26 @@ static int64_t saturated(sp_wide amount) {
     return (int64_t)SP_MIN(amount, MORE_THAN_ANY_HOST);
 }
 
-/* Terms and shares are kept sorted, so that the order of a map changes nothing. */
 static void add_term(builder *build, size_t resource, sp_wide amount) {
-    size_t t = build->terms.count;
-    while (t && build->terms.at[t - 1].resource > resource)
-        t--;
-    if (t && build->terms.at[t - 1].resource == resource) {
-        build->terms.at[t - 1].amount = saturated(build->terms.at[t - 1].amount + amount);
+    SP_PUSH(build->model->arena, build->terms, (sp_term){resource, saturated(amount)});
+}
+
+/* Terms and shares are sorted, so that the order of a map changes nothing. */
+static void give_terms(builder *build, sp_item *item) {
+    if (!build->terms.count)
         return;
+    sp_arena *scratch = build->model->scratch;
+    sp_mark mark = sp_arena_mark(scratch);
+    const size_t *order = sp_sorted(scratch, build->terms.count, sp_term_order, build->terms.at);
+    sp_term *terms = SP_NEW(build->model->arena, sp_term, build->terms.count);
+    for (size_t k = 0; k < build->terms.count; k++) {
+        sp_term term = build->terms.at[order[k]];
+        if (k && terms[item->term_count - 1].resource == term.resource)
+            term.amount = saturated((sp_wide)term.amount + terms[--item->term_count].amount);
+        terms[item->term_count++] = term;
     }
-    SP_PUSH(build->model->arena, build->terms, (sp_term){0});
-    memmove(build->terms.at + t + 1, build->terms.at + t,
-            (build->terms.count - 1 - t) * sizeof(sp_term));
-    build->terms.at[t] = (sp_term){resource, saturated(amount)};
+    item->terms = terms;
+    sp_arena_rewind(scratch, mark);
 }
 
 static void add_share(builder *build, sp_item *item, sp_share share) {
@@ -185,7 +187,7 @@ static void add_item(builder *build, sp_item *item, const sp_shape *shape) {
     sp_model *model = build->model;
     uint64_t rule = 0;
     build->terms.count = build->shares.count = 0;
-    for (size_t m = 0; m < asking_members(shape); m++) {
+    for (size_t m = 0; m < sp_shape_askers(shape); m++) {
         const sp_member *member = &model->work->members[shape->members[m]];
         if (shape->composite && !member->count)
             continue;
@@ -199,8 +201,7 @@ static void add_item(builder *build, sp_item *item, const sp_shape *shape) {
     item->rule = sp_prints_put(model->arena, &build->rule_prints, rule);
     if (item->rule == build->vocabulary->rules.count)
         SP_PUSH(model->arena, build->vocabulary->rules, shape);
-    item->term_count = build->terms.count;
-    item->terms = SP_COPY(model->arena, sp_term, build->terms.at, item->term_count);
+    give_terms(build, item);
     item->share_count = build->shares.count;
     item->shares = SP_COPY(model->arena, sp_share, build->shares.at, item->share_count);
 }
@@ -223,7 +224,7 @@ void sp_model_add_items(sp_model *model, const bool *included) {
         if (!included[s])
             continue;
         model->shape_of[model->item_of[s]] = s;
-        for (size_t m = 0; m < asking_members(&work->shapes[s]); m++)
+        for (size_t m = 0; m < sp_shape_askers(&work->shapes[s]); m++)
             note_resources(&build, &work->members[work->shapes[s].members[m]]);
     }
     number_resources(&build);

@@ -10,7 +10,7 @@ uint64_t sp_label_domain(const sp_host *host, const char *label) {
 static bool admits(const void *context, size_t kind, size_t rule) {
     const sp_model *model = context;
     const sp_shape *shape = model->vocabulary->rules.at[rule];
-    for (size_t m = 0; m < (shape->composite ? shape->member_count : 1); m++) {
+    for (size_t m = 0; m < sp_shape_askers(shape); m++) {
         const sp_member *member = &model->work->members[shape->members[m]];
         if ((member->count || !shape->composite) &&
             !sp_host_admits(model->vocabulary->kinds.at[kind], member->record))
@@ -30,6 +30,7 @@ sp_model *sp_model_build(sp_arena *arena, sp_arena *scratch, const sp_supply *su
                         .vocabulary = vocabulary};
     sp_model_add_items(model, included);
     sp_model_add_offers(model);
+    sp_model_add_reaches(model);
     sp_instance *instance = &model->instance;
     instance->kind_count = vocabulary->kinds.count;
     instance->rule_count = vocabulary->rules.count;

@@ -183,6 +183,7 @@ static size_t add_offer(sp_model *model, sp_offer offer, const sp_bin *bins, sp_
         instance->bins[instance->bin_count++].offer = instance->offer_count;
     }
     instance->offers[instance->offer_count] = offer;
+    model->offer_numbers[instance->offer_count] = instance->offer_count;
     return instance->offer_count++;
 }
 
@@ -202,6 +203,12 @@ size_t sp_model_clone_offer(sp_model *model, size_t parent) {
     model->origins[clone] = model->origins[parent];
     model->origins[clone].cloneable = false;
     return clone;
+}
+
+void sp_model_drop_clones(sp_model *model) {
+    sp_instance *instance = &model->instance;
+    for (; instance->offer_count > model->first_clone; instance->row_count--)
+        instance->bin_count = instance->offers[--instance->offer_count].first_bin;
 }
 
 static void place_draft(builder *build, draft *offer, const sp_wide *releasable, int tier) {
@@ -248,6 +255,8 @@ static void make_room_for_offers(builder *build) {
     instance->offers = SP_NEW(model->arena, sp_offer, instance->most_offers);
     instance->rows = SP_NEW(model->arena, sp_row, instance->most_rows);
     model->origins = SP_NEW(model->arena, sp_origin, instance->most_offers);
+    model->offer_numbers = SP_NEW(model->arena, size_t, instance->most_offers);
+    model->first_clone = build->drafts.count;
 }
 
 void sp_model_add_offers(sp_model *model) {

@@ -124,16 +124,11 @@ static void measure(builder *build) {
     build->room.pools = pools;
 }
 
-static int by_resource(const void *context, size_t a, size_t b) {
-    const sp_term *terms = context;
-    return SP_ORDER(terms[a].resource, terms[b].resource);
-}
-
 /* Each term of a counter has taken its own part from the usual amount. */
 static void merge_terms(builder *build) {
     const int64_t *usual = build->model->vocabulary->sparse_default.at;
     const size_t *order =
-        sp_sorted(build->model->scratch, build->terms.count, by_resource, build->terms.at);
+        sp_sorted(build->model->scratch, build->terms.count, sp_term_order, build->terms.at);
     sp_term *merged = SP_NEW(build->model->scratch, sp_term, build->terms.count);
     size_t count = 0;
     for (size_t k = 0; k < build->terms.count; k++) {

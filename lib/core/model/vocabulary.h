@@ -1,4 +1,4 @@
-/* What the steps of sp_model_build tell each other: first items, then rooms and offers. */
+/* What the steps of sp_model_build tell each other: items, then rooms and offers, then reaches. */
 #ifndef SCALEPLAN_MODEL_VOCABULARY_H
 #define SCALEPLAN_MODEL_VOCABULARY_H
 
@@ -33,9 +33,15 @@ typedef struct sp_vocabulary {
     sp_wide *amounts; /* scratch, by resource */
 } sp_vocabulary;
 
+static inline int sp_term_order(const void *context, size_t a, size_t b) {
+    const sp_term *terms = context;
+    return SP_ORDER(terms[a].resource, terms[b].resource);
+}
+
 void sp_model_add_items(sp_model *model, const bool *included);
 /* The same number for hosts that the items cannot tell apart. `node` is SP_NONE for a type. */
 size_t sp_model_room(sp_model *model, const sp_host *host, size_t node);
 void sp_model_add_offers(sp_model *model);
+void sp_model_add_reaches(sp_model *model);
 
 #endif

@@ -45,6 +45,11 @@ typedef struct sp_work {
     size_t member_count, shape_count, gang_count;
 } sp_work;
 
+/* How many of its members say what it asks: all that are alike ask what the first one does. */
+static inline size_t sp_shape_askers(const sp_shape *shape) {
+    return shape->composite ? shape->member_count : 1;
+}
+
 /* The demands and gangs, or the floors. */
 sp_work sp_work_read(sp_arena *arena, const scaleplan_problem *problem, bool floors);
 /* The same for fields that differ only in the order of their lists and maps. */

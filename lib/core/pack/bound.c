@@ -1,18 +1,34 @@
 #include "pack/bound.h"
 
 #include "base/sort.h"
+#include "pack/reach.h"
 
 #include <math.h>
 
 /* Far more than doubles lose over these sums, taken from each term in the safe direction. */
 #define MARGIN 1e-9
 
-bool sp_offer_is_of_use(const sp_packing *empty, const sp_offer *offer) {
-    for (size_t b = 0; b < offer->bin_count; b++)
-        for (size_t i = 0; i < empty->open_count; i++)
-            if (sp_bin_holds(empty->packer, offer->first_bin + b, empty->open[i]))
-                return true;
-    return false;
+typedef struct survey {
+    const sp_packing *empty;
+    sp_wide ceiling;
+    bool *of_use;  /* by offer */
+    double *rates; /* by dense resource and item: the least that a unit costs where the item fits */
+} survey;
+
+static void find_use(void *context, size_t index, const size_t *positions, size_t count) {
+    const survey *found = context;
+    sp_packer *packer = found->empty->packer;
+    const sp_offer *offer = &packer->instance->offers[index];
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        for (size_t k = 0; k < count && !found->of_use[index]; k++)
+            found->of_use[index] = sp_bin_holds(packer, b, found->empty->open[positions[k]]);
+}
+
+const bool *sp_offers_of_use(const sp_packing *empty) {
+    survey found = {.empty = empty};
+    found.of_use = SP_NEW(empty->packer->scratch, bool, empty->packer->instance->offer_count);
+    sp_reach_visit(empty->packer, empty->open, empty->open_count, find_use, &found);
+    return found.of_use;
 }
 
 double sp_most_purchases(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling) {
@@ -30,13 +46,24 @@ double sp_offer_total(const sp_instance *instance, const sp_offer *offer, size_t
     return total;
 }
 
-/* For each item and dense resource, the least that a unit costs on an offer that holds the item. */
-static void find_rates(const sp_packing *empty, const sp_offer *offer, double *rates) {
+/* Offers that cost nothing have no rates, so it only finds whether they are of use. */
+static void find_rates(void *context, size_t index, const size_t *positions, size_t count) {
+    const survey *found = context;
+    const sp_packing *empty = found->empty;
     const sp_instance *instance = empty->packer->instance;
+    const sp_offer *offer = &instance->offers[index];
+    if (sp_most_purchases(empty, offer, found->ceiling) <= 0)
+        return;
+    if (!offer->cost) {
+        find_use(context, index, positions, count);
+        return;
+    }
+    double *rates = found->rates;
     double rate[SP_DENSE];
     for (size_t d = 0; d < instance->dense_count; d++)
         rate[d] = (double)offer->cost / SP_MAX(sp_offer_total(instance, offer, d), 1);
-    for (size_t i = 0; i < empty->open_count; i++) {
+    for (size_t k = 0; k < count; k++) {
+        size_t i = positions[k];
         bool lower = false;
         for (size_t d = 0; d < instance->dense_count; d++)
             lower |= rate[d] < rates[d * empty->open_count + i];
@@ -75,15 +102,14 @@ double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
     double *rates = SP_NEW(scratch, double, instance->dense_count * empty->open_count);
     for (size_t i = 0; i < instance->dense_count * empty->open_count; i++)
         rates[i] = INFINITY;
+    survey found = {empty, ceiling, SP_NEW(scratch, bool, instance->offer_count), rates};
+    sp_reach_visit(empty->packer, empty->open, empty->open_count, find_rates, &found);
     double free[SP_DENSE] = {0};
     for (size_t o = 0; o < instance->offer_count; o++) {
         const sp_offer *offer = &instance->offers[o];
-        double most = sp_most_purchases(empty, offer, ceiling);
-        if (most > 0 && offer->cost)
-            find_rates(empty, offer, rates);
-        else if (most > 0 && sp_offer_is_of_use(empty, offer))
-            for (size_t d = 0; d < instance->dense_count; d++)
-                free[d] += most * sp_offer_total(instance, offer, d) * (1 + MARGIN);
+        double most = found.of_use[o] ? sp_most_purchases(empty, offer, ceiling) : 0;
+        for (size_t d = 0; most > 0 && d < instance->dense_count; d++)
+            free[d] += most * sp_offer_total(instance, offer, d) * (1 + MARGIN);
     }
     double bound = 0;
     for (size_t d = 0; d < instance->dense_count; d++) {

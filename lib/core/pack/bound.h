@@ -5,8 +5,8 @@
 
 #include "pack/packing.h"
 
-/* Whether it holds any open item. */
-bool sp_offer_is_of_use(const sp_packing *empty, const sp_offer *offer);
+/* By offer, whether it holds any open item. It is in the packer's scratch. */
+const bool *sp_offers_of_use(const sp_packing *empty);
 /* What one purchase has of a dense resource. */
 double sp_offer_total(const sp_instance *instance, const sp_offer *offer, size_t d);
 /* How often a packing that costs no more than the ceiling could buy the offer. */

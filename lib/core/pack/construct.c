@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "pack/greedy.h"
+#include "pack/reach.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,13 +61,15 @@ void sp_close_dominated(sp_packer *packer, int64_t copies) {
     sp_arena_rewind(packer->scratch, mark);
 }
 
-static void value_by_bin(sp_packer *packer, size_t index, double weight) {
+static void value_by_bin(sp_packer *packer, size_t index, double weight, const size_t *items,
+                         size_t count) {
     const sp_instance *instance = packer->instance;
     const sp_room *room = instance->bins[index].room;
     double rate[SP_DENSE];
     for (size_t d = 0; d < instance->dense_count; d++)
         rate[d] = weight / (double)SP_MAX(room->free[d], 1);
-    for (size_t i = 0; i < instance->item_count; i++) {
+    for (size_t k = 0; k < count; k++) {
+        size_t i = items[k];
         const sp_item *item = &instance->items[i];
         if (!sp_dense_fits(instance, item->need, room->free))
             continue;
@@ -81,7 +84,20 @@ static void value_by_bin(sp_packer *packer, size_t index, double weight) {
         }
         packer->values[i] = SP_MIN(packer->values[i], value);
     }
-    packer->ticks += 4 * instance->item_count;
+    packer->ticks += 4 * count;
+}
+
+static void value_by_offer(void *context, size_t index, const size_t *items, size_t count) {
+    sp_packer *packer = context;
+    const sp_instance *instance = packer->instance;
+    const sp_offer *offer = &instance->offers[index];
+    if (offer->weight == 0 || instance->rows[offer->charges->row].capacity <= 0)
+        return;
+    double hosts = 0;
+    for (size_t b = 0; b < offer->bin_count; b++)
+        hosts += (double)instance->bins[offer->first_bin + b].per_purchase;
+    for (size_t b = 0; b < offer->bin_count; b++)
+        value_by_bin(packer, offer->first_bin + b, offer->weight / hosts, items, count);
 }
 
 /* An item that only free bins hold has no other way in, so it goes first: the largest first. */
@@ -103,17 +119,7 @@ void sp_value_items(sp_packer *packer) {
     const sp_instance *instance = packer->instance;
     for (size_t i = 0; i < instance->item_count; i++)
         packer->values[i] = INFINITY;
-    for (size_t o = 0; o < instance->offer_count; o++) {
-        const sp_offer *offer = &instance->offers[o];
-        if (offer->closed || offer->weight == 0 ||
-            instance->rows[offer->charges->row].capacity <= 0)
-            continue;
-        double hosts = 0;
-        for (size_t b = 0; b < offer->bin_count; b++)
-            hosts += (double)instance->bins[offer->first_bin + b].per_purchase;
-        for (size_t b = 0; b < offer->bin_count; b++)
-            value_by_bin(packer, offer->first_bin + b, offer->weight / hosts);
-    }
+    sp_reach_visit(packer, NULL, instance->item_count, value_by_offer, packer);
     value_the_rest(packer);
 }
 

@@ -144,12 +144,13 @@ sp_wide sp_fleet_bound(const sp_packing *empty, double bound, sp_wide ceiling, i
     if (!list.target || list.target >= ceiling)
         return SP_MIN(list.target, ceiling);
     sp_mark mark = sp_arena_mark(scratch);
+    const bool *of_use = sp_offers_of_use(empty);
     sp_wide divisor = 0;
     sp_wide dearest = 1;
     for (size_t o = instance->offer_count; o--;) {
         const sp_offer *offer = &instance->offers[o];
         double most = sp_most_purchases(empty, offer, ceiling);
-        if (most <= 0 || !sp_offer_is_of_use(empty, offer))
+        if (most <= 0 || !of_use[o])
             continue;
         if (offer->cost && list.paid.count < MOST_OFFERS)
             list.most[list.paid.count] = most;

@@ -1,11 +1,15 @@
 #include "pack/greedy.h"
 
+#include "base/sort.h"
+#include "pack/reach.h"
 #include "pack/shelf.h"
 
 /* More items are packed a shelf at a time, so that time grows with their number and not its square.
  */
 #define MOST_ON_SHELF 768
 #define GROUPS_TRIED_AGAIN 256
+/* Items of narrow reach have few offers in common, so their shelves are short. */
+#define MOST_ON_NARROW_SHELF 32
 
 /* One purchase of an offer, filled. */
 typedef struct draft {
@@ -88,7 +92,7 @@ static void fill_draft(sp_shelf *shelf, draft *purchase) {
                 break;
             sp_load *load = sp_tray_load(&packer->tray, packer->scratch);
             int64_t count = repeats_beyond_tally(shelf->packing, load, slots);
-            SP_PUSH(packer->scratch, purchase->groups, (sp_group){load, count});
+            SP_PUSH(packer->scratch, purchase->groups, (sp_group){load, count, 0});
             tally_load(packer, load, count);
             value += worth * (double)count;
             slots -= count;
@@ -174,18 +178,22 @@ static void use_offers(sp_shelf *shelf, sp_style style) {
     sp_packing *packing = shelf->packing;
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
-    size_t first = style.only ? (size_t)(style.only - instance->offers) : 0;
-    size_t end = style.only ? first + 1 : instance->offer_count;
-    for (size_t o = first; o < end && shelf->live; o++)
+    size_t count = sp_reach_count(instance, style.only);
+    for (size_t k = 0; k < count && shelf->live; k++) {
+        size_t o = sp_reach_at(style.only, k);
         if (packing->bought[o] && !sp_offer_is_single(instance, &instance->offers[o]))
             fill_spare_bins(shelf, &instance->offers[o]);
-    for (size_t o = first; o < end && shelf->live; o++) {
-        const sp_offer *offer = &instance->offers[o];
-        for (size_t b = 0; offer->weight == 0 && b < offer->bin_count; b++)
-            fill_bin(shelf, offer->first_bin + b, sp_packing_slots(packing, offer->first_bin + b));
+    }
+    for (size_t k = 0; k < count && shelf->live; k++) {
+        const sp_offer *offer = &instance->offers[sp_reach_at(style.only, k)];
+        for (size_t b = offer->first_bin;
+             offer->weight == 0 && b < offer->first_bin + offer->bin_count; b++)
+            if (sp_shelf_may_fit(shelf, instance->bins[b].room->free))
+                fill_bin(shelf, b, sp_packing_slots(packing, b));
     }
     SP_VECTOR(draft) drafts = {0};
-    for (size_t o = first; o < end && shelf->live; o++) {
+    for (size_t k = 0; k < count && shelf->live; k++) {
+        size_t o = sp_reach_at(style.only, k);
         const sp_offer *offer = &instance->offers[o];
         if (offer->weight == 0 || !sp_packing_affordable(packing, o))
             continue;
@@ -194,52 +202,119 @@ static void use_offers(sp_shelf *shelf, sp_style style) {
         if (purchase.groups.count)
             SP_PUSH(packer->scratch, drafts, purchase);
     }
-    packer->ticks += 10 * (end - first);
+    packer->ticks += 10 * count;
     buy_best(shelf, drafts.at, drafts.count);
 }
 
-/* Tries `tried` of the first `end` groups, from `first` on and around. */
+static void top_up_newest(sp_shelf *shelf, size_t offer, size_t most) {
+    const sp_packing *packing = shelf->packing;
+    for (size_t g = packing->newest[offer]; g && most && shelf->live;
+         g = packing->groups.at[g - 1].earlier) {
+        most -= packing->groups.at[g - 1].count != 0;
+        top_up_group(shelf, g - 1);
+    }
+}
+
+static void top_up_groups(sp_shelf *shelf, sp_style style, size_t most) {
+    const sp_packing *packing = shelf->packing;
+    if (style.only.offers) {
+        for (size_t k = 0; k < style.only.count && shelf->live; k++)
+            top_up_newest(shelf, style.only.offers[k], style.most_tried ? style.most_tried : most);
+        return;
+    }
+    size_t end = packing->groups.count;
+    size_t tried = SP_MIN(end, style.most_tried ? style.most_tried : most);
+    size_t first = style.most_tried ? sp_random_below(packing->packer, end) : end - tried;
+    for (size_t g = first; tried && shelf->live; tried--, g = g + 1 < end ? g + 1 : 0)
+        top_up_group(shelf, g);
+}
+
+/* Unless the style says how many, it tries the newest `most` groups before it buys. */
 static void pack_shelf(sp_packing *packing, size_t *items, size_t count, sp_style style,
-                       size_t first, size_t tried) {
+                       size_t most) {
     sp_mark mark = sp_arena_mark(packing->packer->scratch);
     sp_shelf shelf;
     sp_shelf_init(&shelf, packing, items, count, style.values, style.size_bias);
-    size_t end = packing->groups.count;
-    for (size_t g = first; tried && shelf.live; tried--, g = g + 1 < end ? g + 1 : 0)
-        if (!style.only ||
-            packing->groups.at[g].load->bin - style.only->first_bin < style.only->bin_count)
-            top_up_group(&shelf, g);
+    top_up_groups(&shelf, style, most);
     use_offers(&shelf, style);
     sp_arena_rewind(packing->packer->scratch, mark);
 }
 
 /* Each shelf takes every so-manyth item, so that each has large and small ones. */
-static void pack_shelves(sp_packing *packing, sp_style style, bool all_groups) {
-    sp_packer *packer = packing->packer;
-    size_t count = packing->open_count;
+static void pack_shelves(sp_packing *packing, const size_t *items, size_t count, sp_style style,
+                         size_t most_tried_again) {
     size_t shelves = (count + MOST_ON_SHELF - 1) / MOST_ON_SHELF;
-    const size_t *open = SP_COPY(packer->scratch, size_t, packing->open, count);
-    size_t *items = SP_NEW(packer->scratch, size_t, SP_MIN(count, MOST_ON_SHELF));
+    size_t *shelved = SP_NEW(packing->packer->scratch, size_t, SP_MIN(count, MOST_ON_SHELF));
     for (size_t s = 0; s < shelves; s++) {
         size_t taken = 0;
         for (size_t i = s; i < count; i += shelves)
-            items[taken++] = open[i];
-        size_t groups = packing->groups.count;
-        size_t tried = s && !all_groups ? SP_MIN(groups, GROUPS_TRIED_AGAIN) : groups;
-        size_t first = groups - tried;
-        if (style.most_tried) {
-            tried = SP_MIN(tried, style.most_tried);
-            first = sp_random_below(packer, groups);
-        }
-        pack_shelf(packing, items, taken, style, first, tried);
+            shelved[taken++] = items[i];
+        pack_shelf(packing, shelved, taken, style, s ? most_tried_again : SIZE_MAX);
+    }
+}
+
+static void pack_items(sp_packing *packing, size_t *items, size_t count, sp_style style) {
+    pack_shelves(packing, items, count, style, GROUPS_TRIED_AGAIN);
+    if (count <= MOST_ON_SHELF || style.most_tried)
+        return;
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        if (packing->left[items[i]])
+            items[left++] = items[i];
+    pack_shelves(packing, items, left, style, SIZE_MAX);
+}
+
+static int by_reach(const void *context, size_t a, size_t b) {
+    const sp_reach *reaches = context;
+    int order = SP_ORDER(reaches[a].count, reaches[b].count);
+    return order || !reaches[a].count ? order : SP_ORDER(*reaches[a].offers, *reaches[b].offers);
+}
+
+/* The narrowest go first. Items that share a reach stay together, so that they can share nodes. */
+static void pack_narrow(sp_packing *packing, const size_t *items, size_t count, sp_style style) {
+    sp_arena *scratch = packing->packer->scratch;
+    sp_reach *reaches = SP_NEW(scratch, sp_reach, 2 * count);
+    for (size_t i = 0; i < count; i++)
+        reaches[i] = packing->packer->instance->items[items[i]].reach;
+    size_t *sorted = sp_sorted(scratch, count, by_reach, reaches);
+    sp_reach *sorted_reaches = reaches + count;
+    for (size_t k = 0; k < count; k++) {
+        sorted_reaches[k] = reaches[sorted[k]];
+        sorted[k] = items[sorted[k]];
+    }
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        end = SP_MIN(first + MOST_ON_NARROW_SHELF, count);
+        while (end < count && sorted_reaches[end].offers == sorted_reaches[end - 1].offers)
+            end++;
+        sp_mark mark = sp_arena_mark(scratch);
+        style.only = sp_reach_union(scratch, sorted_reaches + first, end - first);
+        pack_items(packing, sorted + first, end - first, style);
+        sp_arena_rewind(scratch, mark);
     }
 }
 
 void sp_greedy(sp_packing *packing, sp_style style) {
-    sp_mark mark = sp_arena_mark(packing->packer->scratch);
-    bool several_shelves = packing->open_count > MOST_ON_SHELF;
-    pack_shelves(packing, style, false);
-    if (several_shelves && !style.most_tried)
-        pack_shelves(packing, style, true);
-    sp_arena_rewind(packing->packer->scratch, mark);
+    const sp_instance *instance = packing->packer->instance;
+    sp_arena *scratch = packing->packer->scratch;
+    sp_mark mark = sp_arena_mark(scratch);
+    size_t count = packing->open_count;
+    size_t *wide = SP_NEW(scratch, size_t, 2 * count);
+    size_t *narrow = wide + count;
+    size_t wide_count = 0;
+    size_t narrow_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t item = packing->open[i];
+        if (sp_reach_is_narrow(instance, instance->items[item].reach))
+            narrow[narrow_count++] = item;
+        else
+            wide[wide_count++] = item;
+    }
+    /* A few cost little on the common shelf, where they are packed better. */
+    if (wide_count && narrow_count <= MOST_ON_NARROW_SHELF)
+        while (narrow_count)
+            wide[wide_count++] = narrow[--narrow_count];
+    if (narrow_count)
+        pack_narrow(packing, narrow, narrow_count, style);
+    pack_items(packing, wide, wide_count, style);
+    sp_arena_rewind(scratch, mark);
 }

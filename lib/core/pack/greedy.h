@@ -9,7 +9,7 @@ typedef struct sp_style {
     double price_noise;   /* each offer's weight is off by up to this fraction */
     size_t most_tried;    /* nodes to try before buying, from a random one on; 0 for all */
     bool thrifty;         /* weigh offers by what they take of the rows, not by their price */
-    const sp_offer *only; /* if given, no other offer admits what is left */
+    sp_reach only;        /* other offers are not tried; most_tried then counts each one's newest */
 } sp_style;
 
 /* Places what is left: on nodes that have room, then on the offers of the best value for money.

@@ -23,12 +23,19 @@ typedef struct sp_share {
     size_t owner; /* the model's, handed back with each seat */
 } sp_share;
 
+/* Some offers, in their order; NULL for all. */
+typedef struct sp_reach {
+    const size_t *offers;
+    size_t count;
+} sp_reach;
+
 typedef struct sp_item {
     int64_t need[SP_DENSE];
     const sp_term *terms;
     const sp_share *shares;
     size_t term_count, share_count;
-    size_t rule; /* for sp_instance.admits */
+    size_t rule;    /* for sp_instance.admits */
+    sp_reach reach; /* it need not be tried on other offers */
     size_t domain_key;
     uint64_t domain; /* 0 for anywhere */
     bool rare;       /* it needs a sparse resource that rooms lack unless they list it */

@@ -14,10 +14,21 @@ sp_packing *sp_packing_new(sp_packer *packer) {
         .open_position = SP_NEW(arena, size_t, instance->item_count),
         .occupied = SP_NEW(arena, int64_t, instance->most_bins),
         .bought = SP_NEW(arena, int64_t, instance->most_offers),
+        .newest = SP_NEW(arena, size_t, instance->most_offers),
         .charged = SP_NEW(arena, sp_wide, instance->most_rows),
         .firmly_charged = SP_NEW(arena, sp_wide, instance->most_rows),
     };
     return packing;
+}
+
+static size_t *newest_beside(const sp_packing *packing, const sp_load *load) {
+    return &packing->newest[packing->packer->instance->bins[load->bin].offer];
+}
+
+static void append_group(sp_packing *packing, sp_load *load, int64_t count) {
+    size_t *newest = newest_beside(packing, load);
+    SP_PUSH(packing->packer->arena, packing->groups, (sp_group){load, count, *newest});
+    *newest = packing->groups.count;
 }
 
 void sp_packing_assign(sp_packing *target, const sp_packing *source) {
@@ -25,12 +36,12 @@ void sp_packing_assign(sp_packing *target, const sp_packing *source) {
     const sp_instance *instance = packer->instance;
     for (size_t g = 0; g < target->groups.count; g++)
         sp_load_drop(packer, target->groups.at[g].load);
+    memset(target->newest, 0, instance->most_offers * sizeof *target->newest);
     target->groups.count = target->empty_groups = target->log.count = 0;
     for (size_t g = 0; g < source->groups.count; g++) {
         sp_group group = source->groups.at[g];
         if (group.count)
-            SP_PUSH(packer->arena, target->groups,
-                    (sp_group){sp_load_keep(packer, group.load), group.count});
+            append_group(target, sp_load_keep(packer, group.load), group.count);
     }
     target->score = source->score;
     target->open_count = source->open_count;
@@ -122,7 +133,7 @@ void sp_packing_want(sp_packing *packing, size_t item, int64_t more) {
 void sp_packing_place(sp_packing *packing, const sp_load *load, int64_t count) {
     sp_packer *packer = packing->packer;
     size_t group = packing->groups.count;
-    SP_PUSH(packer->arena, packing->groups, (sp_group){sp_load_keep(packer, load), 0});
+    append_group(packing, sp_load_keep(packer, load), 0);
     packing->empty_groups++;
     resize_group(packing, group, count);
     SP_PUSH(packer->arena, packing->log, (sp_change){SP_PLACED, group, count});
@@ -149,7 +160,9 @@ void sp_packing_rollback(sp_packing *packing, size_t mark) {
             resize_group(packing, change.subject, change.count);
         } else {
             resize_group(packing, change.subject, -change.count);
-            sp_load_drop(packing->packer, packing->groups.at[--packing->groups.count].load);
+            sp_group last = packing->groups.at[--packing->groups.count];
+            *newest_beside(packing, last.load) = last.earlier;
+            sp_load_drop(packing->packer, last.load);
             packing->empty_groups--;
         }
     }
@@ -159,14 +172,17 @@ void sp_packing_commit(sp_packing *packing) {
     packing->log.count = 0;
     if (8 * packing->empty_groups <= packing->groups.count)
         return;
-    size_t kept = 0;
-    for (size_t g = 0; g < packing->groups.count; g++) {
-        if (packing->groups.at[g].count)
-            packing->groups.at[kept++] = packing->groups.at[g];
+    size_t count = packing->groups.count;
+    for (size_t g = 0; g < count; g++)
+        *newest_beside(packing, packing->groups.at[g].load) = 0;
+    packing->groups.count = 0;
+    for (size_t g = 0; g < count; g++) {
+        sp_group group = packing->groups.at[g];
+        if (group.count)
+            append_group(packing, group.load, group.count);
         else
-            sp_load_drop(packing->packer, packing->groups.at[g].load);
+            sp_load_drop(packing->packer, group.load);
     }
-    packing->groups.count = kept;
     packing->empty_groups = 0;
 }
 

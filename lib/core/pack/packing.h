@@ -8,6 +8,7 @@
 typedef struct sp_group {
     sp_load *load;
     int64_t count;
+    size_t earlier; /* the group before it on the same offer, plus 1 */
 } sp_group;
 
 /* Lower is better, field by field. */
@@ -37,6 +38,7 @@ typedef struct sp_packing {
     size_t *open_position;
     int64_t *occupied;       /* by bin */
     int64_t *bought;         /* by offer: as many as its occupied bins need */
+    size_t *newest;          /* by offer: its last group, plus 1 */
     sp_wide *charged;        /* by row */
     sp_wide *firmly_charged; /* the part of that from offers that may not overdraw */
     SP_VECTOR(sp_change) log;

@@ -1,6 +1,8 @@
 /* The greedy buys by value for money, which may leave a large node where a small one would do. */
 #include "pack/greedy.h"
 
+#include "pack/reach.h"
+
 static bool holds(sp_packer *packer, size_t bin, const sp_load *load) {
     const sp_instance *instance = packer->instance;
     for (size_t p = 0; p < load->portion_count; p++)
@@ -16,22 +18,25 @@ static size_t cheapest_holder(sp_packing *packing, const sp_load *load, const sp
     int64_t used[SP_DENSE];
     for (size_t d = 0; d < instance->dense_count; d++)
         used[d] = instance->bins[load->bin].room->free[d] - load->free[d];
-    /* Within a tier, offers are in order of price. */
-    size_t o = 0;
-    for (; o < instance->offer_count; o++) {
+    sp_reach reach = {0};
+    for (size_t p = 0; p < load->portion_count; p++)
+        reach = sp_reach_shorter(reach, instance->items[load->portions[p].item].reach);
+    size_t holder = SP_NONE;
+    size_t tried = 0;
+    for (size_t count = sp_reach_count(instance, reach); tried < count && holder == SP_NONE;) {
+        size_t o = sp_reach_at(reach, tried++);
         const sp_offer *offer = &instance->offers[o];
+        /* Within a tier, launches are in order of price. */
         if (offer == current && !offer->may_overdraw)
             break;
         if (!offer->closed &&
             sp_dense_fits(instance, used, instance->bins[offer->first_bin].room->free) &&
             offer->cost < current->cost && offer->tier <= current->tier &&
             sp_packing_affordable(packing, o) && holds(packer, offer->first_bin, load))
-            break;
+            holder = offer->first_bin;
     }
-    packer->ticks += 10 + 3 * o;
-    return o == instance->offer_count || &instance->offers[o] == current
-               ? SP_NONE
-               : instance->offers[o].first_bin;
+    packer->ticks += 7 + 3 * tried;
+    return holder;
 }
 
 void sp_shrink(sp_packing *packing, size_t first_group) {

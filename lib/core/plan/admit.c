@@ -1,6 +1,6 @@
 /* What is served: everything if that can be done, else as much as can be at each priority. */
 #include "pack/greedy.h"
-#include "plan/stage.h"
+#include "plan/sites.h"
 
 /* A run of the items, and of the gangs in their order. */
 typedef struct level {
@@ -9,10 +9,6 @@ typedef struct level {
 
 static const sp_shape *shape_of(const sp_stage *stage, size_t item) {
     return &stage->work->shapes[stage->model->shape_of[item]];
-}
-
-static bool waits(const sp_stage *stage, size_t gang) {
-    return stage->possible[gang] && !stage->admitted[gang];
 }
 
 static void want_demands(sp_stage *stage, level part) {
@@ -27,7 +23,7 @@ static void take_plain_gangs(sp_stage *stage, level part, bool admit) {
     for (size_t k = part.first_gang; k < part.end_gang; k++) {
         size_t index = stage->work->gang_order[k];
         const sp_gang *gang = &stage->work->gangs[index];
-        if (!waits(stage, index) || sp_gang_chooses_site(gang))
+        if (!sp_gang_waits(stage, index) || sp_gang_chooses_site(gang))
             continue;
         if (admit)
             stage->admitted[index] = true;
@@ -43,20 +39,22 @@ static void start_over(sp_stage *stage) {
     sp_packing_commit(stage->packing);
     for (size_t g = 0; g < stage->work->gang_count; g++)
         stage->admitted[g] = false;
+    sp_sites_forget(stage);
 }
 
-static void allow_repacking(sp_stage *stage) {
+static void start_admitting(sp_stage *stage) {
     static const uint64_t ticks[] = {30000000, 200000000, 3000000000};
     stage->minimiser->last_tick = sp_packer_work(stage->packer) + ticks[stage->effort];
+    stage->era++;
 }
 
 bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
     level all = {0, stage->model->instance.item_count, 0, stage->work->gang_count};
     bool placed = true;
-    allow_repacking(stage);
+    start_admitting(stage);
     for (size_t k = 0; k < all.end_gang && placed; k++) {
         size_t gang = stage->work->gang_order[k];
-        if (waits(stage, gang) && sp_gang_chooses_site(&stage->work->gangs[gang]))
+        if (sp_gang_waits(stage, gang) && sp_gang_chooses_site(&stage->work->gangs[gang]))
             placed = sp_gang_admit(stage, gang, true) || !stage->possible[gang];
     }
     stage->minimiser->last_tick = UINT64_MAX;
@@ -81,7 +79,7 @@ static void place_greedily(sp_stage *stage) {
 static void admit_plain_gangs(sp_stage *stage, level part, bool repack) {
     if (part.end_gang - part.first_gang == 1) {
         size_t gang = stage->work->gang_order[part.first_gang];
-        if (waits(stage, gang) && !sp_gang_chooses_site(&stage->work->gangs[gang]))
+        if (sp_gang_waits(stage, gang) && !sp_gang_chooses_site(&stage->work->gangs[gang]))
             sp_gang_admit(stage, gang, repack);
         return;
     }
@@ -111,6 +109,7 @@ static void admit_demands(sp_stage *stage, level part, bool repack) {
     if (packing->open_count && repack &&
         !sp_packer_spent(stage->packer, stage->minimiser->last_tick)) {
         sp_minimise(stage->minimiser, packing, stage->effort, false);
+        stage->era++;
         place_greedily(stage);
     }
     while (packing->open_count)
@@ -121,7 +120,7 @@ static void admit_demands(sp_stage *stage, level part, bool repack) {
 
 void sp_admit_by_priority(sp_stage *stage, bool repack) {
     const sp_work *work = stage->work;
-    allow_repacking(stage);
+    start_admitting(stage);
     for (level part = {0}; part.end_item < stage->model->instance.item_count;) {
         part = (level){part.end_item, part.end_item, part.end_gang, part.end_gang};
         int64_t priority = shape_of(stage, part.first_item)->priority;
@@ -132,7 +131,7 @@ void sp_admit_by_priority(sp_stage *stage, bool repack) {
                work->gangs[work->gang_order[part.end_gang]].priority >= priority;
              part.end_gang++) {
             size_t gang = work->gang_order[part.end_gang];
-            if (waits(stage, gang) && sp_gang_chooses_site(&work->gangs[gang]))
+            if (sp_gang_waits(stage, gang) && sp_gang_chooses_site(&work->gangs[gang]))
                 sp_gang_admit(stage, gang, repack);
         }
         admit_plain_gangs(stage, part, repack);

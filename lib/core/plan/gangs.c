@@ -1,23 +1,42 @@
 /* Gangs: whole or not at all, and within one site. */
 #include "pack/greedy.h"
-#include "plan/stage.h"
+#include "plan/sites.h"
 
-bool sp_gang_chooses_site(const sp_gang *gang) {
-    return gang->copies && gang->strategy != SCALEPLAN_STRATEGY_STRICT_PACK &&
-           (gang->label || gang->within_replica);
-}
+/* Of the newest nodes of each offer, before a gang that chooses its site buys more. */
+#define NODES_TOPPED_UP 32
 
-sp_site sp_gang_anywhere(const sp_gang *gang) {
-    return (sp_site){gang->label ? SP_ANY_DOMAIN : 0,
-                     gang->strategy == SCALEPLAN_STRATEGY_STRICT_PACK, SP_NONE};
-}
-
-void sp_gang_confine(const sp_stage *stage, const sp_gang *gang, sp_site site) {
+/* A max_per_node counts workloads by id, so a gang with one is like no other. */
+static uint64_t likeness(const sp_work *work, size_t index) {
+    const sp_gang *gang = &work->gangs[index];
     for (size_t m = gang->first_member; m < gang->first_member + gang->member_count; m++)
-        if (!site.one_node && stage->work->members[m].count)
-            sp_stage_item(stage, stage->work->members[m].shape)->domain = site.domain;
-    if (site.offer != SP_NONE)
-        stage->model->instance.offers[site.offer].closed = false;
+        if (work->members[m].max_per_node != SP_UNLIMITED)
+            return sp_print(gang->print, index);
+    return gang->print;
+}
+
+void sp_gangs_open(sp_stage *stage) {
+    sp_arena *arena = stage->model->arena;
+    size_t count = stage->work->gang_count;
+    sp_lesson *lessons = SP_NEW(arena, sp_lesson, count);
+    sp_names kinds = {0};
+    stage->lessons = SP_NEW(arena, sp_lesson *, count);
+    for (size_t g = 0; g < count; g++)
+        stage->lessons[g] = &lessons[sp_prints_put(arena, &kinds, likeness(stage->work, g))];
+    stage->vacant = count ? sp_packing_new(stage->packer) : NULL;
+    stage->atlases = SP_NEW(arena, struct sp_atlas *, stage->model->labels.count + 1);
+    stage->spare_clones = SP_NEW(arena, size_t, stage->model->first_clone);
+}
+
+static sp_lesson *lesson_of(const sp_stage *stage, size_t gang) {
+    sp_lesson *lesson = stage->lessons[gang];
+    if (lesson->era != stage->era)
+        *lesson = (sp_lesson){lesson->tried_alone, lesson->fits_alone, stage->era, 0, false};
+    return lesson;
+}
+
+bool sp_gang_waits(const sp_stage *stage, size_t gang) {
+    return stage->possible[gang] && !stage->admitted[gang] &&
+           (sp_gang_chooses_site(&stage->work->gangs[gang]) || !lesson_of(stage, gang)->refused);
 }
 
 void sp_gang_want(sp_stage *stage, size_t gang, sp_site site, int times) {
@@ -33,22 +52,22 @@ void sp_gang_want(sp_stage *stage, size_t gang, sp_site site, int times) {
     }
 }
 
-static void leave(sp_stage *stage, sp_site site) {
-    if (site.offer != SP_NONE)
-        stage->model->instance.offers[site.offer].closed = true;
-}
-
 static bool place_at(sp_stage *stage, size_t gang, sp_site site) {
-    size_t first_group = stage->packing->groups.count;
-    bool alone = !stage->packing->open_count;
-    sp_gang_want(stage, gang, site, 1);
+    sp_packing *packing = stage->packing;
+    size_t first_group = packing->groups.count;
     sp_style style = {.values = stage->packer->values, .size_bias = 1};
-    if (alone && site.domain && stage->work->gangs[gang].within_replica)
-        style.only = &stage->model->instance.offers[site.domain - sp_offer_domain(0)];
-    sp_greedy(stage->packing, style);
-    if (!stage->packing->open_count && !style.only)
-        sp_shrink(stage->packing, first_group);
-    return !stage->packing->open_count;
+    if (!packing->open_count)
+        style.only = site.reach;
+    sp_gang_want(stage, gang, site, 1);
+    if (style.only.offers && first_group > NODES_TOPPED_UP) {
+        sp_style quick = style;
+        quick.most_tried = NODES_TOPPED_UP;
+        sp_greedy(packing, quick);
+    }
+    sp_greedy(packing, style);
+    if (!packing->open_count)
+        sp_shrink(packing, first_group);
+    return !packing->open_count;
 }
 
 /* The lowest priority among the types that were bought since the first group. */
@@ -63,90 +82,92 @@ static int last_tier_since(const sp_stage *stage, size_t first_group) {
     return tier;
 }
 
-static size_t cheapest_site(sp_stage *stage, size_t gang, sp_sites sites) {
+/* Places the gang at its cheapest site, or with `any` at its first, and moves no other work. */
+static bool place(sp_stage *stage, size_t gang, size_t *full, bool any, sp_site *best) {
     sp_packing *packing = stage->packing;
+    sp_packing_commit(packing);
     sp_wide before = packing->score.cost;
     size_t first_group = packing->groups.count;
-    size_t best = SP_NONE;
-    sp_wide least = 0;
+    sp_wide least = -1;
     int least_tier = 0;
-    for (size_t s = 0; s < sites.count && (best == SP_NONE || least > before); s++) {
-        if (place_at(stage, gang, sites.at[s])) {
-            int tier = packing->score.cost > before ? last_tier_since(stage, first_group) : 0;
-            if (best == SP_NONE || tier < least_tier ||
-                (tier == least_tier && packing->score.cost < least)) {
-                best = s;
-                least = packing->score.cost;
-                least_tier = tier;
-            }
+    sp_site_walk walk = sp_sites_walk(stage, &stage->work->gangs[gang], full);
+    for (sp_site site; sp_sites_next(&walk, &site);) {
+        bool placed = place_at(stage, gang, site);
+        if (placed && (any || packing->score.cost == before)) {
+            *best = site;
+            return true;
+        }
+        int tier = last_tier_since(stage, first_group);
+        if (placed && (least < 0 || tier < least_tier ||
+                       (tier == least_tier && packing->score.cost < least))) {
+            *best = site;
+            least = packing->score.cost;
+            least_tier = tier;
         }
         sp_packing_rollback(packing, 0);
-        leave(stage, sites.at[s]);
+        sp_site_leave(stage, site);
     }
-    return best;
-}
-
-static bool repack_at(sp_stage *stage, size_t gang, sp_site site) {
-    sp_packing_assign(stage->spare, stage->packing);
-    if (!place_at(stage, gang, site))
-        sp_minimise(stage->minimiser, stage->packing, SCALEPLAN_EFFORT_FAST, true);
-    if (!stage->packing->open_count)
-        return true;
-    sp_packing_assign(stage->packing, stage->spare);
-    leave(stage, site);
+    if (least < 0 || place_at(stage, gang, *best))
+        return least >= 0;
+    sp_packing_rollback(packing, 0);
+    sp_site_leave(stage, *best);
     return false;
 }
 
-/* Returns whether the gang is placed, and if so at `site`. */
-static bool try_sites(sp_stage *stage, size_t gang, bool repack, sp_site *site) {
-    sp_mark mark = sp_arena_mark(stage->packer->scratch);
-    sp_sites sites = sp_gang_sites(stage, &stage->work->gangs[gang], repack);
-    sp_packing_commit(stage->packing);
-    size_t found = SP_NONE;
-    if (!repack) {
-        found = sites.count == 1 ? 0 : cheapest_site(stage, gang, sites);
-        if (found != SP_NONE && !place_at(stage, gang, sites.at[found])) {
-            sp_packing_rollback(stage->packing, 0);
-            leave(stage, sites.at[found]);
-            found = SP_NONE;
-        }
+/* Places the gang at the first site where other work can make room for it. */
+static bool place_by_repacking(sp_stage *stage, size_t gang, sp_site *site) {
+    sp_site_walk walk = sp_sites_walk(stage, &stage->work->gangs[gang], NULL);
+    while (!sp_packer_spent(stage->packer, stage->minimiser->last_tick) &&
+           sp_sites_next(&walk, site)) {
+        sp_packing_assign(stage->spare, stage->packing);
+        if (!place_at(stage, gang, *site))
+            sp_minimise(stage->minimiser, stage->packing, SCALEPLAN_EFFORT_FAST, true);
+        if (!stage->packing->open_count)
+            return true;
+        sp_packing_assign(stage->packing, stage->spare);
+        sp_site_leave(stage, *site);
     }
-    for (size_t s = 0; repack && found == SP_NONE && s < sites.count &&
-                       !sp_packer_spent(stage->packer, stage->minimiser->last_tick);
-         s++)
-        found = repack_at(stage, gang, sites.at[s]) ? s : SP_NONE;
-    if (found != SP_NONE)
-        *site = sites.at[found];
-    sp_packing_commit(stage->packing);
-    sp_arena_rewind(stage->packer->scratch, mark);
-    return found != SP_NONE;
+    return false;
 }
 
 /* Whether the gang could be placed if no other work were. */
 static bool fits_alone(sp_stage *stage, size_t gang) {
+    sp_lesson *lesson = stage->lessons[gang];
+    if (lesson->tried_alone)
+        return lesson->fits_alone;
     sp_packing *shared = stage->packing;
     sp_site site = {.offer = SP_NONE};
     stage->packing = stage->vacant;
-    bool fits = try_sites(stage, gang, false, &site) || try_sites(stage, gang, true, &site);
-    if (fits) {
+    lesson->tried_alone = true;
+    lesson->fits_alone =
+        place(stage, gang, NULL, true, &site) || place_by_repacking(stage, gang, &site);
+    if (lesson->fits_alone) {
         sp_packing_empty(stage->packing);
         sp_gang_want(stage, gang, site, -1);
-        sp_packing_commit(stage->packing);
-        leave(stage, site);
+        sp_site_leave(stage, site);
     }
+    /* So that it keeps no load of a replica that may be dropped. */
+    sp_packing_commit(stage->packing);
     stage->packing = shared;
-    return fits;
+    return lesson->fits_alone;
 }
 
 bool sp_gang_admit(sp_stage *stage, size_t gang, bool repack) {
-    stage->admitted[gang] = try_sites(stage, gang, false, &stage->sites[gang]);
-    if (stage->admitted[gang] || !repack)
-        return stage->admitted[gang];
-    if (sp_gang_chooses_site(&stage->work->gangs[gang]) && !fits_alone(stage, gang))
-        stage->possible[gang] = false;
-    else
-        stage->admitted[gang] = try_sites(stage, gang, true, &stage->sites[gang]);
-    return stage->admitted[gang];
+    sp_lesson *lesson = lesson_of(stage, gang);
+    sp_site *site = &stage->sites[gang];
+    bool chooses = sp_gang_chooses_site(&stage->work->gangs[gang]);
+    bool placed = !lesson->refused && place(stage, gang, &lesson->full, !chooses, site);
+    if (!placed && repack && chooses)
+        stage->possible[gang] = fits_alone(stage, gang);
+    if (!placed && repack && stage->possible[gang] && !lesson->refused) {
+        placed = place_by_repacking(stage, gang, site);
+        stage->era += placed;
+    }
+    lesson->refused = !placed;
+    if (placed)
+        sp_site_keep(stage, *site);
+    sp_packing_commit(stage->packing);
+    return stage->admitted[gang] = placed;
 }
 
 static void take_apart(sp_stage *stage, size_t gang) {
@@ -164,7 +185,10 @@ static void try_moving(sp_stage *stage, size_t index, size_t turn) {
     const sp_gang *gang = &stage->work->gangs[index];
     sp_mark mark = sp_arena_mark(stage->packer->scratch);
     sp_site old = stage->sites[index];
-    sp_sites sites = sp_gang_sites(stage, gang, true);
+    SP_VECTOR(sp_site) sites = {0};
+    sp_site_walk walk = sp_sites_walk(stage, gang, NULL);
+    for (sp_site next; sites.count <= turn && sp_sites_next(&walk, &next);)
+        SP_PUSH(stage->packer->scratch, sites, next);
     sp_site site = sites.count ? sites.at[turn % sites.count] : old;
     sp_arena_rewind(stage->packer->scratch, mark);
     if (site.domain != old.domain) {
@@ -175,10 +199,11 @@ static void try_moving(sp_stage *stage, size_t index, size_t turn) {
         sp_minimise(stage->minimiser, stage->packing, stage->effort - 1, true);
         if (sp_score_order(stage->packing->score, stage->spare->score) <= 0) {
             stage->sites[index] = site;
+            sp_site_keep(stage, site);
             return;
         }
         sp_packing_assign(stage->packing, stage->spare);
-        leave(stage, site);
+        sp_site_leave(stage, site);
     }
     sp_gang_confine(stage, gang, old);
 }

@@ -1,10 +1,107 @@
-/* Where a gang that is kept within a label or a replica could go. */
-#include "plan/stage.h"
+#include "plan/sites.h"
 
-static const sp_node *placed_node(const sp_stage *stage, sp_list placed, size_t index) {
-    const sp_cluster *cluster = stage->model->supply->cluster;
-    return &cluster->nodes[sp_names_find(&cluster->node_ids, placed.at[index].text)];
+#include "pack/reach.h"
+
+/* One value of a label, one replica, or a type from which new replicas are split. */
+typedef struct area {
+    uint64_t domain; /* 0 for such a type */
+    SP_VECTOR(size_t) offers;
+    bool grows;
+} area;
+
+/* The areas of one label, or of the replicas, in the order in which they are filled. */
+typedef struct sp_atlas {
+    size_t key; /* as an item's domain_key */
+    SP_VECTOR(area) areas;
+    SP_VECTOR(size_t) growing; /* the areas that launches can add to, in order */
+    sp_names domains;          /* into `areas` */
+} atlas;
+
+bool sp_gang_chooses_site(const sp_gang *gang) {
+    return gang->copies && gang->strategy != SCALEPLAN_STRATEGY_STRICT_PACK &&
+           (gang->label || gang->within_replica);
 }
+
+sp_site sp_gang_anywhere(const sp_gang *gang) {
+    return (sp_site){.domain = gang->label ? SP_ANY_DOMAIN : 0,
+                     .one_node = gang->strategy == SCALEPLAN_STRATEGY_STRICT_PACK,
+                     .offer = SP_NONE};
+}
+
+void sp_gang_confine(const sp_stage *stage, const sp_gang *gang, sp_site site) {
+    sp_model *model = stage->model;
+    for (size_t m = gang->first_member; m < gang->first_member + gang->member_count; m++) {
+        if (site.one_node || !stage->work->members[m].count)
+            continue;
+        size_t item = model->item_of[stage->work->members[m].shape];
+        model->instance.items[item].domain = site.domain;
+        model->instance.items[item].reach = sp_reach_shorter(model->reaches[item], site.reach);
+    }
+    if (site.offer != SP_NONE)
+        model->instance.offers[site.offer].closed = false;
+}
+
+/* ---- Atlases ---- */
+
+static void add_to_area(const sp_model *model, atlas *map, uint64_t domain, size_t offer) {
+    size_t index = sp_prints_put(model->arena, &map->domains, domain ? domain : ~offer);
+    if (index == map->areas.count)
+        SP_PUSH(model->arena, map->areas, (area){.domain = domain});
+    area *own = &map->areas.at[index];
+    if (!own->offers.count || own->offers.at[own->offers.count - 1] < offer)
+        SP_PUSH(model->arena, own->offers, offer);
+    own->grows |= map->key ? model->origins[offer].role == SP_LAUNCHABLE : !domain;
+}
+
+static void add_offer(const sp_model *model, atlas *map, size_t index) {
+    const sp_offer *offer = &model->instance.offers[index];
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++) {
+        const sp_bin *bin = &model->instance.bins[b];
+        uint64_t domain = map->key ? bin->room->domains[map->key] : bin->domain;
+        if (domain || (!map->key && model->origins[index].cloneable))
+            add_to_area(model, map, domain, index);
+    }
+}
+
+static atlas *atlas_of(sp_stage *stage, size_t key) {
+    const sp_model *model = stage->model;
+    if (stage->atlases[key])
+        return stage->atlases[key];
+    atlas *map = stage->atlases[key] = SP_NEW(model->arena, atlas, 1);
+    map->key = key;
+    for (size_t o = 0; o < model->instance.offer_count; o++)
+        if (!model->instance.offers[o].closed)
+            add_offer(model, map, o);
+    for (size_t a = 0; a < map->areas.count; a++)
+        if (map->areas.at[a].grows)
+            SP_PUSH(model->arena, map->growing, a);
+    return map;
+}
+
+void sp_site_keep(sp_stage *stage, sp_site site) {
+    for (size_t key = 0; site.offer != SP_NONE && key <= stage->model->labels.count; key++)
+        if (stage->atlases[key])
+            add_offer(stage->model, stage->atlases[key], site.offer);
+}
+
+void sp_site_leave(sp_stage *stage, sp_site site) {
+    if (site.offer != SP_NONE)
+        stage->model->instance.offers[site.offer].closed = true;
+}
+
+void sp_sites_forget(sp_stage *stage) {
+    for (size_t g = 0; g < stage->work->gang_count; g++)
+        if (stage->work->gangs[g].copies && stage->possible[g])
+            sp_gang_confine(stage, &stage->work->gangs[g],
+                            sp_gang_anywhere(&stage->work->gangs[g]));
+    sp_model_drop_clones(stage->model);
+    for (size_t o = 0; o < stage->model->instance.offer_count; o++)
+        stage->spare_clones[o] = 0;
+    for (size_t key = 0; key <= stage->model->labels.count; key++)
+        stage->atlases[key] = NULL;
+}
+
+/* ---- Walking ---- */
 
 static size_t some_item(const sp_stage *stage, const sp_gang *gang) {
     const sp_member *member = &stage->work->members[gang->first_member];
@@ -13,34 +110,78 @@ static size_t some_item(const sp_stage *stage, const sp_gang *gang) {
     return stage->model->item_of[member->shape];
 }
 
-static void list_label_sites(sp_stage *stage, const sp_gang *gang, sp_list placed,
-                             sp_sites *sites) {
-    sp_arena *scratch = stage->packer->scratch;
-    const sp_instance *instance = &stage->model->instance;
-    if (placed.count) {
-        uint64_t domain = sp_label_domain(&placed_node(stage, placed, 0)->host, gang->label);
-        for (size_t p = 1; p < placed.count; p++)
-            if (sp_label_domain(&placed_node(stage, placed, p)->host, gang->label) != domain)
-                return;
-        if (domain)
-            SP_PUSH(scratch, *sites, (sp_site){domain, false, SP_NONE});
-        return;
+/* The domain that all the gang's placed nodes share, or 0. */
+static uint64_t placed_domain(const sp_model *model, const sp_gang *gang, sp_list placed) {
+    const sp_cluster *cluster = model->supply->cluster;
+    uint64_t shared = 0;
+    for (size_t p = 0; p < placed.count; p++) {
+        const sp_node *node = &cluster->nodes[sp_names_find(&cluster->node_ids, placed.at[p].text)];
+        size_t offer = model->offer_of[node->replica];
+        uint64_t domain = offer == SP_NONE ? 0 : sp_offer_domain(offer);
+        domain = gang->label ? sp_label_domain(&node->host, gang->label) : domain;
+        if (p && domain != shared)
+            return 0;
+        shared = domain;
     }
-    size_t item = some_item(stage, gang);
-    sp_names seen = {0};
-    for (size_t b = 0; b < instance->bin_count; b++) {
-        uint64_t domain = instance->bins[b].room->domains[instance->items[item].domain_key];
-        if (sp_bin_holds(stage->packer, b, item) &&
-            sp_prints_put(scratch, &seen, domain) == sites->count)
-            SP_PUSH(scratch, *sites, (sp_site){domain, false, SP_NONE});
-    }
+    return shared;
 }
 
-static bool offer_holds(sp_stage *stage, const sp_offer *offer, size_t item) {
-    for (size_t b = 0; b < offer->bin_count; b++)
-        if (sp_bin_holds(stage->packer, offer->first_bin + b, item))
-            return true;
+sp_site_walk sp_sites_walk(sp_stage *stage, const sp_gang *gang, size_t *full) {
+    sp_site_walk walk = {.stage = stage, .gang = gang, .offers_own_site = true};
+    if (!sp_gang_chooses_site(gang))
+        return walk;
+    const sp_model *model = stage->model;
+    walk.offers_own_site = gang->within_replica && model->item_of[gang->composite] != SP_NONE;
+    walk.atlas = atlas_of(stage, model->instance.items[some_item(stage, gang)].domain_key);
+    walk.full = full;
+    walk.first = walk.next = full ? *full : 0;
+    walk.end = walk.atlas->areas.count;
+    sp_list placed = sp_record_list(gang->record, SCALEPLAN_FIELD_PLACED);
+    if (placed.count) {
+        uint64_t domain = placed_domain(model, gang, placed);
+        size_t only = sp_names_find_bytes(&walk.atlas->domains, &domain, sizeof domain);
+        walk.first = 0;
+        walk.next = only;
+        walk.end = only == SP_NONE ? 0 : only + 1;
+    }
+    return walk;
+}
+
+static bool holds_a_bundle(const sp_site_walk *walk, const area *own) {
+    sp_packer *packer = walk->stage->packer;
+    size_t item = some_item(walk->stage, walk->gang);
+    for (size_t i = 0; i < own->offers.count; i++) {
+        const sp_offer *offer = &packer->instance->offers[own->offers.at[i]];
+        packer->ticks += 20;
+        for (size_t b = 0; b < offer->bin_count; b++)
+            if (sp_bin_holds(packer, offer->first_bin + b, item))
+                return true;
+    }
     return false;
+}
+
+/* Whether one replica of the offer has as much in total as the gang needs. */
+static bool has_enough(const sp_site_walk *walk, size_t index, bool as_if_empty) {
+    const sp_stage *stage = walk->stage;
+    const sp_instance *instance = &stage->model->instance;
+    const sp_member *members = &stage->work->members[walk->gang->first_member];
+    for (size_t d = 0; d < instance->dense_count; d++) {
+        double needed = 0;
+        for (const sp_member *member = members; member < members + walk->gang->member_count;
+             member++)
+            if (member->count)
+                needed +=
+                    (double)sp_stage_item(stage, member->shape)->need[d] * (double)member->count;
+        for (size_t g = as_if_empty ? 0 : stage->packing->newest[index]; g;
+             g = stage->packing->groups.at[g - 1].earlier) {
+            sp_group group = stage->packing->groups.at[g - 1];
+            needed += (double)group.count *
+                      (double)(instance->bins[group.load->bin].room->free[d] - group.load->free[d]);
+        }
+        if (needed * (1 - 1e-9) > sp_offer_total(instance, &instance->offers[index], d))
+            return false;
+    }
+    return true;
 }
 
 /* One replica of the offer that no gang has yet, or SP_NONE. */
@@ -55,82 +196,42 @@ static size_t spare_clone(sp_stage *stage, size_t parent) {
     return *spare - 1;
 }
 
-/* By offer, then dense resource: what the loads on replicas with a domain take. */
-static double *taken_by_offer(const sp_stage *stage, bool as_if_empty) {
-    const sp_instance *instance = &stage->model->instance;
-    double *taken =
-        SP_NEW(stage->packer->scratch, double, instance->offer_count * instance->dense_count);
-    for (size_t g = 0; !as_if_empty && g < stage->packing->groups.count; g++) {
-        sp_group group = stage->packing->groups.at[g];
-        const sp_bin *bin = &instance->bins[group.load->bin];
-        for (size_t d = 0; bin->domain && d < instance->dense_count; d++)
-            taken[bin->offer * instance->dense_count + d] +=
-                (double)(bin->room->free[d] - group.load->free[d]) * (double)group.count;
-    }
-    return taken;
-}
-
-static void sum_needs(const sp_stage *stage, const sp_gang *gang, double *needs) {
-    for (size_t m = gang->first_member; m < gang->first_member + gang->member_count; m++) {
-        const sp_member *member = &stage->work->members[m];
-        for (size_t d = 0; member->count && d < SP_DENSE; d++)
-            needs[d] +=
-                (double)sp_stage_item(stage, member->shape)->need[d] * (double)member->count;
-    }
-}
-
-static bool has_enough(const sp_instance *instance, size_t offer, const double *taken,
-                       const double *needs) {
-    for (size_t d = 0; d < instance->dense_count; d++)
-        if ((needs[d] + taken[offer * instance->dense_count + d]) * (1 - 1e-9) >
-            sp_offer_total(instance, &instance->offers[offer], d))
-            return false;
+static bool site_in(const sp_site_walk *walk, const area *own, sp_site *site) {
+    *site = (sp_site){own->domain, false, SP_NONE, {own->offers.at, own->offers.count}};
+    if (!holds_a_bundle(walk, own) ||
+        (!walk->atlas->key && !has_enough(walk, *own->offers.at, !walk->full || own->grows)))
+        return false;
+    if (own->domain)
+        return true;
+    site->offer = spare_clone(walk->stage, *own->offers.at);
+    if (site->offer == SP_NONE)
+        return false;
+    site->domain = sp_offer_domain(site->offer);
+    site->reach = sp_model_offers(walk->stage->model, site->offer, 1);
     return true;
 }
 
-static void list_replica_sites(sp_stage *stage, const sp_gang *gang, sp_list placed,
-                               bool as_if_empty, sp_sites *sites) {
-    const sp_model *model = stage->model;
-    sp_arena *scratch = stage->packer->scratch;
-    if (model->item_of[gang->composite] != SP_NONE)
-        SP_PUSH(scratch, *sites, (sp_site){0, true, SP_NONE});
-    if (placed.count) {
-        size_t replica = placed_node(stage, placed, 0)->replica;
-        for (size_t p = 1; p < placed.count; p++)
-            if (placed_node(stage, placed, p)->replica != replica)
-                return;
-        if (model->offer_of[replica] != SP_NONE)
-            SP_PUSH(scratch, *sites,
-                    (sp_site){sp_offer_domain(model->offer_of[replica]), false, SP_NONE});
-        return;
+bool sp_sites_next(sp_site_walk *walk, sp_site *site) {
+    const sp_model *model = walk->stage->model;
+    const atlas *map = walk->atlas;
+    *site = sp_gang_anywhere(walk->gang);
+    sp_gang_confine(walk->stage, walk->gang, *site);
+    if (walk->offers_own_site) {
+        walk->offers_own_site = false;
+        /* The hosts of new replicas are tried as their replicas are. */
+        if (map)
+            *site = (sp_site){0, true, SP_NONE, sp_model_offers(model, 0, model->first_clone)};
+        return true;
     }
-    size_t item = some_item(stage, gang);
-    const double *taken = taken_by_offer(stage, as_if_empty);
-    double needs[SP_DENSE] = {0};
-    sum_needs(stage, gang, needs);
-    for (size_t o = 0, end = model->instance.offer_count; o < end; o++) {
-        const sp_offer *offer = &model->instance.offers[o];
-        bool cloneable = model->origins[o].cloneable;
-        if (offer->closed || (!cloneable && !model->instance.bins[offer->first_bin].domain) ||
-            !has_enough(&model->instance, o, taken, needs) || !offer_holds(stage, offer, item))
-            continue;
-        size_t site = cloneable ? spare_clone(stage, o) : o;
-        if (site != SP_NONE)
-            SP_PUSH(scratch, *sites,
-                    (sp_site){sp_offer_domain(site), false, cloneable ? site : SP_NONE});
+    while (map && walk->next_growing < map->growing.count &&
+           map->growing.at[walk->next_growing] < walk->first)
+        if (site_in(walk, &map->areas.at[map->growing.at[walk->next_growing++]], site))
+            return true;
+    while (map && walk->next < walk->end) {
+        if (walk->full)
+            *walk->full = walk->next;
+        if (site_in(walk, &map->areas.at[walk->next++], site))
+            return true;
     }
-}
-
-sp_sites sp_gang_sites(sp_stage *stage, const sp_gang *gang, bool as_if_empty) {
-    sp_sites sites = {0};
-    sp_list placed = sp_record_list(gang->record, SCALEPLAN_FIELD_PLACED);
-    sp_gang_confine(stage, gang, sp_gang_anywhere(gang));
-    if (!sp_gang_chooses_site(gang))
-        SP_PUSH(stage->packer->scratch, sites, sp_gang_anywhere(gang));
-    else if (gang->label)
-        list_label_sites(stage, gang, placed, &sites);
-    else
-        list_replica_sites(stage, gang, placed, as_if_empty, &sites);
-    stage->packer->ticks += sp_gang_chooses_site(gang) ? 10 * stage->model->instance.bin_count : 0;
-    return sites;
+    return false;
 }

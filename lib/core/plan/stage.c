@@ -3,18 +3,37 @@
 
 #include "explain/screen.h"
 #include "pack/construct.h"
+#include "pack/reach.h"
+#include "plan/sites.h"
 
 /* More items than this will not fit a tight set of launches again from nothing. */
 #define MOST_REPACKED 32
 
-/* Past so many shapes times types, an index finds misfits sooner than trying each pair does. */
+/* Past so many pairs of a shape and a bin, an index finds misfits sooner than trying each does. */
 #define MANY_PAIRS 1000000
 
-static bool fits_somewhere(sp_packer *packer, size_t item) {
-    for (size_t b = packer->instance->bin_count; b--;)
-        if (sp_bin_holds(packer, b, item))
-            return true;
+static bool fits_somewhere(sp_packer *packer, size_t item, size_t *pairs) {
+    const sp_instance *instance = packer->instance;
+    sp_reach reach = instance->items[item].reach;
+    for (size_t k = sp_reach_count(instance, reach); k--;) {
+        const sp_offer *offer = &instance->offers[sp_reach_at(reach, k)];
+        for (size_t b = 0; b < offer->bin_count; b++, ++*pairs)
+            if (sp_bin_holds(packer, offer->first_bin + b, item))
+                return true;
+    }
     return false;
+}
+
+static void screen(sp_planner *planner, const sp_work *work, bool *included) {
+    sp_list demands = {.at = SP_NEW(planner->model_arena, sp_entry, work->shape_count)};
+    /* A composite fits nowhere if its first member does not. NULL asks for nothing. */
+    for (size_t s = 0; s < work->shape_count; s++) {
+        const sp_shape *shape = &work->shapes[s];
+        const sp_member *first = shape->member_count ? &work->members[shape->members[0]] : NULL;
+        demands.at[demands.count++].record =
+            first && first->count ? (scaleplan_record *)first->record : NULL;
+    }
+    sp_screen(planner->scratch, planner->cluster, demands, included);
 }
 
 static bool is_possible(const sp_work *work, const sp_gang *gang, const bool *included) {
@@ -27,11 +46,16 @@ static bool is_possible(const sp_work *work, const sp_gang *gang, const bool *in
 }
 
 /* Leaves out what fits nowhere, and what only impossible gangs ask for. True if that was any. */
-static bool exclude_misfits(const sp_stage *stage, bool *included, sp_arena *arena) {
+static bool exclude_misfits(sp_planner *planner, const sp_stage *stage, bool *included) {
     const sp_work *work = stage->work;
-    for (size_t s = 0; s < work->shape_count; s++)
-        included[s] = included[s] && fits_somewhere(stage->packer, stage->model->item_of[s]);
-    bool *asked = SP_NEW(arena, bool, work->shape_count);
+    for (size_t s = 0, pairs = 0; s < work->shape_count; s++) {
+        size_t before = pairs;
+        included[s] =
+            included[s] && fits_somewhere(stage->packer, stage->model->item_of[s], &pairs);
+        if (before < MANY_PAIRS && pairs >= MANY_PAIRS)
+            screen(planner, work, included);
+    }
+    bool *asked = SP_NEW(planner->model_arena, bool, work->shape_count);
     for (size_t g = 0; g < work->gang_count; g++) {
         stage->possible[g] = is_possible(work, &work->gangs[g], included);
         if (stage->possible[g] && work->gangs[g].composite != SP_NONE)
@@ -70,18 +94,6 @@ static int64_t copies_asked(const sp_stage *stage) {
     return copies;
 }
 
-static void screen(sp_planner *planner, const sp_work *work, bool *included) {
-    sp_list demands = {.at = SP_NEW(planner->model_arena, sp_entry, work->shape_count)};
-    /* A composite fits nowhere if its first member does not. NULL asks for nothing. */
-    for (size_t s = 0; s < work->shape_count; s++) {
-        const sp_shape *shape = &work->shapes[s];
-        const sp_member *first = shape->member_count ? &work->members[shape->members[0]] : NULL;
-        demands.at[demands.count++].record =
-            first && first->count ? (scaleplan_record *)first->record : NULL;
-    }
-    sp_screen(planner->scratch, planner->cluster, demands, included);
-}
-
 sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_work *work,
                         scaleplan_effort effort) {
     sp_arena *arena = planner->model_arena;
@@ -96,12 +108,10 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
     bool *included = SP_NEW(arena, bool, work->shape_count);
     for (size_t s = 0; s < work->shape_count; s++)
         included[s] = work->shapes[s].count != 0;
-    if (work->shape_count * planner->cluster->type_count > MANY_PAIRS)
-        screen(planner, work, included);
     sp_mark mark = sp_arena_mark(arena);
     build(stage, planner, supply, included);
     /* Built again without them, misfits cannot sway the search. */
-    if (exclude_misfits(stage, included, arena)) {
+    if (exclude_misfits(planner, stage, included)) {
         sp_arena_rewind(arena, mark);
         build(stage, planner, supply, included);
     }
@@ -113,8 +123,7 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
     stage->minimiser = sp_minimiser_new(stage->packer);
     stage->packing = sp_packing_new(stage->packer);
     stage->spare = sp_packing_new(stage->packer);
-    stage->vacant = work->gang_count ? sp_packing_new(stage->packer) : NULL;
-    stage->spare_clones = SP_NEW(arena, size_t, stage->model->instance.most_offers);
+    sp_gangs_open(stage);
     return stage;
 }
 

@@ -10,9 +10,16 @@ typedef struct sp_site {
     uint64_t domain;
     bool one_node; /* as its composite */
     size_t offer;  /* that must be open for it, or SP_NONE */
+    sp_reach reach;
 } sp_site;
 
-typedef SP_VECTOR(sp_site) sp_sites;
+/* What was learnt about gangs that are alike. The last two hold until placed work moves. */
+typedef struct sp_lesson {
+    bool tried_alone, fits_alone;
+    uint64_t era;
+    size_t full; /* see sp_sites_walk */
+    bool refused;
+} sp_lesson;
 
 typedef struct sp_stage {
     sp_model *model;
@@ -24,6 +31,9 @@ typedef struct sp_stage {
     scaleplan_effort effort;
     bool *possible, *admitted; /* by gang; the first until it is seen not to fit even alone */
     sp_site *sites;            /* by gang */
+    sp_lesson **lessons;       /* by gang */
+    uint64_t era;              /* goes up whenever placed work moves */
+    struct sp_atlas **atlases; /* by domain key, once needed */
     size_t *spare_clones;      /* by offer, plus 1 */
 } sp_stage;
 
@@ -40,16 +50,10 @@ static inline sp_item *sp_stage_item(const sp_stage *stage, size_t shape) {
     return &stage->model->instance.items[stage->model->item_of[shape]];
 }
 
-/* sites.c. The list is in the packer's scratch, and the gang's items are left free to go anywhere.
- * Replicas with too little room left are not on it, unless they are judged `as_if_empty`. */
-sp_sites sp_gang_sites(sp_stage *stage, const sp_gang *gang, bool as_if_empty);
-
 /* gangs.c */
-bool sp_gang_chooses_site(const sp_gang *gang);
-/* The site of a gang that has no choice; for one that has, all its sites at once. */
-sp_site sp_gang_anywhere(const sp_gang *gang);
-/* Keeps the gang's items to the site, and opens its offer. */
-void sp_gang_confine(const sp_stage *stage, const sp_gang *gang, sp_site site);
+void sp_gangs_open(sp_stage *stage);
+/* Whether it is still to be placed, and might be. */
+bool sp_gang_waits(const sp_stage *stage, size_t gang);
 /* Asks for the gang's items at the site (times 1), or takes them back (times -1). */
 void sp_gang_want(sp_stage *stage, size_t gang, sp_site site, int times);
 /* Places the gang whole, at its cheapest site, or changes nothing. With `repack`, other work may

@@ -1,0 +1,34 @@
+/* Work that is tied to a few offers pays only for those, however many others there are. */
+#ifndef SCALEPLAN_PACK_REACH_H
+#define SCALEPLAN_PACK_REACH_H
+
+#include "pack/packer.h"
+
+static inline size_t sp_reach_count(const sp_instance *instance, sp_reach reach) {
+    return reach.offers ? reach.count : instance->offer_count;
+}
+
+static inline size_t sp_reach_at(sp_reach reach, size_t index) {
+    return reach.offers ? reach.offers[index] : index;
+}
+
+static inline sp_reach sp_reach_shorter(sp_reach a, sp_reach b) {
+    return a.offers && (!b.offers || a.count <= b.count) ? a : b;
+}
+
+/* Whether it leaves out nearly all the offers. */
+static inline bool sp_reach_is_narrow(const sp_instance *instance, sp_reach reach) {
+    return reach.offers && 16 * reach.count <= instance->offer_count;
+}
+
+/* All the offers of `count` lists, none of which is NULL. */
+sp_reach sp_reach_union(sp_arena *arena, const sp_reach *lists, size_t count);
+
+/* `positions` index the items that were given. */
+typedef void sp_reach_visitor(void *context, size_t offer, const size_t *positions, size_t count);
+/* Shows `visit` each offer that is not closed together with each of the items that reach it. NULL
+ * stands for the first `count` items. */
+void sp_reach_visit(sp_packer *packer, const size_t *items, size_t count, sp_reach_visitor *visit,
+                    void *context);
+
+#endif
