@@ -39,8 +39,9 @@ type Policy struct {
 
 // Consolidate lets a plan drain nodes to save money.
 type Consolidate struct {
-	MaxNodes  *int64  `json:"max_nodes,omitempty"`
-	MinSaving float64 `json:"min_saving,omitempty"`
+	MaxNodes         *int64  `json:"max_nodes,omitempty"`
+	MinSaving        float64 `json:"min_saving,omitempty"`
+	MinSavingPerHour float64 `json:"min_saving_per_hour,omitempty"`
 }
 
 // A NodeType is something that can be launched.

@@ -59,6 +59,9 @@ Test(drain, moved_work_obeys_the_rules_of_any_work) {
 
 Test(drain, saves_money) {
     ACCEPTS(THIN("consolidate: {min_saving: 0.8}", MOVABLE), MOVE_TO("small", ALL_WEB));
+    ACCEPTS(THIN("consolidate: {min_saving_per_hour: 4}", MOVABLE), MOVE_TO("small", ALL_WEB));
+    FINDS("saving", THIN("consolidate: {min_saving_per_hour: 4.01}", MOVABLE),
+          MOVE_TO("small", ALL_WEB));
     FINDS("saving", THIN("consolidate: {min_saving: 0.81}", MOVABLE), MOVE_TO("small", ALL_WEB));
     FINDS("saving", THIN(ALLOWED, MOVABLE), MOVE_TO("big", ALL_WEB));
 }

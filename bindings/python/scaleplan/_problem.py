@@ -109,6 +109,7 @@ class Gang:
 class Consolidate:
     max_nodes: int | None = None
     min_saving: float | None = None
+    min_saving_per_hour: float | None = None
 
 
 @dataclass

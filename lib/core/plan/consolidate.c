@@ -105,19 +105,22 @@ static bool drop_likes(const search *work, const sp_trial *trial, sp_node_list *
 
 static bool saves_enough(const search *work, const sp_trial *trial) {
     sp_wide more = trial->saving - work->saving;
-    return more > 0 && more >= sp_price_from_number(work->state.min_saving *
-                                                    sp_price_to_number(trial->price - work->price));
+    return more > 0 && more >= work->state.min_saving_per_hour &&
+           more >= sp_price_from_number(work->state.min_saving *
+                                        sp_price_to_number(trial->price - work->price));
 }
 
 static bool is_worth_trying(const search *work, const sp_trial *trial, sp_node_list more) {
-    if (!work->sieve)
-        return true;
     double price = 0;
     for (size_t i = 0; i < more.count; i++)
         price += (double)work->state.cluster->nodes[more.at[i]].price;
+    if (price < (double)work->state.min_saving_per_hour)
+        return false;
+    if (!work->sieve)
+        return true;
     double saving = sp_estimate_saving(work->sieve, trial->drained.at, trial->drained.count) -
                     (double)work->saving;
-    return !(saving <= 0 || saving < work->state.min_saving * price);
+    return !sp_saves_too_little(&work->state, saving, price);
 }
 
 static bool may_go_on(const search *work) {
@@ -210,7 +213,9 @@ void sp_consolidate(sp_workshop *workshop, const sp_cluster *cluster, const scal
         return;
     search work = {
         .state = {workshop->arena, cluster, scaleplan_plan_root(base),
-                  .min_saving = scaleplan_record_number(rules, SCALEPLAN_FIELD_MIN_SAVING)},
+                  .min_saving = scaleplan_record_number(rules, SCALEPLAN_FIELD_MIN_SAVING),
+                  .min_saving_per_hour = sp_price_from_number(
+                      scaleplan_record_number(rules, SCALEPLAN_FIELD_MIN_SAVING_PER_HOUR))},
         .workshop = workshop,
         .trees = trees,
         .effort = (scaleplan_effort)sp_record_integer(cluster->policy, SCALEPLAN_FIELD_EFFORT),

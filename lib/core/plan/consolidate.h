@@ -44,8 +44,15 @@ typedef struct sp_consolidation {
     const scaleplan_record *base; /* the plan without consolidation */
     bool *terminated;             /* by that plan, for each node */
     bool *expiring;               /* idle, and due to go unless it is given work */
-    double min_saving;
+    double min_saving;            /* a fraction of the drained nodes' price */
+    sp_wide min_saving_per_hour;
 } sp_consolidation;
+
+/* Whether an estimated saving, from draining nodes of that price, is too small. NaN is not. */
+static inline bool sp_saves_too_little(const sp_consolidation *state, double saving, double price) {
+    return saving <= 0 || saving < state->min_saving * price ||
+           saving < (double)state->min_saving_per_hour;
+}
 
 /* The node or the type that an entry of a plan names. */
 static inline size_t sp_node_in(const sp_cluster *cluster, const scaleplan_record *entry) {

@@ -274,8 +274,8 @@ sp_estimator *sp_rank_candidates(const sp_consolidation *state, sp_node_list *wa
     measure(guess);
     for (size_t i = 0; i < count; i++) {
         double saving = sp_estimate_saving(guess, &wasteful->at[i], 1);
-        double least = state->min_saving * (double)cluster->nodes[wasteful->at[i]].price;
-        keys[i] = saving > 0 && saving >= least ? saving : -1;
+        double price = (double)cluster->nodes[wasteful->at[i]].price;
+        keys[i] = isnan(saving) || sp_saves_too_little(state, saving, price) ? -1 : saving;
     }
     *promising = ranked(state->arena, wasteful->at, keys, count);
     return guess;

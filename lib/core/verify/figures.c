@@ -171,13 +171,14 @@ static void check_saving(sp_check *check, const bill *sum) {
     if (!consolidate || sum->drained == 0 || !check->launches_serve_only_moves)
         return;
     double fraction = scaleplan_record_number(consolidate, SCALEPLAN_FIELD_MIN_SAVING);
-    double least = fraction * sp_price_to_number(sum->drained);
+    double least = fmax(fraction * sp_price_to_number(sum->drained),
+                        scaleplan_record_number(consolidate, SCALEPLAN_FIELD_MIN_SAVING_PER_HOUR));
     if (sum->for_moves >= sum->drained ||
         sp_price_to_number(sum->drained - sum->for_moves) < least - slack(least))
         sp_check_fault(
             check, "saving", "Nodes that cost %s give way to launches that cost %s, which %s.",
             sp_check_price(sum->drained).text, sp_check_price(sum->for_moves).text,
-            sum->for_moves >= sum->drained ? "saves nothing" : "saves less than min_saving");
+            sum->for_moves >= sum->drained ? "saves nothing" : "saves less than the policy asks");
 }
 
 static void check_costs(sp_check *check) {
