@@ -224,10 +224,12 @@ static void place_draft(builder *build, draft *offer, const sp_wide *releasable,
     }
     /* Even a free launch should not be made for nothing. */
     sp_wide cost = launch ? SP_MAX(offer->origin.price, 1) : 0;
+    sp_wide worth = offer->origin.role == SP_COMING ? SP_MAX(offer->origin.price, 1) : 0;
     size_t index = add_offer(model,
                              (sp_offer){.bin_count = offer->bins.count,
                                         .cost = cost,
                                         .weight = sp_price_to_number(cost) * SP_PRICE_UNIT,
+.worth = sp_price_to_number(worth) * SP_PRICE_UNIT,
                                         .tier = tier,
                                         .may_overdraw = !launch},
                              offer->bins.at, own, offer->charges);

@@ -133,8 +133,8 @@ static void correct_values(const sp_packing *packing, double *values) {
     for (size_t g = 0; g < packing->groups.count; g++) {
         const sp_load *load = packing->groups.at[g].load;
         const sp_offer *offer = &instance->offers[instance->bins[load->bin].offer];
-        double factor = offer->weight > 0 && sp_offer_is_single(instance, offer)
-                            ? SP_MIN(offer->weight / sp_load_value(load, values), MOST_CORRECTION)
+        double factor = sp_offer_size(offer) > 0 && sp_offer_is_single(instance, offer)
+ ? SP_MIN(sp_offer_size(offer) / sp_load_value(load, values), MOST_CORRECTION)
                             : 1;
         for (size_t p = 0; p < load->portion_count; p++)
             factors[load->portions[p].item] +=

@@ -161,8 +161,8 @@ static void buy_best(sp_shelf *shelf, draft *heap, size_t count) {
 }
 
 static double weight_of(sp_packing *packing, const sp_offer *offer, sp_style style) {
-    double weight = offer->weight;
-    if (style.thrifty) {
+    double weight = sp_offer_size(offer);
+    if (style.thrifty && offer->weight > 0) {
         weight *= 1e-12;
         for (size_t c = 1; c < offer->charge_count; c++) {
             sp_wide capacity = packing->packer->instance->rows[offer->charges[c].row].capacity;
@@ -174,36 +174,55 @@ static double weight_of(sp_packing *packing, const sp_offer *offer, sp_style sty
                : weight;
 }
 
+typedef SP_VECTOR(draft) draft_list;
+
+static void add_draft(sp_shelf *shelf, draft_list *drafts, size_t index, sp_style style) {
+    sp_packing *packing = shelf->packing;
+    const sp_offer *offer = &packing->packer->instance->offers[index];
+    if (!sp_packing_affordable(packing, index))
+        return;
+    draft purchase = {index, offer->tier, weight_of(packing, offer, style), 0, {0}};
+    fill_draft(shelf, &purchase);
+    if (purchase.groups.count)
+        SP_PUSH(packing->packer->scratch, *drafts, purchase);
+}
+
+static void buy_drafts(sp_shelf *shelf, draft_list *drafts) {
+    if (drafts->count)
+        buy_best(shelf, drafts->at, drafts->count);
+    drafts->count = 0;
+}
+
 static void use_offers(sp_shelf *shelf, sp_style style) {
     sp_packing *packing = shelf->packing;
-    sp_packer *packer = packing->packer;
-    const sp_instance *instance = packer->instance;
+    const sp_instance *instance = packing->packer->instance;
     size_t count = sp_reach_count(instance, style.only);
     for (size_t k = 0; k < count && shelf->live; k++) {
         size_t o = sp_reach_at(style.only, k);
         if (packing->bought[o] && !sp_offer_is_single(instance, &instance->offers[o]))
             fill_spare_bins(shelf, &instance->offers[o]);
     }
-    for (size_t k = 0; k < count && shelf->live; k++) {
-        const sp_offer *offer = &instance->offers[sp_reach_at(style.only, k)];
-        for (size_t b = offer->first_bin;
-             offer->weight == 0 && b < offer->first_bin + offer->bin_count; b++)
-            if (sp_shelf_may_fit(shelf, instance->bins[b].room->free))
-                fill_bin(shelf, b, sp_packing_slots(packing, b));
-    }
-    SP_VECTOR(draft) drafts = {0};
+    draft_list drafts = {0};
     for (size_t k = 0; k < count && shelf->live; k++) {
         size_t o = sp_reach_at(style.only, k);
         const sp_offer *offer = &instance->offers[o];
-        if (offer->weight == 0 || !sp_packing_affordable(packing, o))
+        if (offer->weight > 0)
             continue;
-        draft purchase = {o, offer->tier, weight_of(packing, offer, style), 0, {0}};
-        fill_draft(shelf, &purchase);
-        if (purchase.groups.count)
-            SP_PUSH(packer->scratch, drafts, purchase);
+        if (offer->worth > 0) {
+            add_draft(shelf, &drafts, o, style);
+            continue;
+        }
+        buy_drafts(shelf, &drafts);
+        for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+            if (sp_shelf_may_fit(shelf, instance->bins[b].room->free))
+                fill_bin(shelf, b, sp_packing_slots(packing, b));
     }
-    packer->ticks += 10 * count;
-    buy_best(shelf, drafts.at, drafts.count);
+    buy_drafts(shelf, &drafts);
+    for (size_t k = 0; k < count && shelf->live; k++)
+        if (instance->offers[sp_reach_at(style.only, k)].weight > 0)
+            add_draft(shelf, &drafts, sp_reach_at(style.only, k), style);
+    packing->packer->ticks += 10 * count;
+    buy_drafts(shelf, &drafts);
 }
 
 static void top_up_newest(sp_shelf *shelf, size_t offer, size_t most) {

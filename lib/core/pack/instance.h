@@ -76,6 +76,7 @@ typedef struct sp_offer {
     size_t charge_count;
     sp_wide cost;  /* what the search minimises */
     double weight; /* what the greedy takes it to cost; with 0, it is simply filled */
+    double worth;  /* of a weightless one that was a launch: such are filled best value first */
     int tier;      /* the greedy uses lower tiers up first */
     bool closed;
     bool may_overdraw; /* lenient rows, as long as only such offers are charged to them */
@@ -145,6 +146,11 @@ static inline int64_t sp_room_sparse(const sp_instance *instance, const sp_room 
 static inline bool sp_row_binds_offer(const sp_instance *instance, const sp_offer *offer,
                                       size_t row) {
     return !(instance->rows[row].lenient && offer->may_overdraw);
+}
+
+/* What a purchase ought to hold, in the items' values. */
+static inline double sp_offer_size(const sp_offer *offer) {
+    return offer->weight > 0 ? offer->weight : offer->worth;
 }
 
 static inline bool sp_offer_is_single(const sp_instance *instance, const sp_offer *offer) {

@@ -29,7 +29,7 @@ static double waste_of(const sp_packing *packing, size_t group, const double *va
     const sp_load *load = packing->groups.at[group].load;
     const sp_bin *bin = &instance->bins[load->bin];
     packing->packer->ticks += 20;
-    return instance->offers[bin->offer].weight / (double)bin->per_purchase -
+    return sp_offer_size(&instance->offers[bin->offer]) / (double)bin->per_purchase -
            sp_load_value(load, values);
 }
 
