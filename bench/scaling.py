@@ -28,11 +28,39 @@ def resource_names(rng: Random, count: int) -> Record:
     return problem
 
 
+def sited_gangs(rng: Random, count: int, within: str) -> Record:
+    """Gangs of up to 32 GPUs, on types of four hosts in three zones."""
+    problem = gangs(rng, count)
+    problem["node_types"] = [
+        kind | {"name": f"{kind['name']}-{zone}", "hosts": 4, "labels": {"zone": zone}}
+        for kind in problem["node_types"]
+        for zone in "abc"
+    ]
+    for gang in problem["gangs"]:
+        gang.update(within=within, strategy="PACK")
+        gang["bundles"][0]["count"] *= rng.choice((1, 4))
+    return problem
+
+
+def pinned_pods(rng: Random, count: int) -> Record:
+    """A pod for each node that selects it by name, as those of a new DaemonSet do."""
+    problem = warm(rng, count, 20, 100)
+    for node in problem["nodes"]:
+        node["labels"] = {"host": node["id"]}
+        problem["demands"].append(
+            {"id": f"on-{node['id']}", "resources": {"CPU": 0.1}, "selector": node["labels"]}
+        )
+    return problem
+
+
 # What grows, its size before, and a problem of a given size.
 GROWTH: list[tuple[str, int, Callable[[Random, int], Record]]] = [
     ("nodes", 10_000, lambda rng, size: warm(rng, size, 200, 20_000)),
+    ("nodes, each with a pod pinned to it", 3_000, pinned_pods),
     ("types", 1_000, lambda rng, size: burst(rng, size, 200, 2_000)),
     ("gangs", 1_000, gangs),
+    ("gangs within a zone", 1_000, lambda rng, size: sited_gangs(rng, size, "zone")),
+    ("gangs within a replica", 1_000, lambda rng, size: sited_gangs(rng, size, "replica")),
     ("resource names", 10_000, resource_names),
     ("shapes", 1_000, lambda rng, size: burst(rng, 30, size, 2 * size, shared=True)),
     ("shapes", 10_000, lambda rng, size: burst(rng, 30, size, 2 * size, shared=True)),

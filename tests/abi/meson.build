@@ -15,6 +15,8 @@ if get_option('b_sanitize') == 'none' and not get_option('b_coverage')
   endif
 endif
 
+test('layers', find_program('layers.sh'), args: meson.project_source_root() / 'lib')
+
 cxx = find_program('c++', 'g++', 'clang++', required: false)
 if cxx.found()
   test('headers', find_program('headers.sh'), args: [cxx.full_path(), header_folder], timeout: 120)

@@ -13,9 +13,10 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "usage: explore [-p PROPERTY] [-e EFFORT] [-f FIRST_SEED] [-n SEEDS] [-t] [-o] [-s] [-d]\n"
+    "usage: explore [-p PROPERTY] [-e EFFORT] [-f FIRST_SEED] [-n SEEDS] [-t|-c] [-o] [-s] [-d]\n"
     "  -e  0 for fast to 2 for thorough; all by default\n"
     "  -t  tiny problems only, as the exhaustive search needs\n"
+    "  -c  crowds: large problems of tied work and many gangs\n"
     "  -o  a plan that is not the optimum fails too\n"
     "  -s  shrink the first failure of each property, and print it\n"
     "  -d  print each problem, and check nothing\n";
@@ -24,10 +25,12 @@ typedef struct settings {
     const property *only;
     unsigned long long first, count;
     scaleplan_effort least, most;
-    bool tiny, optimal, shrink, dump;
+    bool tiny, crowd, optimal, shrink, dump;
 } settings;
 
 static scaleplan_problem *problem_for(const settings *asked, uint64_t seed) {
+    if (asked->crowd)
+        return generate_problem(NULL, &(choices){.seed = seed}, SIZE_CROWD);
     return asked->tiny ? generate_problem(NULL, &(choices){.seed = seed}, SIZE_TINY)
                        : generate_mixed(NULL, seed);
 }
@@ -98,7 +101,7 @@ static size_t explore(const settings *asked, const property *rule) {
 }
 
 static bool read_settings(int argc, char **argv, settings *asked) {
-    for (int option; (option = getopt(argc, argv, "p:e:f:n:tosd")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "p:e:f:n:tcosd")) != -1;) {
         if (option == '?' || (option == 'p' && !property_named(optarg)))
             return false;
         if (option == 'p')
@@ -108,6 +111,7 @@ static bool read_settings(int argc, char **argv, settings *asked) {
         if (option == 'f' || option == 'n')
             *(option == 'f' ? &asked->first : &asked->count) = strtoull(optarg, NULL, 10);
         asked->tiny |= option == 't';
+        asked->crowd |= option == 'c';
         asked->optimal |= option == 'o';
         asked->shrink |= option == 's';
         asked->dump |= option == 'd';

@@ -43,6 +43,20 @@ PROPERTY(more_effort_is_no_worse)
 PROPERTY(a_stopped_search_is_valid)
 PROPERTY(solves_huge_counts)
 
+Test(crowds, verify_and_settle_in_any_order_with_no_room_unused) {
+    static const char *const names[] = {"order_changes_no_cost", "settles",
+                                        "leaves_no_room_unused"};
+    for (uint64_t seed = 0; seed < seed_count() / 10; seed++) {
+        scaleplan_problem *problem = generate_problem(NULL, &(choices){.seed = seed}, SIZE_CROWD);
+        const char *name = names[seed % COUNT_OF(names)];
+        verdict result = judge(property_named(name), problem, SCALEPLAN_EFFORT_FAST);
+        if (*result.fault)
+            cr_assert_fail("%s. See: explore -c -p %s -f %llu -n 1 -s", result.fault, name,
+                           (unsigned long long)seed);
+        scaleplan_problem_free(problem);
+    }
+}
+
 Test(tiny_problems, the_optimum_lies_between_bound_and_cost_and_thorough_finds_it) {
     size_t searched = 0, eligible = 0, optimal = 0;
     for (uint64_t seed = 0; seed < 10 * seed_count(); seed++) {

@@ -22,13 +22,14 @@ typedef enum feature {
 } feature;
 
 typedef struct extent {
-    size_t types, replicas, demands, copies, gangs, cap;
+    size_t types, replicas, demands, copies, gangs, bundle_copies, cap;
 } extent;
 
 static const extent extents[] = {
-    [SIZE_TINY] = {3, 3, 3, 3, 1, 3},
-    [SIZE_SMALL] = {4, 6, 5, 8, 2, 6},
-    [SIZE_MEDIUM] = {9, 25, 16, 40, 5, 40},
+    [SIZE_TINY] = {3, 3, 3, 3, 1, 2, 3},
+    [SIZE_SMALL] = {4, 6, 5, 8, 2, 3, 6},
+    [SIZE_MEDIUM] = {9, 25, 16, 40, 5, 6, 40},
+    [SIZE_CROWD] = {5, 120, 120, 3, 30, 4, 80},
 };
 
 enum {
@@ -40,7 +41,7 @@ typedef struct generator {
     choices *from;
     scaleplan_record *root;
     extent most;
-    bool with[FEATURE_COUNT], priced;
+    bool with[FEATURE_COUNT], priced, crowded;
     size_t copies_left;
     const char *busy_nodes[MOST_BUSY_NODES];
     size_t busy_count;
@@ -192,6 +193,35 @@ static void add_request(generator *make, scaleplan_record *work) {
         add_matching(make, work);
 }
 
+/* As a DaemonSet's pods select a host, or Ray's tasks ask for a node's own resource. */
+static void tie_to_nodes(generator *make, scaleplan_record *work) {
+    size_t nodes = 1 + COUNT(make->root, NODES);
+    char name[32];
+    if (one_in(make->from, 3)) {
+        snprintf(name, sizeof name, "n%zu", choose(make->from, nodes));
+        SET_AMOUNT(work, RESOURCES, name, 0.25);
+        return;
+    }
+    scaleplan_record *term = HAS(work, SELECTOR) ? AT(work, SELECTOR, 0) : ADD(work, SELECTOR);
+    scaleplan_record *condition = ADD(term, CONDITIONS);
+    SET_TEXT(condition, KEY, "host");
+    for (size_t n = 1 + choose(make->from, 3); n > 0; n--)
+        set_name(condition, SCALEPLAN_FIELD_VALUES, "n", choose(make->from, nodes));
+}
+
+static void set_apart(generator *make, scaleplan_record *node, const scaleplan_record *type) {
+    char rack[32];
+    snprintf(rack, sizeof rack, "r%zu", COUNT(make->root, NODES) / 4);
+    SET_LABEL(node, "rack", rack);
+    SET_LABEL(node, "host", TEXT(node, ID));
+    if (!type || one_in(make->from, 2))
+        return;
+    for (size_t i = 0; i < COUNT(type, RESOURCES); i++)
+        SET_AMOUNT(node, RESOURCES, scaleplan_record_key_at(type, SCALEPLAN_FIELD_RESOURCES, i),
+                   scaleplan_record_amount_at(type, SCALEPLAN_FIELD_RESOURCES, i));
+    SET_AMOUNT(node, RESOURCES, TEXT(node, ID), 1);
+}
+
 static scaleplan_record *add_work(generator *make, scaleplan_record *owner, scaleplan_field list,
                                   const char *stem, size_t most_copies) {
     scaleplan_record *work = scaleplan_record_add(owner, list);
@@ -201,6 +231,8 @@ static scaleplan_record *add_work(generator *make, scaleplan_record *owner, scal
     make->copies_left -= copies;
     SET_NUMBER(work, COUNT, sometimes(make, ODDITIES, 15) ? 0 : copies);
     add_request(make, work);
+    if (make->crowded && one_in(make->from, list == SCALEPLAN_FIELD_BUNDLES ? 8 : 2))
+        tie_to_nodes(make, work);
     return work;
 }
 
@@ -262,6 +294,8 @@ static scaleplan_record *add_node(generator *make, const scaleplan_record *type,
     scaleplan_record *node = ADD(make->root, NODES);
     set_name(node, SCALEPLAN_FIELD_ID, "n", COUNT(make->root, NODES) - 1);
     SET_TEXT(node, TYPE, type ? TEXT(type, NAME) : "deleted");
+    if (make->crowded && !pending)
+        set_apart(make, node, type);
     add_differences(make, node, type != NULL);
     if (pending) {
         SET_TEXT(node, STATE, "pending");
@@ -307,6 +341,14 @@ static void add_replica(generator *make, size_t index, size_t type_count) {
     }
 }
 
+static void add_twin(generator *make, const scaleplan_record *gang) {
+    scaleplan_record *twin = ADD(make->root, GANGS);
+    scaleplan_record_merge(twin, gang);
+    set_name(twin, SCALEPLAN_FIELD_ID, "twin", COUNT(make->root, GANGS));
+    for (size_t b = 0; b < COUNT(twin, BUNDLES); b++)
+        scaleplan_record_clear(AT(twin, BUNDLES, b), SCALEPLAN_FIELD_ID);
+}
+
 static void add_gang(generator *make, size_t index) {
     scaleplan_record *gang = ADD(make->root, GANGS);
     set_name(gang, SCALEPLAN_FIELD_ID, "g", index);
@@ -314,7 +356,7 @@ static void add_gang(generator *make, size_t index) {
     char stem[32];
     snprintf(stem, sizeof stem, "g%zu.", index);
     for (size_t n = 1 + choose(make->from, 2); n > 0 && make->copies_left; n--)
-        add_work(make, gang, SCALEPLAN_FIELD_BUNDLES, stem, make->most.gangs + 1);
+        add_work(make, gang, SCALEPLAN_FIELD_BUNDLES, stem, make->most.bundle_copies);
     if (one_in(make->from, 3))
         SET_TEXT(gang, WITHIN, make->with[REPLICAS] || one_in(make->from, 4) ? "replica" : "zone");
     else if (sometimes(make, REPLICAS, 6))
@@ -325,6 +367,10 @@ static void add_gang(generator *make, size_t index) {
         SET_TEXT(gang, PLACED, make->busy_nodes[choose(make->from, make->busy_count)]);
     if (sometimes(make, PRIORITIES, 2))
         SET_NUMBER(gang, PRIORITY, choose(make->from, 3));
+    if (make->crowded && one_in(make->from, 3))
+        SET_TEXT(gang, WITHIN, "rack");
+    for (size_t twins = make->crowded ? choose(make->from, 4) : 0; twins > 0; twins--)
+        add_twin(make, gang);
 }
 
 static void add_policy(generator *make) {
@@ -376,6 +422,7 @@ scaleplan_problem *generate_problem(const scaleplan_allocator *allocator, choice
     generator make = {.from = from,
                       .root = scaleplan_problem_root(problem),
                       .most = extents[size],
+                      .crowded = size == SIZE_CROWD,
                       .copies_left = size == SIZE_TINY ? MOST_TINY_COPIES : SIZE_MAX};
     size_t rarity = 2 + choose(from, 2);
     for (size_t i = 0; i < FEATURE_COUNT; i++)

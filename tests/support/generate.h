@@ -10,7 +10,8 @@
 typedef enum problem_size {
     SIZE_TINY, /* few enough copies to search exhaustively */
     SIZE_SMALL,
-    SIZE_MEDIUM
+    SIZE_MEDIUM,
+    SIZE_CROWD /* many nodes, each unlike the others, and many gangs and demands tied to a few */
 } problem_size;
 
 /* Valid, unless the allocator failed. */

@@ -57,8 +57,8 @@ void sp_explain(sp_arena *arena, const scaleplan_problem *problem, const sp_clus
         .hint = {.arena = arena},
     };
     explainer.subjects = sp_subjects_read(&explainer.offers, problem, plan);
-    sp_offers_index(&explainer.offers);
-    explainer.outcome = sp_outcome_of(&explainer.offers, plan);
+    sp_offerings_index(&explainer.offers);
+    explainer.aftermath = sp_aftermath_of(&explainer.offers, plan);
     for (size_t i = 0; i < explainer.subjects.count; i++)
         examine(&explainer, &explainer.subjects.at[i]);
     explain_shortages(&explainer);

@@ -2,19 +2,19 @@
 #ifndef SCALEPLAN_EXPLAIN_EXPLAINER_H
 #define SCALEPLAN_EXPLAIN_EXPLAINER_H
 
+#include "explain/aftermath.h"
 #include "explain/match.h"
-#include "explain/outcome.h"
 
 typedef struct sp_explainer {
     sp_arena *arena;
     const sp_cluster *cluster;
-    sp_offers offers;
+    sp_offerings offers;
     sp_matcher matcher;
     sp_subjects subjects;
-    sp_outcome outcome;
+    sp_aftermath aftermath;
     struct sp_spare *spare;
     struct sp_remedies *remedies;
-    struct sp_vocabulary *vocabulary;
+    struct sp_lexicon *lexicon;
     sp_set found, other; /* scratch */
     sp_phrase message, hint;
 } sp_explainer;

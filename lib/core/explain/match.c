@@ -1,6 +1,6 @@
 #include "explain/match.h"
 
-#include "explain/trial.h"
+#include "explain/first_fit.h"
 
 #include <string.h>
 
@@ -32,16 +32,16 @@ static sp_set remembered(sp_matcher *matcher, sp_set candidates, const scaleplan
 
 static void apply_condition(sp_matcher *matcher, const scaleplan_record *condition, sp_set *into,
                             sp_set from) {
-    sp_offers *offers = matcher->offers;
+    sp_offerings *offers = matcher->offers;
     const char *key = scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY);
     int64_t test = sp_record_integer(condition, SCALEPLAN_FIELD_OPERATOR);
-    sp_set named = sp_offers_labelled(offers, key, NULL);
+    sp_set named = sp_offerings_labelled(offers, key, NULL);
     if (test == SCALEPLAN_OPERATOR_IN || test == SCALEPLAN_OPERATOR_NOT) {
         sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
         matcher->condition.count = 0;
         for (size_t i = 0; i < values.count; i++)
             sp_set_unite(offers->arena, &matcher->condition,
-                         sp_offers_labelled(offers, key, values.at[i].text));
+                         sp_offerings_labelled(offers, key, values.at[i].text));
         named = matcher->condition;
     } else if (test == SCALEPLAN_OPERATOR_GT || test == SCALEPLAN_OPERATOR_LT) {
         sp_phrase_add(new_key(matcher), "%d %a %s", (int)test,
@@ -70,7 +70,7 @@ static sp_set selected(sp_matcher *matcher, const scaleplan_record *demand, sp_s
 }
 
 static sp_set with_accelerator(sp_matcher *matcher, const scaleplan_record *demand) {
-    sp_offers *offers = matcher->offers;
+    sp_offerings *offers = matcher->offers;
     sp_list wanted = sp_record_list(demand, SCALEPLAN_FIELD_ACCELERATOR_TYPE);
     matcher->rule.count = 0;
     for (size_t i = 0; i < wanted.count; i++) {
@@ -126,7 +126,7 @@ static void narrow(narrowing *pass, sp_set allowed) {
 }
 
 static sp_set beside_anchor(sp_matcher *matcher, const sp_subject *subject) {
-    const sp_offers *offers = matcher->offers;
+    const sp_offerings *offers = matcher->offers;
     const sp_cluster *cluster = offers->cluster;
     const sp_replica *replica = &cluster->replicas[cluster->nodes[subject->anchor].replica];
     matcher->rule.count = 0;
@@ -138,12 +138,12 @@ static sp_set beside_anchor(sp_matcher *matcher, const sp_subject *subject) {
 
 static void apply_rules(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
                         sp_set among, sp_set *into, bool lenient) {
-    sp_offers *offers = matcher->offers;
+    sp_offerings *offers = matcher->offers;
     narrowing pass = {offers->arena, into, among, lenient, 0};
     if (sp_subject_is_pinned(subject))
         narrow(&pass, beside_anchor(matcher, subject));
     if (subject->value)
-        narrow(&pass, sp_offers_labelled(offers, subject->label, subject->value));
+        narrow(&pass, sp_offerings_labelled(offers, subject->label, subject->value));
     /* A selector narrows most, but resources tell better which type was meant. */
     for (size_t i = 0; lenient && i < ask->need_count; i++)
         narrow(&pass, offers->resources.at[ask->needs[i].resource].offers);
@@ -155,7 +155,7 @@ static void apply_rules(sp_matcher *matcher, const sp_subject *subject, const sp
     for (size_t i = 0; !lenient && i < ask->need_count; i++)
         narrow(&pass, offers->resources.at[ask->needs[i].resource].offers);
     if (subject->label)
-        narrow(&pass, sp_offers_labelled(offers, subject->label, NULL));
+        narrow(&pass, sp_offerings_labelled(offers, subject->label, NULL));
     for (size_t d = 0; offers->tainted.count && d < ask->demands.count; d++)
         narrow(&pass, tolerated(matcher, ask->demands.at[d].record, pass.left));
     if (pass.left.at != into->at)
@@ -165,7 +165,7 @@ static void apply_rules(sp_matcher *matcher, const sp_subject *subject, const sp
 }
 
 sp_set sp_match_scope(const sp_matcher *matcher) {
-    const sp_offers *offers = matcher->offers;
+    const sp_offerings *offers = matcher->offers;
     return matcher->spent < RATION || !offers->types.count ? offers->all : offers->types;
 }
 
@@ -174,14 +174,14 @@ void sp_match(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
     apply_rules(matcher, subject, ask, among, into, false);
 }
 
-static void keep_large_enough(sp_offers *offers, const sp_ask *ask, sp_set *set) {
+static void keep_large_enough(sp_offerings *offers, const sp_ask *ask, sp_set *set) {
     for (size_t i = 0; set->count && i < ask->need_count; i++)
-        sp_offers_keep_at_least(offers, set, ask->needs[i].resource, ask->needs[i].amount);
+        sp_offerings_keep_at_least(offers, set, ask->needs[i].resource, ask->needs[i].amount);
 }
 
 void sp_match_keep_holders(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
                            sp_set *set) {
-    sp_offers *offers = matcher->offers;
+    sp_offerings *offers = matcher->offers;
     sp_set *replicas = &matcher->rule;
     replicas->count = 0;
     if (ask == subject->whole && subject->one_replica) {
@@ -190,8 +190,8 @@ void sp_match_keep_holders(sp_matcher *matcher, const sp_subject *subject, const
         for (size_t p = 0; p < subject->part_count; p++)
             keep_large_enough(offers, &subject->parts[p], candidates);
         SP_EACH_MEMBER (offer, *candidates)
-            if (sp_trial_replicas(offers, &offers->list.at[offer], subject->parts,
-                                  subject->part_count) == 1)
+            if (sp_first_fit_replicas(offers, &offers->list.at[offer], subject->parts,
+                                      subject->part_count) == 1)
                 sp_set_append(offers->arena, replicas, offer);
     }
     if (ask == subject->whole && subject->crowded)
@@ -202,7 +202,7 @@ void sp_match_keep_holders(sp_matcher *matcher, const sp_subject *subject, const
 
 size_t sp_match_nearest(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
                         sp_set among, sp_set *scratch) {
-    sp_offers *offers = matcher->offers;
+    sp_offerings *offers = matcher->offers;
     apply_rules(matcher, subject, ask, among, scratch, true);
     if (!sp_set_prefer(offers->arena, scratch, offers->launchable))
         sp_set_prefer(offers->arena, scratch, offers->types);
@@ -212,12 +212,12 @@ size_t sp_match_nearest(sp_matcher *matcher, const sp_subject *subject, const sp
     for (size_t i = 0; i < ask->need_count; i++) {
         sp_need need = ask->needs[i];
         sp_set_intersect(offers->arena, &matcher->rule, *scratch, *scratch);
-        sp_offers_keep_at_least(offers, &matcher->rule, need.resource, need.amount);
+        sp_offerings_keep_at_least(offers, &matcher->rule, need.resource, need.amount);
         if (!sp_set_prefer(offers->arena, scratch, matcher->rule) && lacking == SP_NONE &&
             sp_set_meets(*scratch, offers->resources.at[need.resource].offers))
             lacking = need.resource;
     }
-    size_t largest = lacking == SP_NONE ? SP_NONE : sp_offers_largest(offers, *scratch, lacking);
+    size_t largest = lacking == SP_NONE ? SP_NONE : sp_offerings_largest(offers, *scratch, lacking);
     return largest == SP_NONE ? sp_set_next(*scratch, 0) : largest;
 }
 
@@ -233,7 +233,7 @@ scaleplan_unmet_reason sp_match_judge_among(sp_matcher *matcher, const sp_subjec
 /* The types most often settle it, and there are far fewer of them than of nodes. */
 scaleplan_unmet_reason sp_match_judge(sp_matcher *matcher, const sp_subject *subject,
                                       const sp_ask *ask, sp_set *scratch) {
-    const sp_offers *offers = matcher->offers;
+    const sp_offerings *offers = matcher->offers;
     bool beyond_any_node = false;
     for (size_t i = 0; i < ask->need_count; i++) {
         int64_t most = offers->resources.at[ask->needs[i].resource].most;

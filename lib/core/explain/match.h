@@ -7,7 +7,7 @@
 
 /* Start it as {.offers}. */
 typedef struct sp_matcher {
-    sp_offers *offers;
+    sp_offerings *offers;
     sp_set rule, term, condition; /* scratch */
     sp_phrase key;
     sp_names memo; /* tolerations and comparisons that were met before, into `remembered` */

@@ -1,4 +1,5 @@
 core_sources += files(
-  'explain.c', 'match.c', 'misfit.c', 'mismatch.c', 'offers.c', 'outcome.c', 'remedy.c', 'screen.c',
-  'set.c', 'shortage.c', 'sizes.c', 'spare.c', 'subject.c', 'trial.c', 'vocabulary.c', 'wording.c',
+  'aftermath.c', 'explain.c', 'first_fit.c', 'lexicon.c', 'match.c', 'misfit.c', 'mismatch.c',
+  'offerings.c', 'remedy.c', 'screen.c', 'set.c', 'shortage.c', 'sizes.c', 'spare.c', 'subject.c',
+  'wording.c',
 )

@@ -1,9 +1,9 @@
 #include "explain/misfit.h"
 
+#include "explain/first_fit.h"
 #include "explain/mismatch.h"
 #include "explain/shortage.h"
 #include "explain/spare.h"
-#include "explain/trial.h"
 #include "explain/wording.h"
 
 #include <assert.h>
@@ -15,12 +15,12 @@ void sp_misfit_say_bundle(sp_explainer *explainer, const sp_subject *subject, co
                scaleplan_record_text(ask->demands.at[0].record, SCALEPLAN_FIELD_ID));
 }
 
-static bool is_short(const sp_offer *offer, sp_need need) {
-    int64_t amount = sp_offer_amount(offer, need.resource);
+static bool is_short(const sp_offering *offer, sp_need need) {
+    int64_t amount = sp_offering_amount(offer, need.resource);
     return amount && amount < need.amount;
 }
 
-static size_t count_short(const sp_offer *offer, const sp_ask *ask) {
+static size_t count_short(const sp_offering *offer, const sp_ask *ask) {
     size_t count = 0;
     for (size_t i = 0; i < ask->need_count; i++)
         count += is_short(offer, ask->needs[i]);
@@ -34,7 +34,7 @@ typedef enum side {
 } side;
 
 /* "CPU 3 and memory 8Gi", for the resources that the offer has too little of. */
-static void say_short(const sp_explainer *explainer, sp_phrase *phrase, const sp_offer *offer,
+static void say_short(const sp_explainer *explainer, sp_phrase *phrase, const sp_offering *offer,
                       const sp_ask *ask, side which) {
     size_t count = count_short(offer, ask);
     for (size_t i = 0, said = 0; i < ask->need_count; i++) {
@@ -42,7 +42,7 @@ static void say_short(const sp_explainer *explainer, sp_phrase *phrase, const sp
         if (!is_short(offer, need))
             continue;
         const char *name = explainer->offers.resources.at[need.resource].name;
-        int64_t offered = sp_offer_amount(offer, need.resource);
+        int64_t offered = sp_offering_amount(offer, need.resource);
         sp_number_text figure = which == ASKED ? sp_quantity_text(name, need.amount, SP_ROUND_UP)
                                                : sp_quantity_text(name, offered, SP_ROUND_DOWN);
         bool bare = which == OFFERED_BARE && count == 1;
@@ -52,7 +52,7 @@ static void say_short(const sp_explainer *explainer, sp_phrase *phrase, const sp
     }
 }
 
-static const sp_need *first_short(const sp_offer *offer, const sp_ask *ask) {
+static const sp_need *first_short(const sp_offering *offer, const sp_ask *ask) {
     const sp_need *need = ask->needs;
     while (!is_short(offer, *need))
         need++;
@@ -60,18 +60,18 @@ static const sp_need *first_short(const sp_offer *offer, const sp_ask *ask) {
 }
 
 /* Five of a token that a node has one of is most often meant as five copies. */
-static void suggest_count(sp_explainer *explainer, const sp_offer *offer, const sp_ask *ask) {
+static void suggest_count(sp_explainer *explainer, const sp_offering *offer, const sp_ask *ask) {
     const sp_need *need = first_short(offer, ask);
     const sp_asked_resource *resource = &explainer->offers.resources.at[need->resource];
     if (!resource->device && !sp_is_bytes(resource->name) && strcmp(resource->name, "CPU") != 0 &&
-        need->amount % SP_UNIT == 0 && sp_offer_amount(offer, need->resource) >= SP_UNIT &&
+        need->amount % SP_UNIT == 0 && sp_offering_amount(offer, need->resource) >= SP_UNIT &&
         ask->count == 1)
         sp_say(&explainer->hint, "If you meant %s copies, ask for %s 1 with count %s.",
                sp_count_text(need->amount / SP_UNIT).text, resource->name,
                sp_count_text(need->amount / SP_UNIT).text);
 }
 
-static void suggest_raise(sp_explainer *explainer, const sp_offer *offer, const sp_ask *ask,
+static void suggest_raise(sp_explainer *explainer, const sp_offering *offer, const sp_ask *ask,
                           const char *or_else) {
     if (offer->host->node)
         sp_say(&explainer->hint, "Add a type like node %s with ", offer->name);
@@ -83,12 +83,12 @@ static void suggest_raise(sp_explainer *explainer, const sp_offer *offer, const 
 
 /* Size as one cause among others. */
 static void say_also_small(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                           const sp_offer *offer) {
+                           const sp_offering *offer) {
     if ((ask == subject->whole && subject->one_replica) || !count_short(offer, ask))
         return;
     sp_say(&explainer->message, "It also needs ");
     say_short(explainer, &explainer->message, offer, ask, ASKED);
-    sp_phrase_add(&explainer->message, ", and %s%s has ", sp_offer_prefix(offer), offer->name);
+    sp_phrase_add(&explainer->message, ", and %s%s has ", sp_offering_prefix(offer), offer->name);
     say_short(explainer, &explainer->message, offer, ask, OFFERED_BARE);
     sp_phrase_add(&explainer->message, ".");
     suggest_raise(explainer, offer, ask, "");
@@ -96,15 +96,16 @@ static void say_also_small(sp_explainer *explainer, const sp_subject *subject, c
 }
 
 /* Names the nearest offer, and any other that has enough of what it lacks. */
-static void say_nearest(sp_explainer *explainer, const sp_ask *ask, const sp_offer *offer,
+static void say_nearest(sp_explainer *explainer, const sp_ask *ask, const sp_offering *offer,
                         sp_set scope, sp_set matching) {
-    sp_offers *offers = &explainer->offers;
+    sp_offerings *offers = &explainer->offers;
     sp_phrase *message = &explainer->message;
     const sp_need *need = first_short(offer, ask);
-    const sp_offer *largest = &offers->list.at[sp_offers_largest(offers, matching, need->resource)];
-    int64_t most = sp_offer_amount(largest, need->resource);
+    const sp_offering *largest =
+        &offers->list.at[sp_offerings_largest(offers, matching, need->resource)];
+    int64_t most = sp_offering_amount(largest, need->resource);
     sp_phrase_add(message, ", and the %s %s%s, %s, has ",
-                  most == sp_offer_amount(offer, need->resource) ? "largest" : "nearest",
+                  most == sp_offering_amount(offer, need->resource) ? "largest" : "nearest",
                   sp_set_size(matching) < sp_set_size(scope) ? "matching " : "",
                   offer->host->node ? "node" : "type", offer->name);
     say_short(explainer, message, offer, ask, OFFERED_BARE);
@@ -140,7 +141,7 @@ bool sp_misfit_suggest_larger(sp_explainer *explainer, const sp_subject *subject
 
 static void say_too_large(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
                           sp_set scope, size_t index) {
-    const sp_offer *offer = &explainer->offers.list.at[index];
+    const sp_offering *offer = &explainer->offers.list.at[index];
     sp_phrase *message = &explainer->message;
     sp_match(&explainer->matcher, subject, ask, scope, &explainer->found);
     sp_say(message, "needs ");
@@ -174,14 +175,15 @@ static void say_too_large(sp_explainer *explainer, const sp_subject *subject, co
 }
 
 /* The fewest hosts with which one replica of the offer holds the gang, or 0 if none would. */
-static int64_t hosts_needed(sp_explainer *explainer, const sp_subject *subject, sp_offer offer) {
+static int64_t hosts_needed(sp_explainer *explainer, const sp_subject *subject, sp_offering offer) {
     int64_t too_few = offer.hosts - 1;
     int64_t too_many =
         1 + (int64_t)scaleplan_field_maximum(SCALEPLAN_KIND_NODE_TYPE, SCALEPLAN_FIELD_HOSTS);
     int64_t enough = too_many;
     while (too_few + 1 < enough) {
         offer.hosts = SP_MIN(2 * too_few + 1, (too_few + enough) / 2);
-        if (sp_trial_replicas(&explainer->offers, &offer, subject->parts, subject->part_count) == 1)
+        if (sp_first_fit_replicas(&explainer->offers, &offer, subject->parts,
+                                  subject->part_count) == 1)
             enough = offer.hosts;
         else
             too_few = offer.hosts;
@@ -190,12 +192,13 @@ static int64_t hosts_needed(sp_explainer *explainer, const sp_subject *subject, 
 }
 
 /* Raises a copy of an offer until a host holds each bundle, and returns those sizes as an ask. */
-static sp_ask enlarge_hosts(sp_explainer *explainer, const sp_subject *subject, sp_offer *offer) {
-    offer->supplies = SP_COPY(explainer->arena, sp_supply, offer->supplies, offer->supply_count);
+static sp_ask enlarge_hosts(sp_explainer *explainer, const sp_subject *subject,
+                            sp_offering *offer) {
+    offer->supplies = SP_COPY(explainer->arena, sp_stock, offer->supplies, offer->supply_count);
     for (size_t p = 0; p < subject->part_count; p++) {
         for (size_t i = 0; i < subject->parts[p].need_count; i++) {
             sp_need need = subject->parts[p].needs[i];
-            sp_supply *supply = &offer->supplies[sp_offer_slot(offer, need.resource)];
+            sp_stock *supply = &offer->supplies[sp_offering_slot(offer, need.resource)];
             if (supply->amount < need.amount)
                 supply->amount = supply->on_other_hosts = (int64_t)need.amount;
         }
@@ -203,18 +206,18 @@ static sp_ask enlarge_hosts(sp_explainer *explainer, const sp_subject *subject, 
     sp_ask sizes = *subject->whole;
     sizes.needs = SP_COPY(explainer->arena, sp_need, sizes.needs, sizes.need_count);
     for (size_t i = 0; i < sizes.need_count; i++)
-        sizes.needs[i].amount = sp_offer_amount(offer, sizes.needs[i].resource);
+        sizes.needs[i].amount = sp_offering_amount(offer, sizes.needs[i].resource);
     return sizes;
 }
 
 static void say_small_replica(sp_explainer *explainer, const sp_subject *subject, size_t index) {
-    const sp_offer *offer = &explainer->offers.list.at[index];
-    sp_offer enlarged = *offer;
+    const sp_offering *offer = &explainer->offers.list.at[index];
+    sp_offering enlarged = *offer;
     sp_ask sizes = enlarge_hosts(explainer, subject, &enlarged);
     int64_t hosts = hosts_needed(explainer, subject, enlarged);
     bool can_grow = hosts && !offer->host->node && !sp_subject_is_pinned(subject);
     sp_say(&explainer->message, "must stay within one replica, and a replica of %s%s has %s host%s",
-           sp_offer_prefix(offer), offer->name, sp_count_text(offer->hosts).text,
+           sp_offering_prefix(offer), offer->name, sp_count_text(offer->hosts).text,
            sp_plural(offer->hosts));
     if (hosts > offer->hosts)
         sp_phrase_add(&explainer->message, " where it needs %s", sp_count_text(hosts).text);
@@ -253,7 +256,7 @@ static void describe(sp_explainer *explainer, const sp_subject *subject, const s
              reason))
         scope = explainer->offers.all;
     size_t index = sp_match_nearest(&explainer->matcher, subject, ask, scope, &explainer->found);
-    const sp_offer *offer = index == SP_NONE ? NULL : &explainer->offers.list.at[index];
+    const sp_offering *offer = index == SP_NONE ? NULL : &explainer->offers.list.at[index];
     sp_misfit_say_bundle(explainer, subject, ask);
     if (!offer) {
         sp_say(&explainer->message, "has nowhere to go: the problem has no node types or nodes.");
@@ -280,9 +283,9 @@ static void say_no_domain(sp_explainer *explainer, const sp_subject *subject) {
     for (size_t p = 0; p < SP_MIN(subject->part_count, SP_SHOWN); p++) {
         sp_set holders = sp_holders(explainer, subject, &subject->parts[p], explainer->offers.all,
                                     &explainer->found);
-        const sp_offer *offer = &explainer->offers.list.at[sp_set_next(holders, 0)];
+        const sp_offering *offer = &explainer->offers.list.at[sp_set_next(holders, 0)];
         sp_misfit_say_bundle(explainer, subject, &subject->parts[p]);
-        sp_say(&explainer->message, "fits %s%s, in %s.", sp_offer_prefix(offer), offer->name,
+        sp_say(&explainer->message, "fits %s%s, in %s.", sp_offering_prefix(offer), offer->name,
                sp_host_label(offer->host, subject->label));
     }
     sp_say(&explainer->hint, "Offer a type for each bundle in the same %s, or drop within.",

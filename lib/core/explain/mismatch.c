@@ -1,7 +1,7 @@
 #include "explain/mismatch.h"
 
 #include "base/spelling.h"
-#include "explain/vocabulary.h"
+#include "explain/lexicon.h"
 #include "explain/wording.h"
 
 #include <assert.h>
@@ -11,7 +11,7 @@
 
 typedef struct report {
     sp_explainer *explainer;
-    const sp_offer *nearest;
+    const sp_offering *nearest;
     const char *prefix; /* of its name */
     sp_phrase *message, *hint;
     bool whole_gang;
@@ -30,11 +30,11 @@ static bool start_cause(report *out) {
 }
 
 static const sp_word *near(report *out, sp_word_class kind, const char *text) {
-    return sp_words_near(out->explainer, sp_vocabulary_words(out->explainer, kind), text);
+    return sp_words_near(out->explainer, sp_lexicon_words(out->explainer, kind), text);
 }
 
 static const sp_word *exactly(report *out, sp_word_class kind, const char *text) {
-    return sp_words_find(sp_vocabulary_words(out->explainer, kind), text);
+    return sp_words_find(sp_lexicon_words(out->explainer, kind), text);
 }
 
 static void say_words(sp_phrase *phrase, const sp_words *words) {
@@ -63,7 +63,7 @@ static const sp_word *misdeclared(report *out, const char *accelerator) {
 /* Ends a sentence about accelerators that nothing has. */
 static void say_unknown_accelerators(report *out, sp_list wanted) {
     assert(wanted.count);
-    const sp_words *known = sp_vocabulary_words(out->explainer, SP_WORD_ACCELERATOR);
+    const sp_words *known = sp_lexicon_words(out->explainer, SP_WORD_ACCELERATOR);
     sp_phrase_add(out->message, ", which no type or node declares");
     if (known->list.count) {
         sp_phrase_add(out->message, "; they have ");
@@ -202,7 +202,7 @@ static void say_companions(report *out, const sp_ask *ask) {
     sp_entry shown[SP_SHOWN];
     size_t count = 0;
     for (size_t i = 0; i < ask->need_count; i++)
-        if (sp_offer_amount(out->nearest, ask->needs[i].resource) && count++ < SP_SHOWN)
+        if (sp_offering_amount(out->nearest, ask->needs[i].resource) && count++ < SP_SHOWN)
             shown[count - 1].text =
                 out->explainer->offers.resources.at[ask->needs[i].resource].name;
     if (count) {
@@ -253,7 +253,7 @@ static bool say_label(report *out, const char *key) {
                       value);
         return false;
     }
-    if (sp_offers_labelled(&out->explainer->offers, key, NULL).count) {
+    if (sp_offerings_labelled(&out->explainer->offers, key, NULL).count) {
         sp_phrase_add(out->message, ", and %s%s has no such label.", out->prefix,
                       out->nearest->name);
         return false;
@@ -281,7 +281,7 @@ static void say_unmet_condition(report *out, const scaleplan_record *condition) 
         return;
     }
     const sp_word *word =
-        sp_words_near(out->explainer, sp_vocabulary_values(out->explainer, key), wanted);
+        sp_words_near(out->explainer, sp_lexicon_values(out->explainer, key), wanted);
     bool slip = word && strcmp(word->text, wanted) != 0 && may_be_slip(wanted, word);
     if (slip)
         sp_say(out->hint, "Did you mean %s=%s, which %s has?", key, word->text, word->owner);
@@ -355,14 +355,14 @@ static void say_placed(report *out, const sp_subject *subject) {
 }
 
 void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                     const sp_offer *nearest) {
-    report out = {explainer,           nearest,          sp_offer_prefix(nearest),
+                     const sp_offering *nearest) {
+    report out = {explainer,           nearest,          sp_offering_prefix(nearest),
                   &explainer->message, &explainer->hint, .whole_gang = ask == subject->whole};
     const sp_asked_resource *resources = explainer->offers.resources.at;
     say_unknown_resources(&out, ask);
     for (size_t i = 0; i < ask->need_count; i++)
         if (resources[ask->needs[i].resource].offers.count &&
-            !sp_offer_amount(nearest, ask->needs[i].resource))
+            !sp_offering_amount(nearest, ask->needs[i].resource))
             say_missing_resource(&out, ask, ask->needs[i]);
     for (size_t d = 0; d < ask->demands.count; d++) {
         const scaleplan_record *demand = ask->demands.at[d].record;

@@ -7,6 +7,6 @@
 /* Adds to the message all that keeps the ask off its nearest offer, size aside, and to the hint a
  * fix for each. */
 void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                     const sp_offer *nearest);
+                     const sp_offering *nearest);
 
 #endif

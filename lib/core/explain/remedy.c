@@ -1,8 +1,8 @@
 #include "explain/remedy.h"
 
 #include "base/sort.h"
+#include "explain/first_fit.h"
 #include "explain/spare.h"
-#include "explain/trial.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@
 
 /* Unmet work on new replicas of one type. A min, floors and demands can all share them. */
 typedef struct queue {
-    sp_trial lanes[SP_LANES];
+    sp_first_fit lanes[SP_LANES];
 } queue;
 
 typedef struct type_queues {
@@ -46,7 +46,7 @@ static struct sp_remedies *remedies_of(sp_explainer *explainer) {
             .choice_ration = CHOICE_RATION,
             .rival_ration = RIVAL_RATION,
             .queues = SP_NEW(explainer->arena, type_queues *, explainer->cluster->type_count),
-            .additions = SP_NEW(explainer->arena, addition, explainer->outcome.caps.count),
+            .additions = SP_NEW(explainer->arena, addition, explainer->aftermath.caps.count),
         };
     }
     return explainer->remedies;
@@ -54,7 +54,7 @@ static struct sp_remedies *remedies_of(sp_explainer *explainer) {
 
 int64_t sp_remedy_replicas(const sp_explainer *explainer, const sp_ask *ask, size_t type) {
     int64_t copies =
-        sp_trial_per_replica(&explainer->offers, &explainer->offers.list.at[type], ask);
+        sp_first_fit_per_replica(&explainer->offers, &explainer->offers.list.at[type], ask);
     /* No one host holds a gang that takes a whole replica. */
     return copies ? (ask->left + copies - 1) / copies : 1;
 }
@@ -78,7 +78,7 @@ typedef struct demerits {
 
 static demerits weigh(const sp_explainer *explainer, const sp_ask *ask, size_t t) {
     const sp_type *type = &explainer->cluster->types[t];
-    const sp_type_outcome *after = &explainer->outcome.types[t];
+    const sp_type_aftermath *after = &explainer->aftermath.types[t];
     int64_t replicas = sp_remedy_replicas(explainer, ask, t);
     demerits weight = {{
         [PAUSED] = !type->max,
@@ -88,7 +88,7 @@ static demerits weigh(const sp_explainer *explainer, const sp_ask *ask, size_t t
         [PRICE] = (double)replicas * (double)type->hosts * (double)type->price,
     }};
     for (size_t c = 0; c < after->charges.count; c++) {
-        const sp_cap *cap = &explainer->outcome.caps.at[after->charges.at[c].cap];
+        const sp_cap *cap = &explainer->aftermath.caps.at[after->charges.at[c].cap];
         sp_wide excess = cap->used + after->charges.at[c].per_replica * replicas - cap->limit;
         if (excess > 0) {
             weight.of[BLOCKERS]++;
@@ -153,7 +153,7 @@ static bool choose_domain_among(sp_explainer *explainer, sp_subject *subject, sp
         if (all_are_held(explainer, subject, among))
             return true;
         sp_set_subtract(explainer->arena, untried, *untried,
-                        sp_offers_labelled(&explainer->offers, subject->label, subject->value));
+                        sp_offerings_labelled(&explainer->offers, subject->label, subject->value));
     }
     subject->value = NULL;
     return false;
@@ -172,7 +172,7 @@ static void mark_chosen(sp_explainer *explainer, size_t type) {
     type_queues *queues = remedies->queues[type] = SP_NEW(explainer->arena, type_queues, 1);
     for (size_t lane = 0; lane < SP_LANES; lane++)
         queues->own.lanes[lane] = queues->rivals.lanes[lane] =
-            (sp_trial){.offer = &explainer->offers.list.at[type], .window = SP_NARROW_WINDOW};
+            (sp_first_fit){.offer = &explainer->offers.list.at[type], .window = SP_NARROW_WINDOW};
     sp_set_insert(explainer->arena, &remedies->chosen, type);
     const sp_type *own = &explainer->cluster->types[type];
     if (own->max != SP_UNLIMITED || own->available != SP_UNLIMITED)
@@ -207,29 +207,29 @@ static int64_t length_of(const queue *waiting) {
 }
 
 /* The subject counts replicas rather than copies. */
-static bool is_by_replica(const sp_subject *subject, const sp_offer *offer) {
+static bool is_by_replica(const sp_subject *subject, const sp_offering *offer) {
     return subject->lane == SP_LANE_MIN || (subject->one_replica && offer->hosts > 1);
 }
 
 static void join(sp_explainer *explainer, queue *waiting, const sp_subject *subject,
                  const sp_ask *ask) {
-    sp_trial *trial = &waiting->lanes[subject->lane];
+    sp_first_fit *trial = &waiting->lanes[subject->lane];
     if (is_by_replica(subject, trial->offer))
         trial->replicas += ask->left;
     else
-        sp_trial_add(&explainer->offers, trial, ask, ask->left);
+        sp_first_fit_add(&explainer->offers, trial, ask, ask->left);
 }
 
 static int64_t allowed_of_queue(const sp_explainer *explainer, size_t type) {
     int64_t queued = length_of(&explainer->remedies->queues[type]->own);
-    int64_t room = sp_type_room(&explainer->outcome.types[type]);
+    int64_t room = sp_type_room(&explainer->aftermath.types[type]);
     return SP_MIN(queued, room);
 }
 
 static void queue_ask(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
     struct sp_remedies *remedies = explainer->remedies;
     if (ask->type != SP_NONE) {
-        const sp_type_outcome *type = &explainer->outcome.types[ask->type];
+        const sp_type_aftermath *type = &explainer->aftermath.types[ask->type];
         int64_t before = allowed_of_queue(explainer, ask->type);
         join(explainer, &remedies->queues[ask->type]->own, subject, ask);
         join(explainer, &remedies->queues[ask->type]->rivals, subject, ask);
@@ -273,7 +273,7 @@ static addition *touch(sp_explainer *explainer, size_t cap) {
 static void add_order(sp_explainer *explainer, size_t t, int64_t alone, int64_t enough,
                       int64_t queued) {
     sp_remedy *remedy = &explainer->remedies->remedy;
-    const sp_type_outcome *type = &explainer->outcome.types[t];
+    const sp_type_aftermath *type = &explainer->aftermath.types[t];
     SP_PUSH(explainer->arena, remedy->orders, (sp_order){t, alone});
     const sp_cap *caps[] = {&type->max, &type->available};
     for (size_t i = 0; i < 2; i++)
@@ -293,7 +293,7 @@ static const sp_remedy *add_cluster_blockers(sp_explainer *explainer, bool with_
     bool raised = remedies->remedy.blockers.count;
     for (size_t pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < remedies->touched.count; i++) {
-            const sp_cap *cap = &explainer->outcome.caps.at[remedies->touched.at[i]];
+            const sp_cap *cap = &explainer->aftermath.caps.at[remedies->touched.at[i]];
             addition *added = &remedies->additions[remedies->touched.at[i]];
             sp_wide more = added->beyond_queued + (with_queued ? added->queued : 0);
             /* Once any limit is raised, nodes that were over it may stay. */
@@ -319,14 +319,15 @@ static void order_asks(sp_explainer *explainer, const sp_subject *subject) {
     struct sp_remedies *remedies = explainer->remedies;
     const sp_ask *asks = remedies->asks.at;
     size_t t = asks[0].type;
-    const sp_offer *offer = &explainer->offers.list.at[t];
-    int64_t alone = is_by_replica(subject, offer)
-                        ? asks[0].left
-                        : sp_trial_replicas(&explainer->offers, offer, asks, remedies->asks.count);
+    const sp_offering *offer = &explainer->offers.list.at[t];
+    int64_t alone =
+        is_by_replica(subject, offer)
+            ? asks[0].left
+            : sp_first_fit_replicas(&explainer->offers, offer, asks, remedies->asks.count);
     int64_t rivals = length_of(&remedies->queues[t]->rivals);
     int64_t own = length_of(&remedies->queues[t]->own);
     int64_t enough =
-        rivals > sp_type_room(&explainer->outcome.types[t]) ? SP_MAX(rivals, own) : own;
+        rivals > sp_type_room(&explainer->aftermath.types[t]) ? SP_MAX(rivals, own) : own;
     add_order(explainer, t, SP_MIN(alone, enough), enough, allowed_of_queue(explainer, t));
     remedies->asks.count = 0;
 }
@@ -358,8 +359,8 @@ static void add_growth(sp_explainer *explainer, size_t cap, sp_wide amount) {
 const sp_remedy *sp_remedy_enlarged(sp_explainer *explainer, const sp_ask *ask, size_t type,
                                     int64_t hosts) {
     start_remedy(explainer);
-    const sp_type_outcome *after = &explainer->outcome.types[type];
-    const sp_offer *offer = &explainer->offers.list.at[type];
+    const sp_type_aftermath *after = &explainer->aftermath.types[type];
+    const sp_offering *offer = &explainer->offers.list.at[type];
     int64_t nodes = SP_MAX(ask->count - after->empty_nodes, 0);
     int64_t replicas = hosts ? 1 : (nodes + offer->hosts - 1) / offer->hosts;
     if (replicas)
@@ -369,8 +370,8 @@ const sp_remedy *sp_remedy_enlarged(sp_explainer *explainer, const sp_ask *ask, 
         add_growth(explainer, after->charges.at[c].cap,
                    added_hosts * (after->charges.at[c].per_replica / offer->hosts));
     for (size_t i = 0; i < ask->need_count; i++) {
-        sp_wide raise = ask->needs[i].amount - sp_offer_amount(offer, ask->needs[i].resource);
-        size_t cap = sp_names_find(&explainer->outcome.limited,
+        sp_wide raise = ask->needs[i].amount - sp_offering_amount(offer, ask->needs[i].resource);
+        size_t cap = sp_names_find(&explainer->aftermath.limited,
                                    explainer->offers.resources.at[ask->needs[i].resource].name);
         /* A raise past what any node may offer has no figure, and its total would overflow. */
         if (raise > 0 && raise < INT64_MAX && cap != SP_NONE)

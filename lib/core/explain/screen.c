@@ -4,11 +4,11 @@
 
 void sp_screen(sp_arena *arena, const sp_cluster *cluster, sp_list demands, bool *possible) {
     sp_mark mark = sp_arena_mark(arena);
-    sp_offers offers = {.arena = arena, .cluster = cluster};
+    sp_offerings offers = {.arena = arena, .cluster = cluster};
     sp_ask *asks = SP_NEW(arena, sp_ask, demands.count);
     for (size_t i = 0; i < demands.count; i++)
         asks[i] = sp_ask_of(&offers, &demands.at[i], 1);
-    sp_offers_index(&offers);
+    sp_offerings_index(&offers);
     sp_matcher matcher = {.offers = &offers};
     sp_subject alone = {.anchor = SP_NONE};
     sp_set found = {0};

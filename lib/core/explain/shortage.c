@@ -79,7 +79,7 @@ static const sp_stuck *say_causes(sp_explainer *explainer, const sp_remedy *reme
         say_cause(explainer, blocker);
         bool sold_out = blocker->cap->kind == SP_CAP_AVAILABLE;
         const sp_stuck *stuck =
-            sold_out ? &explainer->outcome.types[blocker->type].max.stuck : &blocker->cap->stuck;
+            sold_out ? &explainer->aftermath.types[blocker->type].max.stuck : &blocker->cap->stuck;
         if (stuck->count && !named) {
             say_stuck(&explainer->message, sold_out ? "It has" : "That includes", stuck);
             named = stuck;
@@ -150,7 +150,7 @@ static void say_orders(sp_explainer *explainer, const sp_subject *subject,
         sp_order order = remedy->orders.at[i];
         sp_phrase_add(message, "%s%s %s%s%s of %s", sp_joint(i, remedy->orders.count, " and "),
                       sp_count_text(order.replicas).text,
-                      explainer->outcome.types[order.type].nodes ? "more " : "",
+                      explainer->aftermath.types[order.type].nodes ? "more " : "",
                       unit_of(explainer, order.type), sp_plural(order.replicas),
                       explainer->cluster->types[order.type].name);
     }
@@ -163,12 +163,13 @@ static void say_orders(sp_explainer *explainer, const sp_subject *subject,
 }
 
 static bool is_blocked(const sp_explainer *explainer, const sp_remedy *remedy, size_t t) {
-    const sp_type_outcome *type = &explainer->outcome.types[t];
+    const sp_type_aftermath *type = &explainer->aftermath.types[t];
     for (size_t i = 0; i < remedy->blockers.count; i++) {
         if (remedy->blockers.at[i].type == t)
             return true;
         for (size_t c = 0; c < type->charges.count; c++)
-            if (&explainer->outcome.caps.at[type->charges.at[c].cap] == remedy->blockers.at[i].cap)
+            if (&explainer->aftermath.caps.at[type->charges.at[c].cap] ==
+                remedy->blockers.at[i].cap)
                 return true;
     }
     return false;
@@ -183,10 +184,11 @@ static bool say_other_types(sp_explainer *explainer, const sp_subject *subject, 
     size_t count = sp_set_size(*types);
     bool scarce = false;
     for (size_t i = 0; i < SP_MIN(count, SP_SHOWN); i++) {
-        sp_set_intersect(explainer->arena, &explainer->other, *types, explainer->outcome.sold_out);
+        sp_set_intersect(explainer->arena, &explainer->other, *types,
+                         explainer->aftermath.sold_out);
         size_t t = sp_set_next(explainer->other.count ? explainer->other : *types, 0);
         sp_set_remove(types, t);
-        const sp_type_outcome *type = &explainer->outcome.types[t];
+        const sp_type_aftermath *type = &explainer->aftermath.types[t];
         int64_t least = subject->gang ? sp_remedy_replicas(explainer, ask, t) : 1;
         if (!i)
             sp_say(&explainer->message, "It would also fit ");
@@ -214,7 +216,7 @@ static scaleplan_unmet_reason explain_limits(sp_explainer *explainer, const sp_s
     bool unavailable = scarce && scarce == remedy->blockers.count;
     for (size_t i = 0; i < remedy->orders.count; i++) {
         sp_order order = remedy->orders.at[i];
-        unavailable |= sp_cap_room(&explainer->outcome.types[order.type].available) <
+        unavailable |= sp_cap_room(&explainer->aftermath.types[order.type].available) <
                        (subject->gang ? order.replicas : 1);
     }
     size_t count = 0;
@@ -246,7 +248,7 @@ static void say_full_nodes(sp_explainer *explainer, const sp_subject *subject, c
     const sp_node *shown[SP_SHOWN + 1];
     size_t count = 0;
     SP_EACH_MEMBER (index, holders) {
-        const sp_offer *offer = &explainer->offers.list.at[index];
+        const sp_offering *offer = &explainer->offers.list.at[index];
         for (size_t i = 0; i < offer->nodes.count && count <= SP_SHOWN; i++)
             shown[count++] = &explainer->cluster->nodes[offer->nodes.at[i]];
         if (count > SP_SHOWN)
@@ -271,7 +273,7 @@ static void say_deferred(sp_explainer *explainer, const sp_subject *subject,
     const scaleplan_record *policy = explainer->cluster->policy;
     int64_t most = sp_record_integer(policy, SCALEPLAN_FIELD_MAX_LAUNCH);
     bool blind = sp_record_integer(policy, SCALEPLAN_FIELD_SCHEDULER) == SCALEPLAN_SCHEDULER_BLIND;
-    int64_t launched = explainer->outcome.launched_nodes;
+    int64_t launched = explainer->aftermath.launched_nodes;
     int64_t next =
         remedy->orders.count ? explainer->cluster->types[remedy->orders.at[0].type].hosts : 1;
     if (remedy->orders.count)

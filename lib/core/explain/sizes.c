@@ -1,6 +1,6 @@
 /* Offers by size. A resource's suppliers are ranked, and the set of the largest is kept at every
  * step of so many ranks. */
-#include "explain/offers.h"
+#include "explain/offerings.h"
 
 #include "base/sort.h"
 
@@ -13,7 +13,7 @@ static int by_falling_amount(const void *context, size_t a, size_t b) {
     return SP_ORDER(suppliers[b].amount, suppliers[a].amount);
 }
 
-static sp_asked_resource *ranked(sp_offers *offers, size_t index) {
+static sp_asked_resource *ranked(sp_offerings *offers, size_t index) {
     sp_asked_resource *resource = &offers->resources.at[index];
     size_t count = resource->suppliers.count;
     if (!resource->by_rank) {
@@ -40,7 +40,7 @@ static sp_set tier_of(sp_arena *arena, sp_asked_resource *resource, size_t tier)
     return *set;
 }
 
-void sp_offers_keep_at_least(sp_offers *offers, sp_set *set, size_t index, sp_wide amount) {
+void sp_offerings_keep_at_least(sp_offerings *offers, sp_set *set, size_t index, sp_wide amount) {
     sp_asked_resource *resource = ranked(offers, index);
     size_t enough = 0;
     for (size_t high = resource->suppliers.count; enough < high;) {
@@ -57,7 +57,7 @@ void sp_offers_keep_at_least(sp_offers *offers, sp_set *set, size_t index, sp_wi
         sp_set_remove(set, at_rank(resource, rank)->offer);
 }
 
-size_t sp_offers_largest(sp_offers *offers, sp_set set, size_t index) {
+size_t sp_offerings_largest(sp_offerings *offers, sp_set set, size_t index) {
     sp_asked_resource *resource = ranked(offers, index);
     size_t step = step_of(resource);
     size_t without = 0; /* the last tier that has no member of `set` */

@@ -1,26 +1,26 @@
 #include "explain/subject.h"
 
 #include "base/sort.h"
-#include "explain/trial.h"
+#include "explain/first_fit.h"
 
 #include <assert.h>
 #include <string.h>
 
-static void name_rules(sp_offers *offers, const scaleplan_record *demand) {
+static void name_rules(sp_offerings *offers, const scaleplan_record *demand) {
     sp_list accelerators = sp_record_list(demand, SCALEPLAN_FIELD_ACCELERATOR_TYPE);
     for (size_t i = 0; i < accelerators.count; i++)
-        sp_offers_name_resource(offers,
-                                sp_accelerator_resource(offers->arena, accelerators.at[i].text));
+        sp_offerings_name_resource(offers,
+                                   sp_accelerator_resource(offers->arena, accelerators.at[i].text));
     sp_list terms = sp_record_list(demand, SCALEPLAN_FIELD_SELECTOR);
     for (size_t t = 0; t < terms.count; t++) {
         sp_list conditions = sp_record_list(terms.at[t].record, SCALEPLAN_FIELD_CONDITIONS);
         for (size_t c = 0; c < conditions.count; c++)
-            sp_offers_name_label(
+            sp_offerings_name_label(
                 offers, scaleplan_record_text(conditions.at[c].record, SCALEPLAN_FIELD_KEY));
     }
 }
 
-sp_ask sp_ask_of(sp_offers *offers, sp_entry *demand, int64_t count) {
+sp_ask sp_ask_of(sp_offerings *offers, sp_entry *demand, int64_t count) {
     sp_list resources = sp_record_list(demand->record, SCALEPLAN_FIELD_RESOURCES);
     sp_ask ask = {
         .demands = {.at = demand, .count = 1},
@@ -33,7 +33,7 @@ sp_ask sp_ask_of(sp_offers *offers, sp_entry *demand, int64_t count) {
     for (size_t i = 0; i < resources.count; i++)
         if (resources.at[i].amount)
             ask.needs[ask.need_count++] = (sp_need){
-                sp_offers_name_resource(offers, resources.at[i].key), resources.at[i].amount};
+                sp_offerings_name_resource(offers, resources.at[i].key), resources.at[i].amount};
     name_rules(offers, demand->record);
     return ask;
 }
@@ -51,12 +51,12 @@ static int by_resource_then_largest(const void *context, size_t a, size_t b) {
 
 /* The sum of the needs from *next on that are of one resource. Shares do not simply add up: three
  * of 0.6 need three devices. */
-static sp_need sum_of(sp_offers *offers, const counted_need *needs, const size_t *order,
+static sp_need sum_of(sp_offerings *offers, const counted_need *needs, const size_t *order,
                       size_t count, size_t *next) {
     size_t resource = needs[order[*next]].need.resource;
-    sp_supply one = {resource, SP_UNIT, SP_UNIT};
-    sp_offer device = {.hosts = 1, .supplies = &one, .supply_count = 1};
-    sp_trial devices = {.offer = &device, .window = SP_WIDE_WINDOW, .pooled = true};
+    sp_stock one = {resource, SP_UNIT, SP_UNIT};
+    sp_offering device = {.hosts = 1, .supplies = &one, .supply_count = 1};
+    sp_first_fit devices = {.offer = &device, .window = SP_WIDE_WINDOW, .pooled = true};
     sp_wide whole = 0;
     sp_wide shared = 0;
     for (; *next < count && needs[order[*next]].need.resource == resource; ++*next) {
@@ -65,13 +65,13 @@ static sp_need sum_of(sp_offers *offers, const counted_need *needs, const size_t
         *(share ? &shared : &whole) += part.need.amount * part.count;
         sp_ask ask = {.needs = &part.need, .need_count = 1, .per_node = SP_UNLIMITED};
         if (share)
-            sp_trial_add(offers, &devices, &ask, part.count);
+            sp_first_fit_add(offers, &devices, &ask, part.count);
     }
     bool one_device = !whole && devices.replicas == 1;
     return (sp_need){resource, one_device ? shared : whole + (sp_wide)devices.replicas * SP_UNIT};
 }
 
-static void add_whole(sp_offers *offers, sp_subject *subject) {
+static void add_whole(sp_offerings *offers, sp_subject *subject) {
     SP_VECTOR(counted_need) needs = {0};
     for (size_t p = 0; p < subject->part_count; p++) {
         const sp_ask *part = &subject->parts[p];
@@ -90,7 +90,7 @@ static void add_whole(sp_offers *offers, sp_subject *subject) {
         whole->needs[whole->need_count++] = sum_of(offers, needs.at, order, needs.count, &next);
 }
 
-static void read_gang(sp_offers *offers, sp_subject *subject, const scaleplan_record *gang) {
+static void read_gang(sp_offerings *offers, sp_subject *subject, const scaleplan_record *gang) {
     const sp_cluster *cluster = offers->cluster;
     int64_t strategy = sp_record_integer(gang, SCALEPLAN_FIELD_STRATEGY);
     sp_list bundles = sp_record_list(gang, SCALEPLAN_FIELD_BUNDLES);
@@ -113,7 +113,7 @@ static void read_gang(sp_offers *offers, sp_subject *subject, const scaleplan_re
     bool one_node = strategy == SCALEPLAN_STRATEGY_STRICT_PACK;
     if (within && strcmp(within, "replica") != 0) {
         subject->label = within;
-        sp_offers_name_label(offers, within);
+        sp_offerings_name_label(offers, within);
     } else {
         subject->one_replica = within && !one_node;
     }
@@ -121,7 +121,7 @@ static void read_gang(sp_offers *offers, sp_subject *subject, const scaleplan_re
         add_whole(offers, subject);
 }
 
-static void read_min(sp_offers *offers, sp_subject *subject, const char *id, int64_t count) {
+static void read_min(sp_offerings *offers, sp_subject *subject, const char *id, int64_t count) {
     size_t type = sp_names_find(&offers->cluster->type_names, id + strlen("min:"));
     assert(type != SP_NONE);
     subject->lane = SP_LANE_MIN;
@@ -129,7 +129,7 @@ static void read_min(sp_offers *offers, sp_subject *subject, const char *id, int
     subject->parts[subject->part_count++] = (sp_ask){.count = count, .left = count, .type = type};
 }
 
-static sp_subject subject_of(sp_offers *offers, const sp_subjects *subjects,
+static sp_subject subject_of(sp_offerings *offers, const sp_subjects *subjects,
                              scaleplan_record *entry) {
     const char *id = scaleplan_record_text(entry, SCALEPLAN_FIELD_ID);
     int64_t count = sp_record_integer(entry, SCALEPLAN_FIELD_COUNT);
@@ -170,7 +170,7 @@ static int as_served(const void *context, size_t a, size_t b) {
     return order ? order : SP_ORDER(subjects[b].priority, subjects[a].priority);
 }
 
-sp_subjects sp_subjects_read(sp_offers *offers, const scaleplan_problem *problem,
+sp_subjects sp_subjects_read(sp_offerings *offers, const scaleplan_problem *problem,
                              const scaleplan_plan *plan) {
     sp_arena *arena = offers->arena;
     const scaleplan_record *root = scaleplan_problem_root(problem);

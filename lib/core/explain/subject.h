@@ -2,7 +2,7 @@
 #ifndef SCALEPLAN_EXPLAIN_SUBJECT_H
 #define SCALEPLAN_EXPLAIN_SUBJECT_H
 
-#include "explain/offers.h"
+#include "explain/offerings.h"
 
 typedef struct sp_need {
     size_t resource;
@@ -51,8 +51,8 @@ typedef struct sp_subjects {
 } sp_subjects;
 
 /* Both also name, to `offers`, the resources and labels that are asked for. */
-sp_ask sp_ask_of(sp_offers *offers, sp_entry *demand, int64_t count);
-sp_subjects sp_subjects_read(sp_offers *offers, const scaleplan_problem *problem,
+sp_ask sp_ask_of(sp_offerings *offers, sp_entry *demand, int64_t count);
+sp_subjects sp_subjects_read(sp_offerings *offers, const scaleplan_problem *problem,
                              const scaleplan_plan *plan);
 const scaleplan_record *sp_subjects_find(const sp_subjects *subjects, const char *id);
 

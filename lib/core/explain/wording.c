@@ -26,19 +26,19 @@ void sp_say_texts(sp_phrase *phrase, sp_list texts, const char *last) {
         sp_phrase_add(phrase, "%s%zu more", last, texts.count - SP_SHOWN);
 }
 
-void sp_say_offers(sp_phrase *phrase, const sp_offers *offers, sp_set set) {
+void sp_say_offers(sp_phrase *phrase, const sp_offerings *offers, sp_set set) {
     size_t count = sp_set_size(set);
     for (size_t i = 0, member = 0; i < SP_MIN(count, SP_SHOWN); i++, member++) {
         member = sp_set_next(set, member);
-        const sp_offer *offer = &offers->list.at[member];
-        sp_phrase_add(phrase, "%s%s%s", sp_joint(i, count, " and "), sp_offer_prefix(offer),
+        const sp_offering *offer = &offers->list.at[member];
+        sp_phrase_add(phrase, "%s%s%s", sp_joint(i, count, " and "), sp_offering_prefix(offer),
                       offer->name);
     }
     if (count > SP_SHOWN)
         sp_phrase_add(phrase, " and %zu more", count - SP_SHOWN);
 }
 
-const char *sp_offer_prefix(const sp_offer *offer) {
+const char *sp_offering_prefix(const sp_offering *offer) {
     return offer->host->node ? "node " : "";
 }
 

@@ -229,7 +229,7 @@ static void place_draft(builder *build, draft *offer, const sp_wide *releasable,
                              (sp_offer){.bin_count = offer->bins.count,
                                         .cost = cost,
                                         .weight = sp_price_to_number(cost) * SP_PRICE_UNIT,
-.worth = sp_price_to_number(worth) * SP_PRICE_UNIT,
+                                        .worth = sp_price_to_number(worth) * SP_PRICE_UNIT,
                                         .tier = tier,
                                         .may_overdraw = !launch},
                              offer->bins.at, own, offer->charges);

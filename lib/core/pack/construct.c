@@ -133,9 +133,10 @@ static void correct_values(const sp_packing *packing, double *values) {
     for (size_t g = 0; g < packing->groups.count; g++) {
         const sp_load *load = packing->groups.at[g].load;
         const sp_offer *offer = &instance->offers[instance->bins[load->bin].offer];
-        double factor = sp_offer_size(offer) > 0 && sp_offer_is_single(instance, offer)
- ? SP_MIN(sp_offer_size(offer) / sp_load_value(load, values), MOST_CORRECTION)
-                            : 1;
+        double factor =
+            sp_offer_size(offer) > 0 && sp_offer_is_single(instance, offer)
+                ? SP_MIN(sp_offer_size(offer) / sp_load_value(load, values), MOST_CORRECTION)
+                : 1;
         for (size_t p = 0; p < load->portion_count; p++)
             factors[load->portions[p].item] +=
                 factor * (double)load->portions[p].count * (double)packing->groups.at[g].count;

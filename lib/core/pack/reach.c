@@ -23,24 +23,34 @@ sp_reach sp_reach_union(sp_arena *arena, const sp_reach *lists, size_t count) {
     return (sp_reach){offers, kept};
 }
 
+static bool may_hold(const sp_instance *instance, const sp_offer *offer, const int64_t *least) {
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        if (sp_dense_fits(instance, least, instance->bins[b].room->free))
+            return !offer->closed;
+    return false;
+}
+
 void sp_reach_visit(sp_packer *packer, const size_t *items, size_t count, sp_reach_visitor *visit,
                     void *context) {
     const sp_instance *instance = packer->instance;
     sp_mark mark = sp_arena_mark(packer->scratch);
     size_t *wide = SP_NEW(packer->scratch, size_t, count);
     size_t wide_count = 0;
+    int64_t least[SP_DENSE] = {0};
     for (size_t i = 0; i < count; i++) {
-        sp_reach reach = instance->items[items ? items[i] : i].reach;
-        if (!sp_reach_is_narrow(instance, reach)) {
-            wide[wide_count++] = i;
+        const sp_item *item = &instance->items[items ? items[i] : i];
+        if (sp_reach_is_narrow(instance, item->reach)) {
+            for (size_t k = 0; k < item->reach.count; k++)
+                if (may_hold(instance, &instance->offers[item->reach.offers[k]], item->need))
+                    visit(context, item->reach.offers[k], &i, 1);
             continue;
         }
-        for (size_t k = 0; k < reach.count; k++)
-            if (!instance->offers[reach.offers[k]].closed)
-                visit(context, reach.offers[k], &i, 1);
+        for (size_t d = 0; d < instance->dense_count; d++)
+            least[d] = wide_count ? SP_MIN(least[d], item->need[d]) : item->need[d];
+        wide[wide_count++] = i;
     }
     for (size_t o = 0; wide_count && o < instance->offer_count; o++)
-        if (!instance->offers[o].closed)
+        if (may_hold(instance, &instance->offers[o], least))
             visit(context, o, wide, wide_count);
     sp_arena_rewind(packer->scratch, mark);
 }

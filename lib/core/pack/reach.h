@@ -12,8 +12,14 @@ static inline size_t sp_reach_at(sp_reach reach, size_t index) {
     return reach.offers ? reach.offers[index] : index;
 }
 
+/* Which of two equally long ones it gives does not depend on their order. */
 static inline sp_reach sp_reach_shorter(sp_reach a, sp_reach b) {
-    return a.offers && (!b.offers || a.count <= b.count) ? a : b;
+    if (!a.offers || !b.offers || a.offers == b.offers || a.count != b.count)
+        return a.offers && (!b.offers || a.count < b.count) ? a : b;
+    size_t same = 0;
+    while (same < a.count && a.offers[same] == b.offers[same])
+        same++;
+    return same < a.count && a.offers[same] < b.offers[same] ? a : b;
 }
 
 /* Whether it leaves out nearly all the offers. */
@@ -26,8 +32,8 @@ sp_reach sp_reach_union(sp_arena *arena, const sp_reach *lists, size_t count);
 
 /* `positions` index the items that were given. */
 typedef void sp_reach_visitor(void *context, size_t offer, const size_t *positions, size_t count);
-/* Shows `visit` each offer that is not closed together with each of the items that reach it. NULL
- * stands for the first `count` items. */
+/* Shows `visit` each offer that is not closed together with each of the items that it may hold.
+ * NULL stands for the first `count` items. */
 void sp_reach_visit(sp_packer *packer, const size_t *items, size_t count, sp_reach_visitor *visit,
                     void *context);
 

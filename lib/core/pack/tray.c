@@ -134,22 +134,25 @@ int64_t sp_tray_add(sp_tray *tray, size_t item, int64_t most) {
     return count;
 }
 
-/* Seats of the load that its remaining copies still need, on the same devices. */
-static void restore_seats(sp_tray *tray, const sp_load *load, size_t index, size_t s,
-                          int64_t needed) {
-    const sp_share *share = &tray->instance->items[index].shares[s];
+static void restore_seat(sp_tray *tray, sp_seat seat) {
+    const sp_share *share = &tray->instance->items[seat.item].shares[seat.share];
     sp_devices *devices = &tray->pools[share->pool];
-    const sp_seat *seats = sp_load_seats(load);
+    for (; devices->free.count <= seat.device; devices->whole--)
+        SP_PUSH(tray->arena, devices->free, SP_UNIT);
+    devices->free.at[seat.device] -= share->amount * seat.count;
+    SP_PUSH(tray->arena, tray->seats, seat);
+}
+
+/* Seats of the load that the remaining copies of one share still need, on the same devices. */
+static void restore_some_seats(sp_tray *tray, const sp_load *load, size_t item, size_t share,
+                               int64_t needed) {
     for (size_t i = 0; i < load->seat_count && needed; i++) {
-        sp_seat seat = seats[i];
-        if (seat.item != index || seat.share != s)
+        sp_seat seat = sp_load_seats(load)[i];
+        if (seat.item != item || seat.share != share)
             continue;
-        for (; devices->free.count <= seat.device; devices->whole--)
-            SP_PUSH(tray->arena, devices->free, SP_UNIT);
         seat.count = (uint32_t)SP_MIN((int64_t)seat.count, needed);
         needed -= seat.count;
-        devices->free.at[seat.device] -= share->amount * seat.count;
-        SP_PUSH(tray->arena, tray->seats, seat);
+        restore_seat(tray, seat);
     }
 }
 
@@ -184,10 +187,12 @@ void sp_tray_reopen(sp_tray *tray, const sp_load *load, const int64_t *most) {
         for (size_t s = 0; s < item->share_count; s++) {
             if (item->shares[s].amount == SP_UNIT)
                 tray->pools[item->shares[s].pool].whole -= count * item->shares[s].copies;
-            else
-                restore_seats(tray, load, index, s, count * item->shares[s].copies);
+            else if (most)
+                restore_some_seats(tray, load, index, s, count * item->shares[s].copies);
         }
     }
+    for (size_t i = 0; !most && i < load->seat_count; i++)
+        restore_seat(tray, sp_load_seats(load)[i]);
     for (size_t pool = 0; most && pool < tray->instance->pool_count; pool++)
         close_emptied_devices(tray, pool);
 }

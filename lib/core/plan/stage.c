@@ -45,16 +45,26 @@ static bool is_possible(const sp_work *work, const sp_gang *gang, const bool *in
     return true;
 }
 
-/* Leaves out what fits nowhere, and what only impossible gangs ask for. True if that was any. */
-static bool exclude_misfits(sp_planner *planner, const sp_stage *stage, bool *included) {
+static void keep_what_fits(sp_planner *planner, const sp_stage *stage, bool *included) {
     const sp_work *work = stage->work;
+    const sp_instance *instance = &stage->model->instance;
+    int64_t most[SP_DENSE] = {0};
+    for (size_t b = 0; b < instance->bin_count; b++)
+        for (size_t d = 0; d < instance->dense_count; d++)
+            most[d] = SP_MAX(most[d], instance->bins[b].room->free[d]);
     for (size_t s = 0, pairs = 0; s < work->shape_count; s++) {
         size_t before = pairs;
-        included[s] =
-            included[s] && fits_somewhere(stage->packer, stage->model->item_of[s], &pairs);
+        included[s] = included[s] && sp_dense_fits(instance, sp_stage_item(stage, s)->need, most) &&
+                      fits_somewhere(stage->packer, stage->model->item_of[s], &pairs);
         if (before < MANY_PAIRS && pairs >= MANY_PAIRS)
             screen(planner, work, included);
     }
+}
+
+/* Leaves out what fits nowhere, and what only impossible gangs ask for. True if that was any. */
+static bool exclude_misfits(sp_planner *planner, const sp_stage *stage, bool *included) {
+    const sp_work *work = stage->work;
+    keep_what_fits(planner, stage, included);
     bool *asked = SP_NEW(planner->model_arena, bool, work->shape_count);
     for (size_t g = 0; g < work->gang_count; g++) {
         stage->possible[g] = is_possible(work, &work->gangs[g], included);

@@ -9,6 +9,8 @@
 #define MOST_COPIES 1e15
 /* A plan lists the shares on each device. */
 #define MOST_DEVICES 4096
+/* Each node that is filled keeps count of each kind. */
+#define MOST_DEVICE_KINDS 256
 
 bool scaleplan_problem_is_device(const scaleplan_problem *problem, const char *resource) {
     static const char *const usual[] = {"GPU", "TPU", "neuron_cores", "NPU", "HPU"};
@@ -95,6 +97,15 @@ static scaleplan_error *check_condition(const scaleplan_record *condition) {
     return NULL;
 }
 
+static scaleplan_error *check_policy(const scaleplan_record *policy) {
+    if (sp_record_list(policy, SCALEPLAN_FIELD_DEVICES).count > MOST_DEVICE_KINDS)
+        return sp_error_at(SCALEPLAN_ERROR_LIMIT, policy, SCALEPLAN_FIELD_DEVICES, NULL,
+                           "the list is past the limit of %d names. List only resources that "
+                           "work takes fractions of.",
+                           MOST_DEVICE_KINDS);
+    return NULL;
+}
+
 static scaleplan_error *check_meaning(const scaleplan_problem *problem,
                                       const scaleplan_record *record) {
     switch (record->kind) {
@@ -105,6 +116,8 @@ static scaleplan_error *check_meaning(const scaleplan_problem *problem,
         return check_type(problem, record);
     case SCALEPLAN_KIND_NODE:
         return check_node(problem, record);
+    case SCALEPLAN_KIND_POLICY:
+        return check_policy(record);
     case SCALEPLAN_KIND_CONDITION:
         return check_condition(record);
     default:

@@ -1,6 +1,6 @@
 /* The names that the cluster knows, for telling what an unknown one was meant to be. */
-#ifndef SCALEPLAN_EXPLAIN_VOCABULARY_H
-#define SCALEPLAN_EXPLAIN_VOCABULARY_H
+#ifndef SCALEPLAN_EXPLAIN_LEXICON_H
+#define SCALEPLAN_EXPLAIN_LEXICON_H
 
 #include "explain/explainer.h"
 
@@ -23,9 +23,9 @@ typedef struct sp_words {
     bool ready;
 } sp_words;
 
-sp_words *sp_vocabulary_words(sp_explainer *explainer, sp_word_class kind);
+sp_words *sp_lexicon_words(sp_explainer *explainer, sp_word_class kind);
 /* The values of a label that unmet work names. */
-sp_words *sp_vocabulary_values(sp_explainer *explainer, const char *key);
+sp_words *sp_lexicon_values(sp_explainer *explainer, const char *key);
 /* The word itself, or NULL. */
 const sp_word *sp_words_find(const sp_words *words, const char *text);
 /* The word itself or its nearest spelling, or NULL. Searches are rationed, so that their time does

@@ -1,9 +1,9 @@
-#include "explain/offers.h"
+#include "explain/offerings.h"
 
 #include "base/phrase.h"
 #include "base/sort.h"
 
-size_t sp_offers_name_resource(sp_offers *offers, const char *name) {
+size_t sp_offerings_name_resource(sp_offerings *offers, const char *name) {
     size_t count = offers->resources.count;
     size_t resource = sp_names_put(offers->arena, &offers->resource_names, name, count);
     if (resource == count) {
@@ -14,7 +14,7 @@ size_t sp_offers_name_resource(sp_offers *offers, const char *name) {
     return resource;
 }
 
-void sp_offers_name_label(sp_offers *offers, const char *key) {
+void sp_offerings_name_label(sp_offerings *offers, const char *key) {
     size_t count = offers->labels.count;
     if (sp_names_put(offers->arena, &offers->label_keys, key, count) == count)
         SP_PUSH(offers->arena, offers->labels, (sp_asked_label){.key = key});
@@ -49,9 +49,9 @@ typedef struct label_pair {
 
 /* One host, reduced to what unmet work can tell apart. */
 typedef struct reading {
-    sp_offers *offers;
+    sp_offerings *offers;
     const sp_host *host;
-    SP_VECTOR(sp_supply) supplies;
+    SP_VECTOR(sp_stock) supplies;
     SP_VECTOR(label_pair) labels;
     SP_VECTOR(uint64_t) signature;
     sp_names signatures, taint_texts;
@@ -64,11 +64,11 @@ static void read_amount(void *context, const char *name, int64_t amount) {
         return;
     const sp_entry *once = sp_list_find(read->host->replica_resources, name);
     SP_PUSH(read->offers->arena, read->supplies,
-            (sp_supply){resource, amount, amount - (once ? (int64_t)once->amount : 0)});
+            (sp_stock){resource, amount, amount - (once ? (int64_t)once->amount : 0)});
 }
 
 static void read_label(reading *read, const char *key) {
-    sp_offers *offers = read->offers;
+    sp_offerings *offers = read->offers;
     size_t index = sp_names_find(&offers->label_keys, key);
     const char *text = index == SP_NONE ? NULL : sp_host_label(read->host, key);
     if (!text)
@@ -117,19 +117,19 @@ static void read_host(reading *read, const sp_host *host, size_t type) {
 }
 
 static int by_resource(const void *context, size_t a, size_t b) {
-    const sp_supply *supplies = context;
+    const sp_stock *supplies = context;
     return SP_ORDER(supplies[a].resource, supplies[b].resource);
 }
 
 static void add_offer(reading *read, const char *name) {
-    sp_offers *offers = read->offers;
+    sp_offerings *offers = read->offers;
     sp_arena *arena = offers->arena;
     size_t index = offers->list.count;
-    sp_offer offer = {.host = read->host, .name = name, .supply_count = read->supplies.count};
-    offer.supplies = SP_NEW(arena, sp_supply, offer.supply_count);
+    sp_offering offer = {.host = read->host, .name = name, .supply_count = read->supplies.count};
+    offer.supplies = SP_NEW(arena, sp_stock, offer.supply_count);
     size_t *order = sp_sorted(arena, offer.supply_count, by_resource, read->supplies.at);
     for (size_t i = 0; i < offer.supply_count; i++) {
-        sp_supply supply = offer.supplies[i] = read->supplies.at[order[i]];
+        sp_stock supply = offer.supplies[i] = read->supplies.at[order[i]];
         sp_asked_resource *resource = &offers->resources.at[supply.resource];
         sp_set_append(arena, &resource->offers, index);
         resource->most = SP_MAX(resource->most, supply.amount);
@@ -165,7 +165,7 @@ static bool differs_from_type(const sp_node *node) {
            sp_record_value(node->record, SCALEPLAN_FIELD_TAINTS);
 }
 
-void sp_offers_index(sp_offers *offers) {
+void sp_offerings_index(sp_offerings *offers) {
     const sp_cluster *cluster = offers->cluster;
     sp_arena *arena = offers->arena;
     reading read = {.offers = offers};
@@ -183,7 +183,7 @@ void sp_offers_index(sp_offers *offers) {
         offers->of_node[n] = differs_from_type(node)
                                  ? offer_of(&read, &node->host, node->type, node->id)
                                  : node->type;
-        sp_offer *offer = &offers->list.at[offers->of_node[n]];
+        sp_offering *offer = &offers->list.at[offers->of_node[n]];
         SP_PUSH(arena, offer->nodes, n);
         if (node->head && node->type != SP_NONE && !cluster->types[node->type].max)
             sp_set_remove(&offers->types, node->type);
@@ -197,7 +197,7 @@ void sp_offers_index(sp_offers *offers) {
             sp_set_append(arena, &offers->multi_host, i);
 }
 
-size_t sp_offer_slot(const sp_offer *offer, size_t resource) {
+size_t sp_offering_slot(const sp_offering *offer, size_t resource) {
     for (size_t low = 0, high = offer->supply_count; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (offer->supplies[middle].resource == resource)
@@ -210,17 +210,17 @@ size_t sp_offer_slot(const sp_offer *offer, size_t resource) {
     return SP_NONE;
 }
 
-int64_t sp_offer_amount(const sp_offer *offer, size_t resource) {
-    size_t slot = sp_offer_slot(offer, resource);
+int64_t sp_offering_amount(const sp_offering *offer, size_t resource) {
+    size_t slot = sp_offering_slot(offer, resource);
     return slot == SP_NONE ? 0 : offer->supplies[slot].amount;
 }
 
-const sp_asked_label *sp_offers_label(const sp_offers *offers, const char *key) {
+const sp_asked_label *sp_offerings_label(const sp_offerings *offers, const char *key) {
     return &offers->labels.at[sp_names_find(&offers->label_keys, key)];
 }
 
-sp_set sp_offers_labelled(const sp_offers *offers, const char *key, const char *value) {
-    const sp_asked_label *label = sp_offers_label(offers, key);
+sp_set sp_offerings_labelled(const sp_offerings *offers, const char *key, const char *value) {
+    const sp_asked_label *label = sp_offerings_label(offers, key);
     if (!value)
         return label->offers;
     size_t index = sp_names_find(&label->value_names, value);

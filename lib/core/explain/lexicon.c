@@ -1,24 +1,24 @@
-#include "explain/vocabulary.h"
+#include "explain/lexicon.h"
 
 #include <string.h>
 
 /* In pairs of letters compared. */
 #define RATION 4000000
 
-struct sp_vocabulary {
+struct sp_lexicon {
     int64_t ration;
     sp_words classes[SP_WORD_CLASSES];
     sp_words *values; /* by label */
 };
 
-static struct sp_vocabulary *vocabulary_of(sp_explainer *explainer) {
-    if (!explainer->vocabulary) {
-        explainer->vocabulary = SP_NEW(explainer->arena, struct sp_vocabulary, 1);
-        explainer->vocabulary->ration = RATION;
-        explainer->vocabulary->values =
+static struct sp_lexicon *lexicon_of(sp_explainer *explainer) {
+    if (!explainer->lexicon) {
+        explainer->lexicon = SP_NEW(explainer->arena, struct sp_lexicon, 1);
+        explainer->lexicon->ration = RATION;
+        explainer->lexicon->values =
             SP_NEW(explainer->arena, sp_words, explainer->offers.labels.count);
     }
-    return explainer->vocabulary;
+    return explainer->lexicon;
 }
 
 static void add_word(sp_arena *arena, sp_words *words, const char *text, const char *owner) {
@@ -45,8 +45,8 @@ static void add_words_of(sp_arena *arena, sp_words *words, sp_word_class kind, c
             add_word(arena, words, maps[m].at[i].key, owner);
 }
 
-sp_words *sp_vocabulary_words(sp_explainer *explainer, sp_word_class kind) {
-    sp_words *words = &vocabulary_of(explainer)->classes[kind];
+sp_words *sp_lexicon_words(sp_explainer *explainer, sp_word_class kind) {
+    sp_words *words = &lexicon_of(explainer)->classes[kind];
     const sp_cluster *cluster = explainer->cluster;
     for (size_t t = 0; !words->ready && t < cluster->type_count; t++)
         add_words_of(explainer->arena, words, kind, &cluster->types[t].first_host,
@@ -57,10 +57,10 @@ sp_words *sp_vocabulary_words(sp_explainer *explainer, sp_word_class kind) {
     return words;
 }
 
-sp_words *sp_vocabulary_values(sp_explainer *explainer, const char *key) {
-    const sp_offers *offers = &explainer->offers;
-    const sp_asked_label *label = sp_offers_label(offers, key);
-    sp_words *words = &vocabulary_of(explainer)->values[label - offers->labels.at];
+sp_words *sp_lexicon_values(sp_explainer *explainer, const char *key) {
+    const sp_offerings *offers = &explainer->offers;
+    const sp_asked_label *label = sp_offerings_label(offers, key);
+    sp_words *words = &lexicon_of(explainer)->values[label - offers->labels.at];
     for (size_t i = 0; !words->ready && i < label->values.count; i++)
         add_word(explainer->arena, words, label->values.at[i].text,
                  offers->list.at[sp_set_next(label->values.at[i].offers, 0)].name);
@@ -94,9 +94,9 @@ const sp_word *sp_words_near(sp_explainer *explainer, sp_words *words, const cha
     size_t index = sp_names_find(&words->index, text);
     if (index == SP_NONE)
         index = sp_names_find(&words->nearest, text);
-    if (index == SP_NONE && explainer->vocabulary->ration > 0) {
+    if (index == SP_NONE && explainer->lexicon->ration > 0) {
         size_t length = SP_MIN(strlen(text), 100) + 2;
-        explainer->vocabulary->ration -= (int64_t)(words->list.count * length * length);
+        explainer->lexicon->ration -= (int64_t)(words->list.count * length * length);
         index = sp_names_put(explainer->arena, &words->nearest,
                              sp_arena_text(explainer->arena, text), search(words, text));
     }

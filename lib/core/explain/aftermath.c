@@ -1,19 +1,19 @@
-#include "explain/outcome.h"
+#include "explain/aftermath.h"
 
 #include <math.h>
 
 typedef struct tally {
-    const sp_offers *offers;
-    sp_outcome *outcome;
+    const sp_offerings *offers;
+    sp_aftermath *aftermath;
     size_t node_cap, price_cap; /* or SP_NONE */
     const sp_node *node;        /* that is being counted, or NULL for a type */
     size_t type;
 } tally;
 
 static size_t add_cap(tally *count, sp_cap_kind kind, const char *name, sp_wide limit) {
-    SP_PUSH(count->offers->arena, count->outcome->caps,
+    SP_PUSH(count->offers->arena, count->aftermath->caps,
             (sp_cap){.kind = kind, .name = name, .limit = limit});
-    return count->outcome->caps.count - 1;
+    return count->aftermath->caps.count - 1;
 }
 
 static void read_caps(tally *count) {
@@ -25,7 +25,7 @@ static void read_caps(tally *count) {
         isinf(price) ? SP_NONE : add_cap(count, SP_CAP_PRICE, NULL, sp_price_from_number(price));
     sp_list limits = sp_record_list(policy, SCALEPLAN_FIELD_LIMITS);
     for (size_t i = 0; i < limits.count; i++)
-        sp_names_put(count->offers->arena, &count->outcome->limited, limits.at[i].key,
+        sp_names_put(count->offers->arena, &count->aftermath->limited, limits.at[i].key,
                      add_cap(count, SP_CAP_RESOURCE, limits.at[i].key, limits.at[i].amount));
 }
 
@@ -33,15 +33,15 @@ static size_t type_of(const sp_cluster *cluster, const scaleplan_record *action)
     return sp_names_find(&cluster->type_names, scaleplan_record_text(action, SCALEPLAN_FIELD_TYPE));
 }
 
-static sp_node_outcome *node_of(const tally *count, const scaleplan_record *action) {
+static sp_node_aftermath *node_of(const tally *count, const scaleplan_record *action) {
     const char *id = scaleplan_record_text(action, SCALEPLAN_FIELD_NODE);
-    return &count->outcome->nodes[sp_names_find(&count->offers->cluster->node_ids, id)];
+    return &count->aftermath->nodes[sp_names_find(&count->offers->cluster->node_ids, id)];
 }
 
 static void read_node_actions(tally *count, const scaleplan_record *plan) {
     sp_list list = sp_record_list(plan, SCALEPLAN_FIELD_TERMINATE);
     for (size_t i = 0; i < list.count; i++) {
-        sp_node_outcome *node = node_of(count, list.at[i].record);
+        sp_node_aftermath *node = node_of(count, list.at[i].record);
         node->terminated = true;
         node->over_limit = sp_record_integer(list.at[i].record, SCALEPLAN_FIELD_REASON) ==
                            SCALEPLAN_TERMINATE_OVER_LIMIT;
@@ -56,7 +56,8 @@ static void read_node_actions(tally *count, const scaleplan_record *plan) {
             node_of(count, placement)->placement = placement;
             continue;
         }
-        sp_type_outcome *type = &count->outcome->types[type_of(count->offers->cluster, placement)];
+        sp_type_aftermath *type =
+            &count->aftermath->types[type_of(count->offers->cluster, placement)];
         SP_PUSH(count->offers->arena, type->placements, placement);
         type->empty_nodes -= sp_record_integer(placement, SCALEPLAN_FIELD_COUNT);
     }
@@ -77,12 +78,12 @@ static void charge(tally *count, size_t index, sp_wide amount) {
     if (index == SP_NONE || !amount)
         return;
     if (!count->node) {
-        SP_PUSH(count->offers->arena, count->outcome->types[count->type].charges,
-                (sp_charge){index, amount});
+        SP_PUSH(count->offers->arena, count->aftermath->types[count->type].charges,
+                (sp_cap_charge){index, amount});
         return;
     }
-    sp_cap *cap = &count->outcome->caps.at[index];
-    if (count->outcome->nodes[count->node - count->offers->cluster->nodes].terminated) {
+    sp_cap *cap = &count->aftermath->caps.at[index];
+    if (count->aftermath->nodes[count->node - count->offers->cluster->nodes].terminated) {
         cap->returning += amount;
     } else {
         cap->used += amount;
@@ -97,26 +98,26 @@ static void charge_resource(void *context, const char *name, int64_t amount) {
         const sp_type *type = &count->offers->cluster->types[count->type];
         total += (sp_wide)(type->hosts - 1) * sp_host_amount(&type->other_host, name);
     }
-    charge(count, sp_names_find(&count->outcome->limited, name), total);
+    charge(count, sp_names_find(&count->aftermath->limited, name), total);
 }
 
 static void charge_all(tally *count, const sp_host *host, int64_t nodes, sp_wide price) {
     charge(count, count->node_cap, nodes);
     charge(count, count->price_cap, price);
-    if (count->outcome->limited.count)
+    if (count->aftermath->limited.count)
         sp_host_each_amount(host, sp_accelerator_resource(count->offers->arena, host->accelerator),
                             charge_resource, count);
 }
 
 static void count_types(tally *count, const scaleplan_record *plan) {
     const sp_cluster *cluster = count->offers->cluster;
-    sp_outcome *outcome = count->outcome;
+    sp_aftermath *aftermath = count->aftermath;
     for (size_t t = 0; t < cluster->type_count; t++) {
         const sp_type *type = &cluster->types[t];
-        outcome->types[t].max = (sp_cap){SP_CAP_MAX, type->name, .limit = type->max};
-        outcome->types[t].available =
+        aftermath->types[t].max = (sp_cap){SP_CAP_MAX, type->name, .limit = type->max};
+        aftermath->types[t].available =
             (sp_cap){SP_CAP_AVAILABLE, type->name, .limit = type->available};
-        outcome->types[t].new_replicas = type->unlisted;
+        aftermath->types[t].new_replicas = type->unlisted;
         count->type = t;
         charge_all(count, &type->first_host, type->hosts, (sp_wide)type->price * type->hosts);
     }
@@ -124,47 +125,47 @@ static void count_types(tally *count, const scaleplan_record *plan) {
     for (size_t i = 0; i < list.count; i++) {
         size_t t = type_of(cluster, list.at[i].record);
         int64_t replicas = sp_record_integer(list.at[i].record, SCALEPLAN_FIELD_COUNT);
-        outcome->types[t].new_replicas += replicas;
-        outcome->types[t].available.used += replicas;
-        outcome->launched_nodes += replicas * cluster->types[t].hosts;
+        aftermath->types[t].new_replicas += replicas;
+        aftermath->types[t].available.used += replicas;
+        aftermath->launched_nodes += replicas * cluster->types[t].hosts;
     }
     list = sp_record_list(plan, SCALEPLAN_FIELD_CANCEL);
     for (size_t i = 0; i < list.count; i++) {
-        sp_type_outcome *type = &outcome->types[type_of(cluster, list.at[i].record)];
+        sp_type_aftermath *type = &aftermath->types[type_of(cluster, list.at[i].record)];
         int64_t replicas = sp_record_integer(list.at[i].record, SCALEPLAN_FIELD_COUNT);
         type->new_replicas -= replicas;
         for (size_t c = 0; c < type->charges.count; c++)
-            outcome->caps.at[type->charges.at[c].cap].returning +=
+            aftermath->caps.at[type->charges.at[c].cap].returning +=
                 type->charges.at[c].per_replica * replicas;
     }
     for (size_t t = 0; t < cluster->type_count; t++) {
-        sp_type_outcome *type = &outcome->types[t];
+        sp_type_aftermath *type = &aftermath->types[t];
         type->max.used = type->new_replicas;
         type->nodes = type->new_replicas * cluster->types[t].hosts;
         type->empty_nodes += type->nodes;
         for (size_t c = 0; c < type->charges.count; c++)
-            outcome->caps.at[type->charges.at[c].cap].used +=
+            aftermath->caps.at[type->charges.at[c].cap].used +=
                 type->charges.at[c].per_replica * type->new_replicas;
         if (!sp_cap_room(&type->available))
-            sp_set_append(count->offers->arena, &outcome->sold_out, t);
+            sp_set_append(count->offers->arena, &aftermath->sold_out, t);
     }
 }
 
 static void count_replica(tally *count, const sp_replica *replica) {
-    const sp_offers *offers = count->offers;
-    sp_type_outcome unlisted = {0};
-    sp_type_outcome *type =
-        replica->type == SP_NONE ? &unlisted : &count->outcome->types[replica->type];
+    const sp_offerings *offers = count->offers;
+    sp_type_aftermath unlisted = {0};
+    sp_type_aftermath *type =
+        replica->type == SP_NONE ? &unlisted : &count->aftermath->types[replica->type];
     bool stays = false;
     bool returns_unlike = false;
     for (size_t h = 0; h < replica->node_count; h++) {
         size_t n = replica->nodes[h];
         const sp_node *node = count->node = &offers->cluster->nodes[n];
-        sp_node_outcome after = count->outcome->nodes[n];
+        sp_node_aftermath after = count->aftermath->nodes[n];
         bool has_workloads = sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS).count;
         bool like_new = offers->of_node[n] == node->type && sp_node_takes_work(node) &&
                         !has_workloads && !node->busy;
-        count->outcome->has_workloads |= has_workloads;
+        count->aftermath->has_workloads |= has_workloads;
         if (!after.terminated || after.over_limit)
             charge_all(count, &node->host, !node->head, node->price);
         returns_unlike |= after.over_limit && !like_new;
@@ -182,17 +183,17 @@ static void count_replica(tally *count, const sp_replica *replica) {
     type->max.returning += !stays && returns_unlike;
 }
 
-sp_outcome sp_outcome_of(const sp_offers *offers, const scaleplan_plan *plan) {
+sp_aftermath sp_aftermath_of(const sp_offerings *offers, const scaleplan_plan *plan) {
     const sp_cluster *cluster = offers->cluster;
-    sp_outcome outcome = {
-        .types = SP_NEW(offers->arena, sp_type_outcome, cluster->type_count),
-        .nodes = SP_NEW(offers->arena, sp_node_outcome, cluster->node_count),
+    sp_aftermath aftermath = {
+        .types = SP_NEW(offers->arena, sp_type_aftermath, cluster->type_count),
+        .nodes = SP_NEW(offers->arena, sp_node_aftermath, cluster->node_count),
     };
-    tally count = {.offers = offers, .outcome = &outcome};
+    tally count = {.offers = offers, .aftermath = &aftermath};
     read_caps(&count);
     read_node_actions(&count, scaleplan_plan_root(plan));
     count_types(&count, scaleplan_plan_root(plan));
     for (size_t r = 0; r < cluster->replica_count; r++)
         count_replica(&count, &cluster->replicas[r]);
-    return outcome;
+    return aftermath;
 }
