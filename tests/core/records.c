@@ -160,6 +160,9 @@ Test(records, lists_and_names_have_limits) {
     memset(name, 'x', sizeof name - 1);
     SET_AMOUNT(type, RESOURCES, name, 1);
     expect_error(SCALEPLAN_ERROR_LIMIT, "node_types[0].resources", "Shorten");
+    for (int i = 0; i <= 256; i++)
+        SET_TEXT(ADD(root, POLICY), DEVICES, "GPU");
+    expect_error(SCALEPLAN_ERROR_LIMIT, "policy.devices", "256");
 }
 
 Test(validation, types) {
