@@ -134,6 +134,11 @@ Test(records, values_are_checked_as_they_are_set) {
     expect_error(SCALEPLAN_ERROR_LIMIT, "node_types[0].resources.CPU", "at most");
     scaleplan_record_set_quantity(type, SCALEPLAN_FIELD_RESOURCES, "memory", "16GB");
     expect_invalid("node_types[0].resources.memory", "Gi");
+    char cyrillic[128] = "x";
+    for (size_t i = 0; i < 60; i++)
+        memcpy(cyrillic + 1 + 2 * i, "ж", 3);
+    scaleplan_record_set_quantity(type, SCALEPLAN_FIELD_RESOURCES, "memory", cyrillic);
+    expect_invalid("node_types[0].resources.memory", "жж\" is not a quantity");
     SET_TEXT(node, STATE, "asleep");
     expect_invalid("nodes[0].state", "running, pending");
     SET_NUMBER(node, STATE, 9);

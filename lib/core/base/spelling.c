@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define LONGEST_NAME 96
+#define LONGEST_QUOTE 80
 
 static int lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
@@ -35,6 +36,15 @@ bool sp_is_utf8(const char *text) {
             return false;
     }
     return true;
+}
+
+int sp_quoted_size(const char *text) {
+    int size = 0;
+    while (size < LONGEST_QUOTE && text[size])
+        size++;
+    while (size && (text[size] & 0xc0) == 0x80)
+        size--;
+    return size;
 }
 
 /* Insertions, deletions, replacements and swaps of neighbours; gives up past `most`. */

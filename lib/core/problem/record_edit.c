@@ -189,7 +189,8 @@ scaleplan_status scaleplan_record_set_quantity(scaleplan_record *record, scalepl
     sp_wide amount = 0;
     const char *fault = sp_amount_parse(quantity, &amount);
     if (fault)
-        return REFUSE(record, field, key, "\"%.80s\" %s.", quantity, fault);
+        return REFUSE(record, field, key, "\"%.*s\" %s.", sp_quoted_size(quantity), quantity,
+                      fault);
     return check_number(record, spec, key, sp_amount_to_number(amount), quantity)
                ? store_amount(record, spec, key, amount, NULL)
                : status_of(record);
@@ -202,9 +203,10 @@ scaleplan_status scaleplan_quantity_parse(const char *quantity, double *amount,
     const char *fault = sp_amount_parse(text, &exact);
     if (amount)
         *amount = sp_amount_to_number(exact);
-    return sp_error_give(fault ? sp_error_at(SCALEPLAN_ERROR_INVALID, NULL, SCALEPLAN_FIELD_NONE,
-                                             NULL, "\"%.80s\" %s.", text, fault)
-                               : NULL,
+    return sp_error_give(fault
+                             ? sp_error_at(SCALEPLAN_ERROR_INVALID, NULL, SCALEPLAN_FIELD_NONE,
+                                           NULL, "\"%.*s\" %s.", sp_quoted_size(text), text, fault)
+                             : NULL,
                          error);
 }
 

@@ -1,10 +1,6 @@
 /* Findings, and the figures in them. */
 #include "verify/check.h"
 
-#include "base/phrase.h"
-
-#include <string.h>
-
 enum {
     MOST_FINDINGS = 1000
 };
@@ -52,18 +48,16 @@ void sp_check_load_fault(sp_check *check, const check_load *load, const char *co
     add_finding(check, code, message.text);
 }
 
-check_figure sp_check_amount(sp_wide amount) {
-    check_figure figure;
+sp_number_text sp_check_amount(sp_wide amount) {
+    sp_number_text figure;
     sp_amount_format(amount, figure.text);
     return figure;
 }
 
-check_figure sp_check_count(sp_wide count) {
+sp_number_text sp_check_count(sp_wide count) {
     return sp_check_amount(check_product(count, SP_UNIT));
 }
 
-check_figure sp_check_price(sp_wide price) {
-    check_figure figure;
-    memcpy(figure.text, sp_number(sp_price_to_number(price)).text, sizeof figure.text);
-    return figure;
+sp_number_text sp_check_price(sp_wide price) {
+    return sp_number(sp_price_to_number(price));
 }

@@ -3,6 +3,7 @@
 #ifndef SCALEPLAN_VERIFY_CHECK_H
 #define SCALEPLAN_VERIFY_CHECK_H
 
+#include "base/phrase.h"
 #include "problem/record.h"
 
 typedef const scaleplan_record *record_ref;
@@ -155,12 +156,9 @@ __attribute__((format(printf, 4, 5))) void sp_check_load_fault(sp_check *check,
                                                                const check_load *load,
                                                                const char *code, const char *format,
                                                                ...);
-typedef struct check_figure {
-    char text[SCALEPLAN_QUANTITY_SIZE];
-} check_figure;
-check_figure sp_check_amount(sp_wide amount);
-check_figure sp_check_count(sp_wide count);
-check_figure sp_check_price(sp_wide price);
+sp_number_text sp_check_amount(sp_wide amount);
+sp_number_text sp_check_count(sp_wide count);
+sp_number_text sp_check_price(sp_wide price);
 
 /* Sums and products stop here, far above any limit, so that none overflows. */
 #define CHECK_HUGE ((sp_wide)1 << 124)

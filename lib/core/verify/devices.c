@@ -195,7 +195,7 @@ static bool search(devices *node, const int64_t *amounts, size_t count) {
     if (count == 0)
         return true;
     size_t *left = &node->check->search_left;
-    for (size_t i = 0; i<node->count && * left> 0; i++) {
+    for (size_t i = 0; *left && i < node->count; i++) {
         *left -= SP_MIN(*left, i + 1);
         if (node->free[i] < *amounts || has_earlier_twin(node, i))
             continue;

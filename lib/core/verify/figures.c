@@ -1,8 +1,6 @@
 /* What the plan says of itself: that its counts add up, and its targets, kept nodes and costs. */
 #include "verify/check.h"
 
-#include "base/phrase.h"
-
 #include <math.h>
 #include <string.h>
 

@@ -1,8 +1,6 @@
 /* Resolves each placement, and checks that the nodes which it uses will be there. */
 #include "verify/check.h"
 
-#include "base/phrase.h"
-
 #include <string.h>
 
 /* The entries that share a `replica` name, which stand for `replicas` like replicas. */

@@ -1,8 +1,6 @@
 /* Which nodes may be terminated or drained, and what that leaves of each type. */
 #include "verify/check.h"
 
-#include "base/phrase.h"
-
 #include <math.h>
 
 static double idle_time(const check_node *node) {
