@@ -128,6 +128,7 @@ static meaning meaning_of(const sheet_row *header, size_t column) {
         {"max", SCALEPLAN_FIELD_MAX},
         {"available", SCALEPLAN_FIELD_AVAILABLE},
         {"priority", SCALEPLAN_FIELD_PRIORITY},
+        {"idle_timeout_s", SCALEPLAN_FIELD_IDLE_TIMEOUT_S},
     };
     const char *heading = sheet_cell(header, column);
     if (!*heading)

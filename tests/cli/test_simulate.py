@@ -68,10 +68,11 @@ class Commands(Case):
         runs = self.json("simulate cluster.json trace.csv --sweep boot_s=60")
         self.assertEqual([run["cost"] for run in runs], [520])
 
-    def test_a_missing_idle_timeout_is_noted(self):
+    def test_notes(self):
         words = ["simulate", "cluster.json", "trace.csv"]
         self.assertNotIn("Notes", self.text(*words))
         self.assertIn("never removed", self.text(*words, "--set", "idle_timeout_s=null"))
+        self.assertIn("were left out", self.text(*words, "--set", "demands=[{count: 1}]"))
 
     def test_bad_usage(self):
         simulate = "simulate cluster.json trace.csv "
@@ -135,6 +136,10 @@ class Commands(Case):
         ]:
             types = self.json("convert -", input=text)["node_types"]
             self.assertEqual([kind["price"] for kind in types], [0.192, 1.006], text)
+
+    def test_a_price_list_may_give_idle_timeouts(self):
+        self.save("name,cpu,price,Idle timeout (s)\nw,4,3600,100", "timed.csv")
+        self.assertEqual(self.json("simulate timed.csv trace.csv")["cost"], 520)
 
     def test_a_filter_may_hold_spaces(self):
         self.save(PRICES.replace("A10G", "RTX 4090"), "prices.csv")

@@ -48,6 +48,10 @@ static void put_notes(txt_buffer *out, const scaleplan_sim *sim) {
         txt_put_terminal(&rows, sim->ignored.at[i]);
         txt_put(&rows, i + 1 == sim->ignored.count ? ".\n" : "");
     }
+    const scaleplan_record *problem = scaleplan_problem_root(sim->given);
+    if (scaleplan_record_count(problem, SCALEPLAN_FIELD_DEMANDS) ||
+        scaleplan_record_count(problem, SCALEPLAN_FIELD_GANGS))
+        txt_put(&rows, "The problem's own demands and gangs were left out.\n");
     if (keeps_idle_nodes(sim))
         txt_put(&rows, "Idle nodes were never removed, since the policy has no idle_timeout_s.\n");
     view_section(out, "Notes", &rows);
