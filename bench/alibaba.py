@@ -2,6 +2,7 @@
 
     alibaba.py TYPES TRACE              scaleplan, on the whole trace
     alibaba.py TYPES TRACE --ray-s 600  beside Ray's scheduler, for as far as that gets in 600 s
+    alibaba.py TYPES TRACE --nearby     with the best run's two settings halved and doubled
 
 TYPES is a problem, and TRACE the trace's pod list. The scaleplan package must be importable, and
 for --ray-s so must Ray.
@@ -14,7 +15,7 @@ import json
 import math
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from generate import Record
 from scaleplan.sim import Planner, Simulation
@@ -22,16 +23,35 @@ from scaleplan.sim import Planner, Simulation
 # The trace's accelerators, as the nearest that EC2 rents.
 ACCELERATORS = "P100=L4,G2=A10G,A10=A10G,V100M16=L40S,V100M32=L40S,G3=A100"
 SETTINGS: Record = {"boot_s": 120, "interval_s": 10, "restart_s": 60}
-IDLE = {"idle_timeout_s": 60}
-CONSOLIDATE: Record = {"consolidate": {"max_nodes": 1, "min_saving": 0.5}}
-RUNS: list[tuple[str, str, Record]] = [
-    ("scaleplan", "spread", {}),
-    ("blind", "spread", {"scheduler": "blind"}),
-    ("scaleplan", "plan", {}),
-    ("consolidate", "plan", CONSOLIDATE),
-    ("consolidate, idle 4 h", "plan", CONSOLIDATE | {"idle_timeout_s": 4 * 3600}),
-    ("consolidate, idle 24 h", "plan", CONSOLIDATE | {"idle_timeout_s": 24 * 3600}),
-    ("consolidate, idle 24 h", "spread", CONSOLIDATE | {"idle_timeout_s": 24 * 3600}),
+
+
+class Run(NamedTuple):
+    """With `idle_price`, each type's idle timeout is the time in which a node costs that much."""
+
+    planner: str
+    placer: str
+    policy: Record
+    idle_price: float | None = None
+
+
+def consolidate(**rules: float) -> Record:
+    return {"consolidate": {"max_nodes": 1, "min_saving": 0.5, **rules}}
+
+
+RAY_RUNS = [Run("Ray", "spread", {}), Run("Ray", "spread", {}, 1)]
+RUNS = [
+    Run("scaleplan", "spread", {}),
+    Run("blind", "spread", {"scheduler": "blind"}),
+    Run("scaleplan", "plan", {}),
+    Run("consolidate", "plan", consolidate()),
+    Run("scaleplan", "spread", {}, 1),
+    Run("consolidate from $5/h", "spread", consolidate(min_saving_per_hour=5), 1),
+    Run("consolidate from $5/h", "plan", consolidate(min_saving_per_hour=5), 1),
+]
+NEARBY_RUNS = [
+    Run(f"consolidate from ${least}/h", "spread", consolidate(min_saving_per_hour=least), price)
+    for least in (2.5, 5, 10)
+    for price in (0.5, 1, 2)
 ]
 
 
@@ -41,44 +61,54 @@ def ray_planner(problem: Record) -> Record:
     from ray_peer import scheduling_request
 
     types = {kind["name"]: kind for kind in problem["node_types"]}
-    reply = ResourceDemandScheduler().schedule(scheduling_request(problem, types))
+    request = scheduling_request(problem, types)
+    for name, config in request.node_type_configs.items():
+        config.idle_timeout_s = types[name].get("idle_timeout_s")
+    reply = ResourceDemandScheduler().schedule(request)
     return {
         "launch": [{"type": one.instance_type, "count": one.count} for one in reply.to_launch],
         "terminate": [{"node": one.instance_id, "reason": "idle"} for one in reply.to_terminate],
     }
 
 
-def start(
-    arguments: argparse.Namespace, placer: str, policy: Record, planner: Planner | None = None
-) -> Simulation:
+def start(arguments: argparse.Namespace, run: Run, planner: Planner | None = None) -> Simulation:
     types = json.loads(arguments.types.read_text())["node_types"]
-    problem = {"node_types": types, "policy": IDLE | policy}
-    run = Simulation(problem, planner, placer=placer, rename_accelerators=ACCELERATORS, **SETTINGS)
-    run.read_trace(arguments.trace)
-    return run
+    if run.idle_price:
+        for kind in types:
+            kind["idle_timeout_s"] = round(3600 * run.idle_price / kind["price"])
+    problem = {"node_types": types, "policy": {"idle_timeout_s": 60, **run.policy}}
+    simulation = Simulation(
+        problem, planner, placer=run.placer, rename_accelerators=ACCELERATORS, **SETTINGS
+    )
+    simulation.read_trace(arguments.trace)
+    return simulation
 
 
 def print_row(*cells: Any) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def print_run(name: str, placer: str, run: Simulation, began_s: float) -> None:
+def print_run(run: Run, simulation: Simulation, began_s: float) -> None:
     seconds = time.process_time() - began_s
-    summary = run.summary()
-    waits = (f"{summary['wait_s'][figure]:.0f}" for figure in ("mean", "p99"))
+    summary = simulation.summary()
+    idle = f"${run.idle_price}" if run.idle_price else "60 s"
+    waits = (f"{summary['wait_s'][figure]:.1f}" for figure in ("mean", "p99"))
     counts = (f"{summary[figure]:,}" for figure in ("finished", "launches", "moves"))
-    print_row(name, placer, f"{summary['cost']:,.0f}", *waits, *counts, f"{seconds:.1f}")
+    bill = f"{summary['cost']:,.0f}"
+    print_row(run.planner, run.placer, idle, bill, *waits, *counts, f"{seconds:.1f}")
 
 
-def run_ray(arguments: argparse.Namespace) -> float:
-    """Returns the simulated time that it reached, or infinity if it got to the end."""
+def run_ray(arguments: argparse.Namespace, run: Run, until_s: float) -> float:
+    """Returns the simulated time that it reached, or `until_s` if it got that far."""
     began_s = time.process_time()
-    run = start(arguments, "spread", {}, ray_planner)
-    while run.next_s < math.inf and time.process_time() - began_s < arguments.ray_s:
-        run.advance(run.next_s)
-    whole = run.next_s == math.inf
-    print_run("Ray" if whole else f"Ray, to {run.now_s:,.0f} s", "spread", run, began_s)
-    return math.inf if whole else run.now_s
+    simulation = start(arguments, run, ray_planner)
+    while simulation.next_s < until_s and time.process_time() - began_s < arguments.ray_s:
+        simulation.advance(simulation.next_s)
+    if simulation.next_s < until_s:
+        until_s = simulation.now_s
+        run = run._replace(planner=f"Ray, to {until_s:,.0f} s")
+    print_run(run, simulation, began_s)
+    return until_s
 
 
 def main() -> None:
@@ -87,16 +117,20 @@ def main() -> None:
     parser.add_argument("trace", type=Path)
     parser.add_argument("--ray-s", type=float, help="the CPU time that Ray's scheduler may take")
     parser.add_argument("--until-s", type=float, default=math.inf, help="of simulated time")
+    parser.add_argument("--nearby", action="store_true", help="vary the best run's settings")
     arguments = parser.parse_args()
-    headings = "planner,placer,bill ($),mean wait (s),p99 wait (s),finished,launches,moves,CPU (s)"
-    print_row(*headings.split(","))
-    print_row(*["---"] * len(headings.split(",")))
-    until_s = run_ray(arguments) if arguments.ray_s else arguments.until_s
-    for name, placer, policy in RUNS:
+    headings = ["planner", "placer", "idle timeout", "bill ($)", "mean wait (s)", "p99 wait (s)"]
+    headings += ["finished", "launches", "moves", "CPU (s)"]
+    print_row(*headings)
+    print_row(*["---"] * len(headings))
+    until_s = arguments.until_s
+    for run in RAY_RUNS if arguments.ray_s else []:
+        until_s = run_ray(arguments, run, until_s)
+    for run in NEARBY_RUNS if arguments.nearby else RUNS:
         began_s = time.process_time()
-        run = start(arguments, placer, policy)
-        run.advance(until_s)
-        print_run(name, placer, run, began_s)
+        simulation = start(arguments, run)
+        simulation.advance(until_s)
+        print_run(run, simulation, began_s)
 
 
 if __name__ == "__main__":
