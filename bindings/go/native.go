@@ -194,6 +194,7 @@ func solve(ctx context.Context, problem *C.scaleplan_problem, loader *C.scalepla
 }
 
 // fieldNames lists the keys that the library knows for a kind of record, such as "node type".
+// It is for the tests, which cannot use cgo themselves.
 func fieldNames(kindName string) []string {
 	var names []string
 	for kind := C.scaleplan_kind(1); C.scaleplan_kind_name(kind) != nil; kind++ {

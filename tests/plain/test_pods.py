@@ -342,6 +342,8 @@ class Findings(unittest.TestCase):
             "volumes": {"volumes": [{"persistentVolumeClaim": {"claimName": "c"}}]},
             "resourceClaims": {"resourceClaims": [{"name": "gpu"}]},
             "schedulerName": {"schedulerName": "volcano"},
+            "schedulingGroup": {"schedulingGroup": {"podGroupName": "g"}},
+            "workloadRef": {"workloadRef": {"name": "w"}},
             "runtimeClassName": {"runtimeClassName": "kata"},
             "priorityClassName": {"priorityClassName": "unknown"},
             "hostIP": {"containers": [{"ports": [{"hostPort": 1, "hostIP": "10.0.0.1"}]}]},

@@ -10,7 +10,7 @@
 #include "k8s/plain/table.h"
 #include "k8s/records.h"
 
-/* A label that stands for a Node's name, which no real label of a Node is called. */
+/* Stands for a Node's name in selectors. No real Node has this label. */
 #define PLAIN_NAME_LABEL "metadata.name"
 #define PLAIN_HOST_LABEL "kubernetes.io/hostname"
 #define PLAIN_SYSTEM_LABEL "kubernetes.io/os"
@@ -25,7 +25,7 @@
 #define PLAIN_DO_NOT_DISRUPT "karpenter.sh/do-not-disrupt"
 #define PLAIN_DO_NOT_EVICT "karpenter.sh/do-not-evict"
 
-/* What affects scheduling, and a problem cannot say. */
+/* A gap affects scheduling, but a problem cannot express it. findings.c has the words for each. */
 typedef enum plain_gap {
     PLAIN_GAP_SPREAD,
     PLAIN_GAP_AFFINITY,
@@ -36,6 +36,7 @@ typedef enum plain_gap {
     PLAIN_GAP_VOLUMES,
     PLAIN_GAP_CLAIMS,
     PLAIN_GAP_SCHEDULER,
+    PLAIN_GAP_GANG,
     PLAIN_GAP_RUNTIME,
     PLAIN_GAP_HOST_IP,
     PLAIN_GAP_PORTS,
@@ -151,9 +152,9 @@ typedef struct plain_unread {
 
 struct plain_cluster {
     scaleplan_loader *loader;
-    scaleplan_problem *scratch;
+    scaleplan_problem *scratch; /* holds the records of Nodes and shapes */
     k8s_findings findings;
-    txt_buffer key;
+    txt_buffer key; /* scratch for table keys and messages */
 
     plain_table pods, shapes, owners, groups, nodes, types, budgets, unread;
     plain_table priorities; /* double, by PriorityClass */
@@ -169,7 +170,7 @@ struct plain_cluster {
     double default_priority; /* NaN if no class gives one */
     unsigned unaliased;      /* a bit for each of plain_aliases that keeps Kubernetes' name */
     size_t warned[PLAIN_GAP_COUNT];
-    size_t turn;
+    size_t turn;                          /* counts the nodes and types that adjust.c has visited */
     bool has_earlier_page, has_last_page; /* of the API server's PodList */
     bool has_pods, lacks_pods, has_declared, selects_name, selects_system;
 };
@@ -181,7 +182,7 @@ typedef struct plain_object {
     uint64_t tag;
 } plain_object;
 
-/* In each, false without a fault or an error on the loader means that memory ran out. */
+/* Where a call below returns false with no fault and no error on the loader, memory ran out. */
 
 /* cluster.c */
 const char *plain_keep_word(plain_cluster *cluster, const char *word);

@@ -34,6 +34,9 @@ static const struct {
                           "the device under limits."},
     [PLAIN_GAP_SCHEDULER] = {"a schedulerName of its own, with that scheduler's queues and gangs",
                              "The plan follows the default scheduler's rules."},
+    [PLAIN_GAP_GANG] =
+        {"a schedulingGroup or a workloadRef, so it may be bound only with its whole group",
+         "Check that none of the group is unmet, or ask for the group with --gang."},
     [PLAIN_GAP_RUNTIME] =
         {"a runtimeClassName, which may add overhead and a node selector",
          "Plan from its Pods once they exist, or copy the class's overhead into the Pod's spec."},

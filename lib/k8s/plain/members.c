@@ -77,6 +77,8 @@ static const txt_member spec[] = {
     TXT_MEMBER("priorityClassName", NULL),
     TXT_MEMBER("schedulerName", NULL),
     TXT_MEMBER("schedulingGates", NULL),
+    TXT_MEMBER("schedulingGroup", NULL),
+    TXT_MEMBER("workloadRef", NULL),
     TXT_MEMBER("hostNetwork", NULL),
     TXT_MEMBER("overhead", NULL),
     TXT_MEMBER("resources", NULL),

@@ -99,6 +99,7 @@ static unsigned find_gaps(const plain_object *object, const cJSON *spec, const p
     const char *scheduler = txt_text(txt_get(spec, "schedulerName"));
     has[PLAIN_GAP_SCHEDULER] =
         scheduler && *scheduler && strcmp(scheduler, "default-scheduler") != 0;
+    has[PLAIN_GAP_GANG] = txt_get(spec, "schedulingGroup") || txt_get(spec, "workloadRef");
     has[PLAIN_GAP_RUNTIME] = !pod->admitted && txt_get(spec, "runtimeClassName");
     unsigned gaps = 0;
     for (unsigned gap = 0; gap < PLAIN_GAP_COUNT; gap++)
