@@ -42,6 +42,21 @@ void txt_put(txt_buffer *buffer, const char *text) {
         txt_append(buffer, text, strlen(text));
 }
 
+size_t txt_drop_cut_characters(char *text) {
+    char *kept = text;
+    for (const char *at = text; *at;) {
+        unsigned char first = (unsigned char)*at;
+        size_t whole = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : first >= 0xc0 ? 2 : 1, size = 1;
+        while (size < whole && (at[size] & 0xc0) == 0x80)
+            size++;
+        for (size_t i = 0; size == whole && i < size; i++)
+            *kept++ = at[i];
+        at += size;
+    }
+    *kept = '\0';
+    return (size_t)(kept - text);
+}
+
 void txt_vprintf(txt_buffer *buffer, const char *format, va_list arguments) {
     va_list measured;
     va_copy(measured, arguments);
@@ -49,9 +64,11 @@ void txt_vprintf(txt_buffer *buffer, const char *format, va_list arguments) {
     va_end(measured);
     if (size < 0)
         buffer->failed = true;
-    else if (txt_reserve(buffer, (size_t)size))
-        buffer->size +=
-            (size_t)vsnprintf(buffer->data + buffer->size, (size_t)size + 1, format, arguments);
+    if (!txt_reserve(buffer, (size_t)size))
+        return;
+    char *added = buffer->data + buffer->size;
+    vsnprintf(added, (size_t)size + 1, format, arguments);
+    buffer->size += strstr(format, "%.") ? txt_drop_cut_characters(added) : (size_t)size;
 }
 
 void txt_printf(txt_buffer *buffer, const char *format, ...) {

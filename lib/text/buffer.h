@@ -21,7 +21,11 @@ bool txt_reserve(txt_buffer *buffer, size_t more);
 void txt_append(txt_buffer *buffer, const char *bytes, size_t size);
 /* NULL adds nothing. */
 void txt_put(txt_buffer *buffer, const char *text);
-/* Not for %f or %g, which follow the locale: pass txt_format_number's text. */
+/* Removes the UTF-8 characters that lack their last bytes, as printf's %.80s leaves them, and
+ * returns the new size. */
+size_t txt_drop_cut_characters(char *text);
+/* %.80s keeps whole characters. Not for %f or %g, which follow the locale: pass txt_format_number's
+ * text. */
 void txt_printf(txt_buffer *buffer, const char *format, ...) TXT_PRINTF(2, 3);
 void txt_vprintf(txt_buffer *buffer, const char *format, va_list arguments) TXT_PRINTF(2, 0);
 /* Cuts it back to `size` bytes. */

@@ -11,6 +11,7 @@ bool txt_fail(txt_fault *fault, scaleplan_status status, int line, const char *f
     va_start(arguments, format);
     vsnprintf(fault->message, sizeof fault->message, format, arguments);
     va_end(arguments);
+    txt_drop_cut_characters(fault->message);
     return false;
 }
 

@@ -157,6 +157,13 @@ class Limits(Case):
         ):
             self.refused(["convert", self.save(text, name)], words)
 
+    def test_a_long_name_is_cut_between_characters(self):
+        for letter in "ж大🚀":
+            key = "x" + letter * 60
+            shown = key.encode()[:80].decode(errors="ignore")
+            for text in (f"{key}: 1", f"{key}: 1\n{key}: 2"):
+                self.refused(["convert", self.save(TYPES + text)], f'key "{shown}"')
+
     def test_many_tag_directives(self):
         directives = "".join(f"%TAG !t{i}! tag:t\n" for i in range(1001))
         self.refused(["convert", self.save(f"{directives}---\n{TYPES}")], "%TAG directives")

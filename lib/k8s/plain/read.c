@@ -114,6 +114,7 @@ bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input
         snprintf(name, sizeof name, "%.63s%zu",
                  text_or(txt_get(metadata, "generateName"), "unnamed-"),
                  plain_count(&cluster->pods) + plain_count(&cluster->budgets));
+        txt_drop_cut_characters(name);
         if (!(found.name = plain_keep_word(cluster, name)))
             return io_fail_memory(loader);
     }

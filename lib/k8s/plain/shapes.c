@@ -34,6 +34,7 @@ static bool add_port(plain_cluster *cluster, const cJSON *port, bool host_networ
     char text[32];
     snprintf(text, sizeof text, PLAIN_PORT_PREFIX "%d/%.8s", (int)number,
              protocol && *protocol ? protocol : "TCP");
+    txt_drop_cut_characters(text);
     const char *name = plain_keep_word(cluster, text);
     if (!name)
         return false;
