@@ -7,12 +7,16 @@
 
 /* Far more than doubles lose over these sums, taken from each term in the safe direction. */
 #define MARGIN 1e-9
+/* Past so many pairs of an item and an offer, further offers are taken to hold every item. */
+#define MOST_RATED_PAIRS 100000000
 
 typedef struct survey {
     const sp_packing *empty;
     sp_wide ceiling;
     bool *of_use;  /* by offer */
     double *rates; /* by dense resource and item: the least that a unit costs where the item fits */
+    size_t pairs;
+    double least_rates[SP_DENSE]; /* of the offers past MOST_RATED_PAIRS */
 } survey;
 
 static void find_use(void *context, size_t index, const size_t *positions, size_t count) {
@@ -48,7 +52,7 @@ double sp_offer_total(const sp_instance *instance, const sp_offer *offer, size_t
 
 /* Offers that cost nothing have no rates, so it only finds whether they are of use. */
 static void find_rates(void *context, size_t index, const size_t *positions, size_t count) {
-    const survey *found = context;
+    survey *found = context;
     const sp_packing *empty = found->empty;
     const sp_instance *instance = empty->packer->instance;
     const sp_offer *offer = &instance->offers[index];
@@ -62,7 +66,10 @@ static void find_rates(void *context, size_t index, const size_t *positions, siz
     double rate[SP_DENSE];
     for (size_t d = 0; d < instance->dense_count; d++)
         rate[d] = (double)offer->cost / SP_MAX(sp_offer_total(instance, offer, d), 1);
-    for (size_t k = 0; k < count; k++) {
+    found->pairs += count;
+    for (size_t d = 0; found->pairs > MOST_RATED_PAIRS && d < instance->dense_count; d++)
+        found->least_rates[d] = SP_MIN(found->least_rates[d], rate[d]);
+    for (size_t k = 0; found->pairs <= MOST_RATED_PAIRS && k < count; k++) {
         size_t i = positions[k];
         bool lower = false;
         for (size_t d = 0; d < instance->dense_count; d++)
@@ -102,8 +109,13 @@ double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
     double *rates = SP_NEW(scratch, double, instance->dense_count * empty->open_count);
     for (size_t i = 0; i < instance->dense_count * empty->open_count; i++)
         rates[i] = INFINITY;
-    survey found = {empty, ceiling, SP_NEW(scratch, bool, instance->offer_count), rates};
+    survey found = {empty, ceiling, SP_NEW(scratch, bool, instance->offer_count), .rates = rates};
+    for (size_t d = 0; d < instance->dense_count; d++)
+        found.least_rates[d] = INFINITY;
     sp_reach_visit(empty->packer, empty->open, empty->open_count, find_rates, &found);
+    for (size_t i = 0;
+         found.pairs > MOST_RATED_PAIRS && i < instance->dense_count * empty->open_count; i++)
+        rates[i] = SP_MIN(rates[i], found.least_rates[i / empty->open_count]);
     double free[SP_DENSE] = {0};
     for (size_t o = 0; o < instance->offer_count; o++) {
         const sp_offer *offer = &instance->offers[o];

@@ -9,6 +9,8 @@
 
 #define MOST_RIVALS 256
 #define MOST_CORRECTION 3
+/* Values only guide the search, so past so many pairs of an item and an offer a sample will do. */
+#define MOST_VALUED_PAIRS 20000000
 
 static bool charges_no_more(const sp_instance *instance, const sp_offer *offer,
                             const sp_offer *other, int64_t copies) {
@@ -87,11 +89,18 @@ static void value_by_bin(sp_packer *packer, size_t index, double weight, const s
     packer->ticks += 4 * count;
 }
 
+typedef struct valuer {
+    sp_packer *packer;
+    size_t weighted_offers, seen;
+} valuer;
+
 static void value_by_offer(void *context, size_t index, const size_t *items, size_t count) {
-    sp_packer *packer = context;
+    valuer *sample = context;
+    sp_packer *packer = sample->packer;
     const sp_instance *instance = packer->instance;
     const sp_offer *offer = &instance->offers[index];
-    if (offer->weight == 0 || instance->rows[offer->charges->row].capacity <= 0)
+    if (offer->weight == 0 || instance->rows[offer->charges->row].capacity <= 0 ||
+        sample->seen++ % (1 + count * sample->weighted_offers / MOST_VALUED_PAIRS))
         return;
     double hosts = 0;
     for (size_t b = 0; b < offer->bin_count; b++)
@@ -119,7 +128,10 @@ void sp_value_items(sp_packer *packer) {
     const sp_instance *instance = packer->instance;
     for (size_t i = 0; i < instance->item_count; i++)
         packer->values[i] = INFINITY;
-    sp_reach_visit(packer, NULL, instance->item_count, value_by_offer, packer);
+    valuer sample = {.packer = packer};
+    for (size_t o = 0; o < instance->offer_count; o++)
+        sample.weighted_offers += instance->offers[o].weight > 0 && !instance->offers[o].closed;
+    sp_reach_visit(packer, NULL, instance->item_count, value_by_offer, &sample);
     value_the_rest(packer);
 }
 

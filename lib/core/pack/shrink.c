@@ -12,7 +12,21 @@ static bool holds(sp_packer *packer, size_t bin, const sp_load *load) {
     return sp_tray_hold(&packer->tray, bin, load->portions, load->portion_count) == SP_FITS;
 }
 
-static size_t cheapest_holder(sp_packing *packing, const sp_load *load, const sp_offer *current) {
+/* Weightless offers are filled before anything is bought, so they need no second look. */
+static sp_reach weighted_offers(sp_packer *packer) {
+    const sp_instance *instance = packer->instance;
+    size_t *offers = SP_NEW(packer->scratch, size_t, instance->offer_count);
+    size_t count = 0;
+    for (size_t o = 0; o < instance->offer_count; o++)
+        if (instance->offers[o].weight > 0 && !instance->offers[o].closed)
+            offers[count++] = o;
+    packer->ticks += 2 * instance->offer_count;
+    return (sp_reach){offers, count};
+}
+
+/* `weighted` is filled on first need. */
+static size_t cheapest_holder(sp_packing *packing, const sp_load *load, const sp_offer *current,
+                              sp_reach *weighted) {
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
     int64_t used[SP_DENSE];
@@ -21,10 +35,13 @@ static size_t cheapest_holder(sp_packing *packing, const sp_load *load, const sp
     sp_reach reach = {0};
     for (size_t p = 0; p < load->portion_count; p++)
         reach = sp_reach_shorter(reach, instance->items[load->portions[p].item].reach);
+    if (!reach.offers && !weighted->offers)
+        *weighted = weighted_offers(packer);
+    reach = reach.offers ? reach : *weighted;
     size_t holder = SP_NONE;
     size_t tried = 0;
-    for (size_t count = sp_reach_count(instance, reach); tried < count && holder == SP_NONE;) {
-        size_t o = sp_reach_at(reach, tried++);
+    while (tried < reach.count && holder == SP_NONE) {
+        size_t o = reach.offers[tried++];
         const sp_offer *offer = &instance->offers[o];
         /* Within a tier, launches are in order of price. */
         if (offer == current && !offer->may_overdraw)
@@ -43,6 +60,7 @@ void sp_shrink(sp_packing *packing, size_t first_group) {
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
     sp_mark scratch = sp_arena_mark(packer->scratch);
+    sp_reach weighted = {0};
     for (size_t g = first_group, end = packing->groups.count; g < end; g++) {
         sp_group group = packing->groups.at[g];
         const sp_offer *offer = &instance->offers[instance->bins[group.load->bin].offer];
@@ -54,7 +72,7 @@ void sp_shrink(sp_packing *packing, size_t first_group) {
         bool taken = offer->charge_count > 1;
         if (taken)
             sp_packing_take(packing, g, group.count);
-        size_t bin = cheapest_holder(packing, group.load, offer);
+        size_t bin = cheapest_holder(packing, group.load, offer, &weighted);
         int64_t count = bin == SP_NONE ? 0 : SP_MIN(group.count, sp_packing_slots(packing, bin));
         sp_packing_rollback(packing, mark);
         if (!count)

@@ -293,6 +293,20 @@ static void read_duals(const market *fair, sp_duals duals) {
     }
 }
 
+/* False if the fewest rounds, or opening the sellers by itself, would be too much work. */
+static bool open_market(market *fair, sp_wide ceiling, uint64_t most_work) {
+    const sp_instance *instance = fair->packer->instance;
+    uint64_t deadline = sp_packer_work(fair->packer) + 4 * most_work;
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        double most = sp_most_purchases(fair->empty, &instance->offers[o], ceiling);
+        if (most > 0)
+            open_seller(fair, &instance->offers[o], most);
+        if (fair->round_work * FEWEST_ROUNDS > most_work || sp_packer_spent(fair->packer, deadline))
+            return false;
+    }
+    return true;
+}
+
 double sp_tariff_bound(const sp_packing *empty, sp_wide ceiling, int rounds, uint64_t most_work,
                        sp_duals duals) {
     sp_packer *packer = empty->packer;
@@ -307,14 +321,8 @@ double sp_tariff_bound(const sp_packing *empty, sp_wide ceiling, int rounds, uin
     for (size_t o = 0; o < instance->offer_count; o++)
         if (instance->offers[o].cost <= ceiling && !instance->offers[o].closed)
             fair.unit = SP_MAX(fair.unit, (double)instance->offers[o].cost);
-    for (size_t o = 0; o < instance->offer_count && fair.round_work * FEWEST_ROUNDS <= most_work;
-         o++) {
-        double most = sp_most_purchases(empty, &instance->offers[o], ceiling);
-        if (most > 0)
-            open_seller(&fair, &instance->offers[o], most);
-    }
     double bound = -1;
-    if (fair.round_work * FEWEST_ROUNDS <= most_work) {
+    if (open_market(&fair, ceiling, most_work)) {
         rounds = (int)SP_MIN((uint64_t)rounds, most_work / SP_MAX(fair.round_work, 1));
         double best = -INFINITY;
         for (int round = 0; round < rounds && (!round || !sp_packer_spent(packer, UINT64_MAX));
