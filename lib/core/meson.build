@@ -1,9 +1,10 @@
-core_sources = []
+core_sources = files('solve.c')
 subdir('base')
 subdir('problem')
 subdir('model')
 subdir('pack')
 subdir('plan')
+subdir('consolidate')
 subdir('explain')
 subdir('track')
 subdir('verify')

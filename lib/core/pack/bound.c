@@ -8,7 +8,7 @@
 /* Far more than doubles lose over these sums, taken from each term in the safe direction. */
 #define MARGIN 1e-9
 /* Past so many pairs of an item and an offer, further offers are taken to hold every item. */
-#define MOST_RATED_PAIRS 100000000
+#define MOST_RATED_PAIRS 20000000
 
 typedef struct survey {
     const sp_packing *empty;

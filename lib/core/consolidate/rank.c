@@ -1,6 +1,6 @@
 /* Which nodes are worth a trial. These are only estimates: the planner has the last word. */
 #include "base/sort.h"
-#include "plan/consolidate.h"
+#include "consolidate/consolidate.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Moving work to save money. It sits above the planner: a trial is the problem with some nodes
  * draining and their workloads waiting, and the best trial's plan is rewritten in terms of moves.
  */
-#ifndef SCALEPLAN_PLAN_CONSOLIDATE_H
-#define SCALEPLAN_PLAN_CONSOLIDATE_H
+#ifndef SCALEPLAN_CONSOLIDATE_CONSOLIDATE_H
+#define SCALEPLAN_CONSOLIDATE_CONSOLIDATE_H
 
 #include "plan/draft.h"
 
@@ -68,7 +68,7 @@ static inline bool sp_is_expiring(const scaleplan_record *kept) {
     return reason == SCALEPLAN_KEPT_NOT_YET || reason == SCALEPLAN_KEPT_DEFERRED;
 }
 
-/* consolidate_rank.c */
+/* rank.c */
 
 typedef struct sp_estimator sp_estimator;
 
@@ -79,14 +79,14 @@ sp_estimator *sp_rank_candidates(const sp_consolidation *state, sp_node_list *wa
 /* For draining those nodes together. NaN once the estimates have used up their work. */
 double sp_estimate_saving(sp_estimator *guess, const size_t *nodes, size_t count);
 
-/* consolidate_trial.c. Failed edits stick to the tree that is written. */
+/* trial.c. Failed edits stick to the tree that is written. */
 
 void sp_copy_records(scaleplan_record *to, const scaleplan_record *from, scaleplan_field list);
 void sp_write_trial(const sp_consolidation *state, sp_trial *trial, scaleplan_record *problem);
 /* Sets its price and saving. False unless all its work moves, and all else is as it was. */
 bool sp_judge_trial(const sp_consolidation *state, sp_trial *trial);
 
-/* consolidate_moves.c */
+/* moves.c */
 
 void sp_write_moves(const sp_consolidation *state, sp_trial *trial, scaleplan_record *plan);
 

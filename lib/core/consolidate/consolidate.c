@@ -1,5 +1,5 @@
 /* The search for nodes to drain. The set grows while each addition saves enough by itself. */
-#include "plan/consolidate.h"
+#include "consolidate/consolidate.h"
 
 #include "verify/verify.h"
 

@@ -1,5 +1,5 @@
 /* A trial's plan, with the demands that it added written as moves. */
-#include "plan/consolidate.h"
+#include "consolidate/consolidate.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The problem of one trial, and what its plan would save. */
 #include "base/phrase.h"
-#include "plan/consolidate.h"
+#include "consolidate/consolidate.h"
 
 #include <string.h>
 

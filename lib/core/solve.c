@@ -1,4 +1,5 @@
-#include "plan/consolidate.h"
+/* A whole solve: validate, draft, consolidate or finish, then verify. */
+#include "consolidate/consolidate.h"
 #include "problem/error.h"
 #include "verify/verify.h"
 

@@ -1,0 +1,3 @@
+core_sources += files(
+  'consolidate.c', 'moves.c', 'rank.c', 'trial.c',
+)
