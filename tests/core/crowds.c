@@ -85,6 +85,39 @@ Test(crowds, pods_that_select_a_host_get_its_room_before_those_that_go_anywhere)
     expect_plan(10, 0);
 }
 
+/* Every other demand selects the pool by two labels, the one at `first` before the other. */
+static double cost_in_one_pool(size_t first) {
+    static const char *const keys[] = {"pool", "alias"};
+    for (size_t t = 0; t < MANY; t++) {
+        scaleplan_record *type = add_type(numbered("t", t).text, 1, 1000);
+        SET_AMOUNT(type, RESOURCES, "memory", 1000);
+        for (size_t k = 0; k < 2; k++)
+            SET_LABEL(type, keys[k], numbered("p", t).text);
+    }
+    for (size_t d = 0; d < 2 * (size_t)MANY; d++) {
+        scaleplan_record *work = add_work(ADD(root, DEMANDS), (double)(100 + d * 37 % 500), 1);
+        SET_AMOUNT(work, RESOURCES, "memory", 100 + d * 91 % 500);
+        scaleplan_record *term = ADD(work, SELECTOR);
+        for (size_t k = 0; k < 2 - d % 2; k++) {
+            scaleplan_record *condition = ADD(term, CONDITIONS);
+            SET_TEXT(condition, KEY, keys[d % 2 ? 0 : k ^ first]);
+            SET_TEXT(condition, VALUES, "p0");
+        }
+    }
+    scaleplan_plan *plan = NULL;
+    cr_assert_eq(scaleplan_solve(problem, NULL, &plan, NULL), SCALEPLAN_OK);
+    double cost = NUMBER(AT(scaleplan_plan_root(plan), COST, 0), LAUNCH);
+    scaleplan_plan_free(plan);
+    scaleplan_problem_free(problem);
+    return cost;
+}
+
+Test(crowds, the_order_of_a_selector_changes_nothing) {
+    double cost = cost_in_one_pool(0);
+    start();
+    cr_expect_eq(cost_in_one_pool(1), cost);
+}
+
 Test(crowds, each_rare_resource_launches_its_own_type_and_other_work_fills_it) {
     for (size_t t = 0; t < MANY; t++) {
         SET_AMOUNT(add_type(numbered("t", t).text, 1, 4), RESOURCES, numbered("r", t).text, 1);

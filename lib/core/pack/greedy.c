@@ -285,8 +285,7 @@ static void pack_items(sp_packing *packing, size_t *items, size_t count, sp_styl
 
 static int by_reach(const void *context, size_t a, size_t b) {
     const sp_reach *reaches = context;
-    int order = SP_ORDER(reaches[a].count, reaches[b].count);
-    return order || !reaches[a].count ? order : SP_ORDER(*reaches[a].offers, *reaches[b].offers);
+    return sp_reach_order(reaches[a], reaches[b]);
 }
 
 /* The narrowest go first. Items that share a reach stay together, so that they can share nodes. */
@@ -303,7 +302,7 @@ static void pack_narrow(sp_packing *packing, const size_t *items, size_t count, 
     }
     for (size_t first = 0, end = 0; first < count; first = end) {
         end = SP_MIN(first + MOST_ON_NARROW_SHELF, count);
-        while (end < count && sorted_reaches[end].offers == sorted_reaches[end - 1].offers)
+        while (end < count && !sp_reach_order(sorted_reaches[end], sorted_reaches[end - 1]))
             end++;
         sp_mark mark = sp_arena_mark(scratch);
         style.only = sp_reach_union(scratch, sorted_reaches + first, end - first);

@@ -1,7 +1,5 @@
 #include "pack/reach.h"
 
-#include "base/sort.h"
-
 static int by_offer(const void *context, size_t a, size_t b) {
     const size_t *offers = context;
     return SP_ORDER(offers[a], offers[b]);
@@ -11,10 +9,11 @@ sp_reach sp_reach_union(sp_arena *arena, const sp_reach *lists, size_t count) {
     if (count == 1)
         return *lists;
     SP_VECTOR(size_t) all = {0};
-    for (size_t l = 0; l < count; l++)
-        for (size_t i = 0; i < lists[l].count && !(l && lists[l].offers == lists[l - 1].offers);
-             i++)
+    for (size_t l = 0; l < count; l++) {
+        bool repeated = l && !sp_reach_order(lists[l], lists[l - 1]);
+        for (size_t i = 0; i < lists[l].count && !repeated; i++)
             SP_PUSH(arena, all, lists[l].offers[i]);
+    }
     size_t *offers = sp_sorted(arena, all.count, by_offer, all.at);
     size_t kept = 0;
     for (size_t k = 0; k < all.count; k++)

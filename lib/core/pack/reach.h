@@ -2,6 +2,7 @@
 #ifndef SCALEPLAN_PACK_REACH_H
 #define SCALEPLAN_PACK_REACH_H
 
+#include "base/sort.h"
 #include "pack/packer.h"
 
 static inline size_t sp_reach_count(const sp_instance *instance, sp_reach reach) {
@@ -12,14 +13,19 @@ static inline size_t sp_reach_at(sp_reach reach, size_t index) {
     return reach.offers ? reach.offers[index] : index;
 }
 
-/* Which of two equally long ones it gives does not depend on their order. */
-static inline sp_reach sp_reach_shorter(sp_reach a, sp_reach b) {
-    if (!a.offers || !b.offers || a.offers == b.offers || a.count != b.count)
-        return a.offers && (!b.offers || a.count < b.count) ? a : b;
+/* Orders two lists by length and then by their offers: where they are kept depends on the input's
+ * order. Neither is NULL. */
+static inline int sp_reach_order(sp_reach a, sp_reach b) {
+    if (a.offers == b.offers || a.count != b.count)
+        return SP_ORDER(a.count, b.count);
     size_t same = 0;
     while (same < a.count && a.offers[same] == b.offers[same])
         same++;
-    return same < a.count && a.offers[same] < b.offers[same] ? a : b;
+    return same < a.count ? SP_ORDER(a.offers[same], b.offers[same]) : 0;
+}
+
+static inline sp_reach sp_reach_shorter(sp_reach a, sp_reach b) {
+    return a.offers && (!b.offers || sp_reach_order(a, b) < 0) ? a : b;
 }
 
 /* Whether it leaves out nearly all the offers. */
