@@ -97,6 +97,9 @@ static char thousands_mark(const sheet_table *table, const char *text) {
         return ',';
     if (has_thousands(text, '.', ','))
         return '.';
+    /* Between commas, what looks like a decimal comma beside decimal points is a list: "1,2". */
+    if (count_groups(text, '.') && points && table->separator == ',')
+        return '\0';
     if (count_groups(text, '.'))
         return commas || (semicolons && !points) ? '?' : '\0';
     if (!count_groups(text, ','))

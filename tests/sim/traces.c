@@ -36,6 +36,7 @@ Test(traces, as_people_and_spreadsheets_save_them) {
         "\"submit_s\",\"duration_s\",\"CPU\",\"GPU\",\n\"0\",\"1,500\",\"2.5\",\"\",\n# a "
         "note\n90,200\xc2\xa0,1,0.5,\n",
         "submit_s,duration_s,CPU,GPU\n0,1500,\"2,500\",\n90,200,1,\"0,5\"\n",
+        "submit_s,duration_s,CPU,GPU,name\n0,1500,2.500,,\"1,2\"\n90,200,1,0.5,10.128.100.254\n",
         "submit_s;duration_s;CPU;GPU\n0;1500;2.500;\n90;200;1;0.5\n",
         "```csv\nsubmit_s,duration_s,CPU,GPU\n0,1\u00a0500,2.5,\n90,200,1,0.5\n```\n",
         "job,submit_s,duration_s,num_cpus,RAM [GB],gpu_milli,GPU "
