@@ -129,11 +129,14 @@ class PartialListings(unittest.TestCase):
         self.assertEqual(self.removed({"policy": {"max_nodes": 0}}, warning="no Pods"), [])
 
     def test_one_namespace_shows_no_node_empty(self):
-        for name in ("ml", "kube-system"):
-            self.assertEqual(self.removed(*self.bound(name), pod(), warning=name), [])
+        self.assertEqual(self.removed(*self.bound("ml"), pod(), warning="ml"), [])
         self.assertEqual(self.removed(self.page(self.bound("ml")), warning="ml"), [])
         self.assertEqual(self.removed(*self.bound("ml", "kube-system")), ["b"])
-        self.assertEqual(self.removed(self.page(self.bound("kube-system"))), ["b"])
+
+    def test_a_cluster_whose_work_has_finished_shrinks(self):
+        system, ended = self.bound("kube-system"), pod(on="b", status={"phase": "Succeeded"})
+        self.assertEqual(self.removed(*system, ended, warning="nothing else"), ["b"])
+        self.assertEqual(self.removed(self.page(system)), ["b"])
 
     def test_nor_is_one_drained(self):
         def drained(namespace, warning=None):

@@ -30,26 +30,28 @@ static const char *only_namespace(const plain_cluster *cluster) {
     return only ? only : "";
 }
 
-/* A cluster with kubelets runs Pods in kube-system, and its work elsewhere. Where only kube-system
- * is left, a program's PodList is believed, and kubectl's List is not: it may lack its -A. */
+/* A cluster with kubelets runs Pods in kube-system, so a listing of one other namespace lacks its
+ * -A. With kube-system alone it is believed: that is what is left when all work has finished. */
 static void check_pods(plain_cluster *cluster, uint64_t tag, bool has_kubelets) {
-    const char *only = only_namespace(cluster);
-    if (cluster->has_earlier_page && !cluster->has_last_page)
+    const char *only = has_kubelets ? only_namespace(cluster) : NULL;
+    bool lacks_pages = cluster->has_earlier_page && !cluster->has_last_page;
+    cluster->lacks_pods = lacks_pages || (only && strcmp(only, "kube-system") != 0);
+    if (lacks_pages)
         plain_warn(cluster, tag, "Add the other pages, or ask for the Pods with no limit.",
                    "The list of Pods has more pages (metadata.continue), so no Node is removed.");
-    else if (!has_kubelets || !only || (cluster->has_last_page && strcmp(only, "kube-system") == 0))
-        return;
-    else if (!*only)
+    else if (only && !*only)
         plain_warn(cluster, tag, LIST_ALL,
                    "The input holds Nodes but no Pods that are bound, so no Node is removed, and "
                    "all of their room is taken to be free.");
-    else
-        plain_warn(cluster, tag,
-                   LIST_ALL " If nothing else runs, `kubectl get --raw /api/v1/pods` shows that.",
+    else if (cluster->lacks_pods)
+        plain_warn(cluster, tag, LIST_ALL,
                    "All bound Pods are of the namespace %s, so no Node is removed: it may hold "
                    "others. Their room is taken to be free.",
                    only);
-    cluster->lacks_pods = true;
+    else if (only && !cluster->has_last_page)
+        plain_warn(cluster, tag, "If they were listed with -n, list them with -A instead.",
+                   "All bound Pods are of the namespace kube-system, so the Nodes are taken to "
+                   "hold nothing else.");
 }
 
 void plain_check_listing(plain_cluster *cluster) {
