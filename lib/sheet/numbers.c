@@ -36,8 +36,15 @@ static figure figure_in(const char *cell) {
     return found;
 }
 
+/* A version, an address or a list, such as 12.4.1: the mark repeats, but sets off no thousands. */
+static bool is_series(const char *text, char mark) {
+    const char *last = strrchr(text, mark);
+    return last && last != strchr(text, mark) && strspn(last + 1, DIGITS) != 3;
+}
+
 static bool is_bare(const char *text) {
-    return strpbrk(text, DIGITS) && !text[strspn(text, DIGITS "., ")];
+    return strpbrk(text, DIGITS) && !text[strspn(text, DIGITS "., ")] && !is_series(text, '.') &&
+           !is_series(text, ',');
 }
 
 bool sheet_looks_plain(const char *cell) {

@@ -137,6 +137,12 @@ class Commands(Case):
             types = self.json("convert -", input=text)["node_types"]
             self.assertEqual([kind["price"] for kind in types], [0.192, 1.006], text)
 
+    def test_versions_and_lists_are_labels(self):
+        text = 'name,cpu,price,driver,zones\na,1,0.192,535.104.05,"1,2"\nb,2,1.006,550.54,"1,2,3"'
+        types = self.json("convert -", input=text)["node_types"]
+        self.assertEqual([kind["price"] for kind in types], [0.192, 1.006])
+        self.assertEqual(types[0]["labels"], {"driver": "535.104.05", "zones": "1,2"})
+
     def test_a_price_list_may_give_idle_timeouts(self):
         self.save("name,cpu,price,Idle timeout (s)\nw,4,3600,100", "timed.csv")
         self.assertEqual(self.json("simulate timed.csv trace.csv")["cost"], 520)
