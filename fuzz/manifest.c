@@ -9,6 +9,15 @@ static const char groups[] = "cluster_name: c\n"
                              "  headgroup: {resources: {CPU: 2}}\n"
                              "  small: {resources: {CPU: 4}, max_workers: 5}\n";
 
+/* One figure in a manifest can ask for 100,000 records, which take a minute under the sanitizers
+ * and reach no other code than a thousand do. */
+static bool is_small(const scaleplan_problem *problem) {
+    const scaleplan_record *root = scaleplan_problem_root(problem);
+    return scaleplan_record_count(root, SCALEPLAN_FIELD_NODES) +
+               scaleplan_record_count(root, SCALEPLAN_FIELD_GANGS) <=
+           1000;
+}
+
 static void plan_and_patch(scaleplan_loader *loader, scaleplan_problem *problem) {
     scaleplan_error *error = NULL;
     scaleplan_report *report = NULL;
@@ -37,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size && *data == '=')
         scaleplan_loader_add_bytes(loader, "groups", groups, sizeof groups - 1, NULL);
     scaleplan_loader_add_bytes(loader, "input", (const char *)data, size, NULL);
-    if (accepted(scaleplan_loader_finish(loader, &problem, &error), &error))
+    if (accepted(scaleplan_loader_finish(loader, &problem, &error), &error) && is_small(problem))
         plan_and_patch(loader, problem);
     scaleplan_problem_free(problem);
     scaleplan_loader_free(loader);

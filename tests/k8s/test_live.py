@@ -204,6 +204,7 @@ class Status(Case):
             (STATUS[: STATUS.index("Resources")], "ends before its demands"),
             (STATUS.replace("0.0/8.0 CPU", "none/8.0 CPU"), "should read like"),
             (STATUS.replace("+ pending tasks/actors", "+ pending\ntasks/actors"), "wrapped"),
+            (STATUS.replace("(no pending nodes)", "gpu, 100001 launching"), "more than 100000"),
             (STATUS + STATUS, "second status"),
             ("No cluster status. It may take a few seconds to start up.\n", "no status"),
         ]:

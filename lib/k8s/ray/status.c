@@ -7,7 +7,7 @@
 #include "text/number.h"
 
 enum {
-    MOST_NODES = 1000000,
+    MOST_NODES = 100000, /* since one short line can ask for a record for each */
     MOST_PREAMBLE = 8192
 };
 
@@ -154,11 +154,18 @@ static bool add_tally(status_reader *reader, const char *group, const char *digi
                       scaleplan_state state) {
     ray_cluster *cluster = reader->cluster;
     double count;
-    if (!group || !txt_parse_number(digits, &count) || count < 0 ||
-        (reader->counted += count) > MOST_NODES)
+    if (!group || !txt_parse_number(digits, &count) || count < 0)
         return ray_fail_line(reader->source, state == SCALEPLAN_STATE_RUNNING
                                                  ? "2 small-group"
                                                  : "small-group, 2 launching");
+    if ((reader->counted += count) > MOST_NODES) {
+        txt_fault fault = {0};
+        txt_fail(&fault, SCALEPLAN_ERROR_LIMIT, 0,
+                 "the status counts more than %d nodes. Give a cluster that large as Pods, or as a "
+                 "problem file.",
+                 MOST_NODES);
+        return io_fail_fault(reader->source.loader, here(reader), &fault);
+    }
     ray_tally *tallies =
         txt_grow(cluster->tallies, &cluster->tally_capacity, cluster->tally_count, sizeof *tallies);
     if (!tallies)
