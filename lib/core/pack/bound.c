@@ -63,7 +63,7 @@ static void find_rates(void *context, size_t index, const size_t *positions, siz
         return;
     }
     double *rates = found->rates;
-    double rate[SP_DENSE];
+    double rate[SP_DENSE] = {0};
     for (size_t d = 0; d < instance->dense_count; d++)
         rate[d] = (double)offer->cost / SP_MAX(sp_offer_total(instance, offer, d), 1);
     found->pairs += count;

@@ -67,7 +67,7 @@ static void value_by_bin(sp_packer *packer, size_t index, double weight, const s
                          size_t count) {
     const sp_instance *instance = packer->instance;
     const sp_room *room = instance->bins[index].room;
-    double rate[SP_DENSE];
+    double rate[SP_DENSE] = {0};
     for (size_t d = 0; d < instance->dense_count; d++)
         rate[d] = weight / (double)SP_MAX(room->free[d], 1);
     for (size_t k = 0; k < count; k++) {
