@@ -10,7 +10,7 @@
 #define MOST_REPACKED 32
 
 /* Past so many pairs of a shape and a bin, an index finds misfits sooner than trying each does. */
-#define MANY_PAIRS 1000000
+#define MANY_PAIRS 200000
 
 static bool fits_somewhere(sp_packer *packer, size_t item, size_t *pairs) {
     const sp_instance *instance = packer->instance;
