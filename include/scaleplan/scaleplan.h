@@ -193,7 +193,8 @@ size_t scaleplan_spelling_distance(const char *typed, const char *known);
 /* Checks all that scaleplan_solve would, without solving. */
 scaleplan_status scaleplan_problem_validate(const scaleplan_problem *problem,
                                             scaleplan_error **error);
-/* Fills `prices`, one for each node type, with the given or the estimated price of one node. */
+/* Validates, then fills `prices`, one for each node type, with the given or the estimated price of
+ * one node. `prices` and `estimated` may be NULL. */
 scaleplan_status scaleplan_problem_prices(const scaleplan_problem *problem, double *prices,
                                           bool *estimated, scaleplan_error **error);
 /* Whether the problem shares the resource device by device. */

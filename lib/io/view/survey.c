@@ -143,9 +143,7 @@ scaleplan_status view_survey_make(view_survey *survey, const scaleplan_problem *
     survey->types = calloc(types + nodes + 1, sizeof *survey->types);
     survey->nodes = calloc(nodes + 1, sizeof *survey->nodes);
     double *prices = calloc(types + 1, sizeof *prices);
-    scaleplan_status status = scaleplan_problem_validate(problem, error);
-    if (status == SCALEPLAN_OK && prices)
-        status = scaleplan_problem_prices(problem, prices, &survey->estimated, error);
+    scaleplan_status status = scaleplan_problem_prices(problem, prices, &survey->estimated, error);
     if (status == SCALEPLAN_OK &&
         !(prices && survey->types && survey->nodes && list_all(survey, prices)))
         status = txt_no_memory(error);
