@@ -2,6 +2,7 @@
 whose nodes are real Ray nodes on this machine."""
 
 import json
+import re
 import subprocess
 from collections import Counter
 
@@ -36,6 +37,12 @@ WORKERS = {
     "a10g": (1.0, {"CPU": 1, "GPU": 1, "accelerator_type:A10G": 1}),
     "licensed": (0.3, {"CPU": 1, "licence": 1}),
 }
+# Ray lists the nodes and then reads their tags, and its fake provider raises if one went in
+# between. Ray logs that, and goes on in the next round.
+FAKE_PROVIDER_RACE = re.compile(
+    r"Traceback .*\n(?:  .*\n)*"
+    r'  File ".*/fake_multi_node/node_provider.py", line \d+, in node_tags\n(?:    .*\n)*KeyError: '
+)
 
 
 def autoscaling_config():
@@ -103,7 +110,7 @@ def cluster(folder):
         yield
         ray.shutdown()
     assert not said("planning failed")
-    assert "Traceback" not in (logs() / "monitor.log").read_text()
+    assert "Traceback" not in FAKE_PROVIDER_RACE.sub("", (logs() / "monitor.log").read_text())
 
 
 def workers():
