@@ -21,6 +21,8 @@ static const char *const code_names[] = {
     [K8S_FIELD_MISSPELT] = "field-misspelt",
     [K8S_AUTOSCALER_ALSO_WRITES] = "autoscaler-also-writes",
     [K8S_PATCH_UNGUARDED] = "patch-unguarded",
+    [K8S_HELD] = "held",
+    [K8S_ASSUMED] = "assumed",
 };
 
 static scaleplan_severity severity_of(k8s_code code) {

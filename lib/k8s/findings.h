@@ -20,7 +20,9 @@ typedef enum k8s_code {
     K8S_POD_STUCK,
     K8S_FIELD_MISSPELT,
     K8S_AUTOSCALER_ALSO_WRITES,
-    K8S_PATCH_UNGUARDED
+    K8S_PATCH_UNGUARDED,
+    K8S_HELD,
+    K8S_ASSUMED
 } k8s_code;
 
 /* The plans that lead with a finding. */
