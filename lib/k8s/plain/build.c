@@ -47,19 +47,10 @@ static bool link_pods(plain_cluster *cluster) {
     return true;
 }
 
-static bool build_types(plain_cluster *cluster, const scaleplan_record *given,
-                        scaleplan_record *built) {
-    if (!plain_declare_types(cluster, built) || !plain_declare_types(cluster, given))
-        return false;
-    plain_choose_names(cluster);
-    return plain_collect_taints(cluster, given) && plain_assign_types(cluster) &&
-           plain_derive_types(cluster, built);
-}
-
 bool plain_build(plain_cluster *cluster, const scaleplan_record *given, scaleplan_record *built) {
     find_given_nodes(cluster, given);
     bool ok = plain_count_replicas(cluster) && link_pods(cluster) &&
-              build_types(cluster, given, built) && plain_choose_ports(cluster) &&
+              plain_build_types(cluster, given, built) && plain_choose_ports(cluster) &&
               plain_write_demands(cluster, given, built) && plain_keep_apart(cluster);
     if (ok) {
         plain_apply_budgets(cluster);

@@ -14,15 +14,13 @@ plain_cluster *plain_new(void) {
         .shapes.entry_size = sizeof(plain_shape),
         .owners.entry_size = sizeof(plain_owner),
         .groups.entry_size = sizeof(plain_group),
-        .nodes.entry_size = sizeof(plain_node),
-        .types.entry_size = sizeof(plain_type),
         .budgets.entry_size = sizeof(plain_budget),
         .priorities.entry_size = sizeof(double),
-        .effects.entry_size = sizeof(unsigned),
         .unread.entry_size = sizeof(plain_unread),
         .default_priority = NAN,
         .labels = plain_labels_make(),
     };
+    plain_init_supply(cluster);
     if (cluster->scratch)
         return cluster;
     plain_free(cluster);
@@ -34,16 +32,13 @@ void plain_free(plain_cluster *cluster) {
         return;
     for (size_t i = 0; i < plain_count(&cluster->shapes); i++)
         plain_release_shape(plain_at(&cluster->shapes, i));
-    for (size_t i = 0; i < plain_count(&cluster->nodes); i++)
-        cJSON_Delete(((plain_node *)plain_at(&cluster->nodes, i))->taints);
     for (size_t i = 0; i < plain_count(&cluster->budgets); i++)
         cJSON_Delete(((plain_budget *)plain_at(&cluster->budgets, i))->spec);
     plain_table *tables[] = {&cluster->pods,    &cluster->shapes,     &cluster->owners,
-                             &cluster->groups,  &cluster->nodes,      &cluster->types,
-                             &cluster->budgets, &cluster->priorities, &cluster->effects,
-                             &cluster->unread};
+                             &cluster->groups,  &cluster->budgets, &cluster->priorities, &cluster->unread};
     for (size_t i = 0; i < K8S_COUNT(tables); i++)
         plain_table_free(tables[i]);
+    plain_release_supply(cluster);
     free(cluster->models);
     plain_labels_free(&cluster->labels);
     txt_names_free(&cluster->words);
@@ -56,7 +51,7 @@ void plain_free(plain_cluster *cluster) {
 }
 
 bool plain_has_content(const plain_cluster *cluster) {
-    return plain_count(&cluster->pods) || plain_count(&cluster->nodes) ||
+    return plain_count(&cluster->pods) || plain_has_supply(cluster) ||
            plain_count(&cluster->unread);
 }
 

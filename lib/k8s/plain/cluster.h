@@ -7,17 +7,9 @@
 #include "k8s/plain/labels.h"
 #include "k8s/plain/plain.h"
 #include "k8s/plain/requests.h"
+#include "k8s/plain/supply.h"
 #include "k8s/plain/table.h"
 #include "k8s/records.h"
-
-/* Stands for a Node's name in selectors. No real Node has this label. */
-#define PLAIN_NAME_LABEL "metadata.name"
-#define PLAIN_HOST_LABEL "kubernetes.io/hostname"
-#define PLAIN_SYSTEM_LABEL "kubernetes.io/os"
-/* A pool of GKE's whose TPUs span several hosts is one slice. */
-#define PLAIN_GKE_POOL_LABEL "cloud.google.com/gke-nodepool"
-/* A host port is a resource of which each node has one. */
-#define PLAIN_PORT_PREFIX "hostPort:"
 
 /* The annotations that are read of a Pod. */
 #define PLAIN_MIRROR "kubernetes.io/config.mirror"
@@ -51,7 +43,7 @@ typedef enum plain_gap {
 } plain_gap;
 
 /* All that a Pod's spec says about where it may go. */
-typedef struct plain_shape {
+struct plain_shape {
     uint64_t tag;
     plain_request *requests;
     size_t request_count;
@@ -60,7 +52,7 @@ typedef struct plain_shape {
     double priority; /* NaN until admission has set it */
     unsigned gaps;   /* a bit for each plain_gap */
     scaleplan_record *demand;
-} plain_shape;
+};
 
 typedef enum plain_role {
     PLAIN_GONE,       /* finished, or deleted before it was bound */
@@ -73,7 +65,7 @@ typedef enum plain_role {
 } plain_role;
 
 /* A Pod or a controller's template. Links are numbers in the cluster's tables, or TXT_NONE. */
-typedef struct plain_pod {
+struct plain_pod {
     uint64_t tag;
     plain_role role;
     size_t shape, labels, owner, node, group;
@@ -85,7 +77,7 @@ typedef struct plain_pod {
     bool holds_node; /* a daemon that must not be disrupted */
     bool apart;      /* bound, and shares no node with another Pod of its controller */
     bool leaving, ready, nominated, movable, budgeted;
-} plain_pod;
+};
 
 /* A controller, or a bare Pod itself, by "Kind namespace/name". */
 typedef struct plain_owner {
@@ -112,32 +104,6 @@ typedef struct plain_model {
     bool is_bound, owns_itself;
 } plain_model;
 
-typedef enum plain_readiness {
-    PLAIN_NO_CONDITION,
-    PLAIN_READY,
-    PLAIN_NOT_READY,
-    PLAIN_SILENT
-} plain_readiness;
-
-typedef struct plain_node {
-    uint64_t tag;
-    scaleplan_record *record; /* labels, allocatable and message; NULL if only Pods name the Node */
-    cJSON *taints;
-    plain_readiness readiness;
-    double price, changed_after_s, age_s; /* NaN if unknown */
-    bool leaving, kept, control_plane, has_kubelet, starting, busy;
-    const scaleplan_record *given; /* what problem files say of it */
-    size_t type, next_of_type, first_pod, daemon_count;
-} plain_node;
-
-typedef struct plain_type {
-    const scaleplan_record *declared; /* NULL for one that is derived from its Nodes */
-    scaleplan_record *derived;
-    size_t sample; /* the Node that a new one is taken to resemble */
-    size_t first_node;
-    bool named, is_pool; /* by a file; by its Nodes' labels */
-} plain_type;
-
 typedef struct plain_budget {
     const char *space;
     cJSON *spec;
@@ -158,8 +124,8 @@ struct plain_cluster {
 
     plain_table pods, shapes, owners, groups, nodes, types, budgets, unread;
     plain_table priorities; /* double, by PriorityClass */
-    plain_table effects;    /* unsigned, by taint key */
 
+    plain_supply supply;
     plain_labels labels;
     plain_model *models, last_read; /* the latter has no namespace if it cannot be a model */
     size_t model_count, model_capacity;
@@ -174,13 +140,6 @@ struct plain_cluster {
     bool has_earlier_page, has_last_page; /* of the API server's PodList */
     bool has_pods, lacks_pods, has_declared, selects_name, selects_system;
 };
-
-/* One object as it is read. */
-typedef struct plain_object {
-    const char *kind, *space, *name;
-    const cJSON *root, *metadata, *spec, *status;
-    uint64_t tag;
-} plain_object;
 
 /* Where a call below returns false with no fault and no error on the loader, memory ran out. */
 
@@ -229,58 +188,6 @@ void plain_apply_budgets(plain_cluster *cluster);
 bool plain_write_selector(plain_cluster *cluster, const plain_shape *shape, txt_fault *fault);
 scaleplan_record *plain_add_condition(scaleplan_record *term, const char *key,
                                       scaleplan_operator test);
-
-/* taints.c */
-bool plain_is_startup_taint(const char *key);
-bool plain_is_leaving_taint(const char *key);
-/* Whether the taint tells of a Node's state, and so is no part of its type. */
-bool plain_is_passing_taint(const char *key);
-/* Whether a toleration is one that every Pod is given, for taints that no problem holds. */
-bool plain_is_default_toleration(const cJSON *toleration);
-bool plain_collect_taints(plain_cluster *cluster, const scaleplan_record *given);
-bool plain_write_taint(plain_cluster *cluster, const cJSON *taint, scaleplan_record *record);
-/* Whether it asks for an extended resource that is also a taint's key, and does not name that. */
-bool plain_lacks_device_toleration(const plain_cluster *cluster, const plain_shape *shape);
-bool plain_write_tolerations(plain_cluster *cluster, plain_shape *shape, txt_fault *fault);
-
-/* resources.c */
-void plain_choose_names(plain_cluster *cluster);
-const char *plain_resource_name(const plain_cluster *cluster, const char *theirs);
-/* What a request is called in the problem; NULL for a host port that is not modelled. */
-const char *plain_request_name(const plain_cluster *cluster, const plain_request *request);
-bool plain_choose_ports(plain_cluster *cluster);
-void plain_write_allocatable(const plain_cluster *cluster, const plain_node *node,
-                             scaleplan_record *record);
-/* The amount of a resource that a Node offers, by the problem's name for it. */
-double plain_offered(const plain_cluster *cluster, const plain_node *node, const char *resource);
-const char *plain_label(const scaleplan_record *record, const char *key);
-
-/* nodes.c */
-size_t plain_add_node(plain_cluster *cluster, const char *name);
-/* A Node that is written by hand need not state its condition. */
-bool plain_is_ready(const plain_node *node);
-bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
-
-/* listing.c */
-bool plain_read_pod_list(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
-/* Warns of Nodes or Pods that seem to be missing, and sets lacks_pods. */
-void plain_check_listing(plain_cluster *cluster);
-
-/* states.c */
-bool plain_write_nodes(plain_cluster *cluster, const scaleplan_record *given,
-                       scaleplan_record *built);
-
-/* types.c */
-size_t plain_add_type(plain_cluster *cluster, const char *name);
-bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *root);
-bool plain_assign_types(plain_cluster *cluster);
-
-/* pools.c */
-const char *plain_pool_of(const plain_node *node);
-const char *plain_instance_of(const plain_node *node);
-/* Gives a type to each Node that belongs to no declared one. */
-bool plain_name_pools(plain_cluster *cluster);
-bool plain_derive_types(plain_cluster *cluster, scaleplan_record *built);
 
 /* work.c */
 /* The shape as a demand, made on first use; NULL on failure. */

@@ -1,5 +1,18 @@
+# The supply: Nodes and their types.
 adapter_sources += files(
   'adjust.c',
+  'listing.c',
+  'nodes.c',
+  'pools.c',
+  'resources.c',
+  'states.c',
+  'supply.c',
+  'taints.c',
+  'types.c',
+)
+
+# The work: Pods and what makes them.
+adapter_sources += files(
   'apart.c',
   'budgets.c',
   'build.c',
@@ -8,19 +21,12 @@ adapter_sources += files(
   'controllers.c',
   'findings.c',
   'labels.c',
-  'listing.c',
   'members.c',
-  'nodes.c',
   'pods.c',
-  'pools.c',
   'read.c',
   'requests.c',
-  'resources.c',
   'selectors.c',
   'shapes.c',
-  'states.c',
   'table.c',
-  'taints.c',
-  'types.c',
   'work.c',
 )

@@ -35,31 +35,26 @@ static bool note_unread(plain_cluster *cluster, const plain_object *object, txt_
     return number != TXT_NONE;
 }
 
-typedef bool reader(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
-
 /* Custom resources reuse the names of built-in kinds: Volcano has a Job, and Longhorn a Node. */
 static bool is_built_in(const char *version) {
     return !version || !strchr(version, '.') || !strchr(version, '/') ||
            strstr(version, ".k8s.io/");
 }
 
-static const struct {
-    const char *kind;
-    reader *read;
-} readers[] = {
-    {"Pod", plain_read_pod},
-    {"PodList", plain_read_pod_list},
-    {"Node", plain_read_node},
-    {"Deployment", plain_read_controller},
-    {"ReplicaSet", plain_read_controller},
-    {"ReplicationController", plain_read_controller},
-    {"StatefulSet", plain_read_controller},
-    {"Job", plain_read_controller},
-    {"DaemonSet", plain_read_controller},
-    {"PodDisruptionBudget", plain_read_budget},
-    {"PriorityClass", read_priority_class},
-    {"LimitRange", read_limit},
-    {"ResourceQuota", read_limit},
+static const plain_kind kinds[] = {
+    {NULL, "Pod", plain_read_pod},
+    {NULL, "PodList", plain_read_pod_list},
+    {NULL, "Deployment", plain_read_controller},
+    {NULL, "ReplicaSet", plain_read_controller},
+    {NULL, "ReplicationController", plain_read_controller},
+    {NULL, "StatefulSet", plain_read_controller},
+    {NULL, "Job", plain_read_controller},
+    {NULL, "DaemonSet", plain_read_controller},
+    {NULL, "PodDisruptionBudget", plain_read_budget},
+    {NULL, "PriorityClass", read_priority_class},
+    {NULL, "LimitRange", read_limit},
+    {NULL, "ResourceQuota", read_limit},
+    {0},
 };
 
 static bool holds_containers(const cJSON *tree) {
@@ -70,14 +65,22 @@ static bool holds_containers(const cJSON *tree) {
     return txt_is_list(txt_get(tree, "containers"));
 }
 
-static reader *reader_of(const char *kind, const cJSON *object) {
+static plain_reader *find_reader(const plain_kind *row, const char *kind, const char *version) {
+    for (; row->kind; row++)
+        if (strcmp(kind, row->kind) == 0 &&
+            (row->group ? version && txt_starts_with(version, row->group) && version[strlen(row->group)] == '/' : is_built_in(version)))
+            return row->read;
+    return NULL;
+}
+
+static plain_reader *reader_of(const char *kind, const cJSON *object) {
     /* These make Pods even with no template of one in their spec. */
     static const char *const make_pods[] = {
         "Job", "TrainJob", "SparkApplication", "Rollout", "Workflow", "InferenceService", NULL};
-    for (size_t i = 0; i < K8S_COUNT(readers); i++)
-        if (strcmp(kind, readers[i].kind) == 0 &&
-            is_built_in(txt_text(txt_get(object, "apiVersion"))))
-            return readers[i].read;
+    const char *version = txt_text(txt_get(object, "apiVersion"));
+    plain_reader *read = find_reader(kinds, kind, version);
+    if (read || (read = find_reader(plain_supply_kinds, kind, version)))
+        return read;
     return plain_is_among(kind, make_pods) || holds_containers(txt_get(object, "spec"))
                ? note_unread
                : NULL;
@@ -91,7 +94,7 @@ bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input
                 const char *kind, const cJSON *object) {
     cluster->loader = loader;
     cluster->last_read.space = NULL;
-    reader *read = reader_of(kind, object);
+    plain_reader *read = reader_of(kind, object);
     if (!read)
         return true;
     const cJSON *metadata = txt_get(object, "metadata");

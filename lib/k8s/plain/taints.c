@@ -60,7 +60,7 @@ static unsigned effect_of(const cJSON *item, unsigned if_absent) {
 }
 
 static bool note_key(plain_cluster *cluster, const char *key, unsigned effect) {
-    unsigned *effects = plain_table_open(&cluster->effects, key);
+    unsigned *effects = plain_table_open(&cluster->supply.effects, key);
     if (effects)
         *effects |= effect;
     return effects;
@@ -93,7 +93,7 @@ bool plain_collect_taints(plain_cluster *cluster, const scaleplan_record *given)
 
 /* 0 if no Node shows the key's effect. */
 static unsigned effects_of_key(const plain_cluster *cluster, const char *key) {
-    const unsigned *effects = plain_table_find(&cluster->effects, key);
+    const unsigned *effects = plain_table_find(&cluster->supply.effects, key);
     return effects ? *effects : 0;
 }
 
@@ -133,21 +133,21 @@ static bool tolerate_key(plain_cluster *cluster, scaleplan_record *demand, const
 
 /* To a toleration of every key, one that only problem files use is NoSchedule. */
 static unsigned effects_at(const plain_cluster *cluster, size_t number) {
-    unsigned effects = *(unsigned *)plain_at(&cluster->effects, number);
+    unsigned effects = *(unsigned *)plain_at(&cluster->supply.effects, number);
     return effects ? effects : NO_SCHEDULE;
 }
 
 static bool tolerate_every_key(plain_cluster *cluster, scaleplan_record *demand, unsigned effects) {
     unsigned present = NO_SCHEDULE;
-    for (size_t i = 0; i < plain_count(&cluster->effects); i++)
+    for (size_t i = 0; i < plain_count(&cluster->supply.effects); i++)
         present |= effects_at(cluster, i);
     if ((present & ~effects) == 0) {
         scaleplan_record_add(demand, SCALEPLAN_FIELD_TOLERATIONS);
         return true;
     }
-    for (size_t i = 0; i < plain_count(&cluster->effects); i++)
+    for (size_t i = 0; i < plain_count(&cluster->supply.effects); i++)
         if ((effects_at(cluster, i) & effects) &&
-            !tolerate_key(cluster, demand, cluster->effects.names.at[i], effects, NULL))
+            !tolerate_key(cluster, demand, cluster->supply.effects.names.at[i], effects, NULL))
             return false;
     return true;
 }
@@ -179,7 +179,7 @@ static bool add_toleration(plain_cluster *cluster, plain_shape *shape, const cJS
 bool plain_lacks_device_toleration(const plain_cluster *cluster, const plain_shape *shape) {
     for (size_t i = 0; i < shape->request_count; i++) {
         const char *name = shape->requests[i].name;
-        bool lacks = strchr(name, '/') && plain_table_find(&cluster->effects, name);
+        bool lacks = strchr(name, '/') && plain_table_find(&cluster->supply.effects, name);
         TXT_EACH(toleration, shape->tolerations) {
             const char *key = plain_filled(txt_get(toleration, "key"));
             lacks = lacks && key && strcmp(key, name) != 0;

@@ -1,0 +1,23 @@
+/* An object as it is read, and the rows of the tables that say who reads each kind. */
+#ifndef SCALEPLAN_K8S_PLAIN_OBJECT_H
+#define SCALEPLAN_K8S_PLAIN_OBJECT_H
+
+#include "k8s/plain/plain.h"
+
+typedef struct plain_object {
+    const char *kind, *space, *name;
+    const cJSON *root, *metadata, *spec, *status;
+    uint64_t tag;
+} plain_object;
+
+/* False with no fault: memory ran out. */
+typedef bool plain_reader(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
+
+/* A table of these ends with a row that has no kind. */
+typedef struct plain_kind {
+    const char *group; /* the part of apiVersion before the slash; NULL for Kubernetes' own */
+    const char *kind;
+    plain_reader *read;
+} plain_kind;
+
+#endif
