@@ -47,6 +47,8 @@ extern const cli_option cli_input_options[];
 int cli_run(const cli_command *command, int count, char **words);
 /* The option's last value, "" if it takes none, or NULL if it was not given. */
 const char *cli_value(const cli_arguments *arguments, const char *name);
+/* All its values, a line each, for free; NULL if it was not given. */
+int cli_values(const cli_arguments *arguments, const char *name, char **lines);
 /* Leaves *seconds alone if the option was not given. */
 int cli_seconds(const cli_arguments *arguments, const char *name, double *seconds);
 bool cli_output_is(const cli_arguments *arguments, const char *output);

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -53,6 +54,12 @@ int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **
     *loader = scaleplan_loader_new();
     for (int i = 0; i < arguments->given_count; i++)
         apply_option(*loader, arguments->given[i].name, arguments->given[i].value);
+    char *columns = NULL;
+    if (cli_values(arguments, "column", &columns))
+        return CLI_BAD_INPUT;
+    if (columns)
+        scaleplan_loader_set_option(*loader, "column", columns, NULL);
+    free(columns);
     for (int i = 0; i < file_count; i++)
         scaleplan_loader_add_file(*loader, arguments->files[i], NULL);
     scaleplan_error *error = NULL;

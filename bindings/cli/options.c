@@ -134,6 +134,23 @@ const char *cli_value(const cli_arguments *arguments, const char *name) {
     return NULL;
 }
 
+int cli_values(const cli_arguments *arguments, const char *name, char **lines) {
+    *lines = NULL;
+    if (!cli_value(arguments, name))
+        return CLI_OK;
+    size_t size = 1;
+    for (int i = 0; i < arguments->given_count; i++)
+        size += strlen(arguments->given[i].value) + 1;
+    char *end = *lines = malloc(size);
+    if (!end)
+        return cli_complain("out of memory.");
+    for (int i = 0; i < arguments->given_count; i++)
+        if (strcmp(arguments->given[i].name, name) == 0)
+            end = stpcpy(stpcpy(end, arguments->given[i].value), "\n");
+    end[-1] = '\0';
+    return CLI_OK;
+}
+
 int cli_seconds(const cli_arguments *arguments, const char *name, double *seconds) {
     const char *text = cli_value(arguments, name);
     if (!text)

@@ -1,5 +1,6 @@
 #include "sweep.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct value {
@@ -83,6 +84,19 @@ static int set_if_setting(scaleplan_sim *sim, const char *name, const char *text
     return setting ? cli_check(scaleplan_sim_set(sim, setting, text, &error), &error) : CLI_OK;
 }
 
+/* The settings that no sweep can vary. */
+static int set_fixed(const cli_arguments *arguments, scaleplan_sim *sim) {
+    scaleplan_error *error = NULL;
+    char *columns = NULL;
+    int status = cli_values(arguments, "column", &columns);
+    if (columns)
+        status = cli_check(scaleplan_sim_set(sim, "column", columns, &error), &error);
+    free(columns);
+    if (!status && cli_value(arguments, "ideal"))
+        status = cli_check(scaleplan_sim_set(sim, "ideal", "true", &error), &error);
+    return status;
+}
+
 static int vary_settings(const cli_sweeps *sweeps, int run, scaleplan_sim *sim) {
     char title[CLI_MAX_SWEEPS * CLI_MAX_SWEEP_SIZE] = "";
     int status = CLI_OK;
@@ -105,5 +119,7 @@ int cli_new_run(const cli_arguments *arguments, const cli_sweeps *sweeps, int ru
     scaleplan_problem_free(varied);
     for (int i = 0; i < arguments->given_count && !status; i++)
         status = set_if_setting(*sim, arguments->given[i].name, arguments->given[i].value);
+    if (!status)
+        status = set_fixed(arguments, *sim);
     return status ? status : vary_settings(sweeps, run, *sim);
 }

@@ -193,11 +193,16 @@ scaleplan_status scaleplan_loader_set(scaleplan_loader *loader, const char *assi
     return io_conclude(loader, kept, error);
 }
 
+static bool is_listed(const char *const *names, const char *name) {
+    while (names && *names && strcmp(*names, name) != 0)
+        names++;
+    return names && *names;
+}
+
 static bool check_option(scaleplan_loader *loader, const char *name) {
     for (const io_reader *const *reader = loader->readers; *reader; reader++)
-        for (const char *const *known = (*reader)->options; known && *known; known++)
-            if (strcmp(*known, name) == 0)
-                return true;
+        if (is_listed((*reader)->options, name) || is_listed((*reader)->shared_options, name))
+            return true;
     return io_fail(loader, 0, "unknown option \"%.80s\". docs/cli.md lists the options.", name);
 }
 

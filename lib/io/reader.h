@@ -25,6 +25,8 @@ typedef struct io_reader {
     const char *const *options;
     /* If set, such as "a price list", its options are refused unless it has claimed an input. */
     const char *options_need;
+    /* Like `options`, but never refused: they may be meant for a file that is read elsewhere. */
+    const char *const *shared_options;
 
     /* Asked first, of each input: for text that is neither JSON nor YAML. */
     bool (*claims_text)(const io_input *input);

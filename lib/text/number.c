@@ -61,6 +61,15 @@ txt_digits txt_format_rounded(double number, int decimals) {
     return digits;
 }
 
+txt_digits txt_format_money(double money) {
+    int decimals = 2;
+    for (double least = 0.1; decimals < 9 && fabs(money) < least; least /= 10)
+        decimals++;
+    txt_digits digits = txt_format_rounded(money, decimals);
+    const char *point = strchr(digits.text, '.');
+    return point && strlen(point) > 2 ? digits : txt_format_fixed(money, 2);
+}
+
 txt_digits txt_format_amount(const char *resource, double amount) {
     static const char units[][3] = {"Mi", "Gi", "Ti", "Pi", "Ei"};
     bool in_bytes =

@@ -17,6 +17,8 @@ txt_digits txt_format_number(double number);
 txt_digits txt_format_fixed(double number, int decimals);
 /* With at most that many. */
 txt_digits txt_format_rounded(double number, int decimals);
+/* With two decimals, or more where that leaves under two digits: "12.50", "0.0042". */
+txt_digits txt_format_money(double money);
 /* An amount for people: "0.5", or for bytes of memory and storage "16Gi". */
 txt_digits txt_format_amount(const char *resource, double amount);
 

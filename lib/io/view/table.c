@@ -65,9 +65,10 @@ void view_count(txt_buffer *text, double count, const char *noun) {
 }
 
 txt_digits view_money(double price) {
-    txt_digits digits = txt_format_rounded(price, fabs(price) < 100 ? 4 : 2);
+    txt_digits digits = txt_format_rounded(price, 4);
     const char *point = strchr(digits.text, '.');
-    return point && strlen(point) > 2 ? digits : txt_format_fixed(price, 2);
+    bool needs_four = fabs(price) >= 0.001 && fabs(price) < 100 && point && strlen(point) > 3;
+    return needs_four ? digits : txt_format_money(price);
 }
 
 txt_digits view_duration(double seconds) {
