@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 struct scaleplan_options {
-    sp_watch watch;
+    sp_callbacks callbacks;
 };
 
 scaleplan_options *scaleplan_options_new(void) {
@@ -20,8 +20,8 @@ void scaleplan_options_free(scaleplan_options *options) {
 void scaleplan_options_set_stop(scaleplan_options *options, bool (*stop)(void *context),
                                 void *context) {
     if (options) {
-        options->watch.stop = stop;
-        options->watch.stop_context = context;
+        options->callbacks.stop = stop;
+        options->callbacks.stop_context = context;
     }
 }
 
@@ -29,8 +29,8 @@ void scaleplan_options_set_progress(scaleplan_options *options,
                                     void (*progress)(void *context, double cost, double bound),
                                     void *context) {
     if (options) {
-        options->watch.progress = progress;
-        options->watch.progress_context = context;
+        options->callbacks.progress = progress;
+        options->callbacks.progress_context = context;
     }
 }
 
@@ -44,19 +44,19 @@ typedef struct request {
 
 static scaleplan_status make_plan(sp_arena *arena, void *context) {
     request *asked = context;
-    sp_workshop workshop = {.arena = arena};
-    workshop.model_arena = sp_arena_sibling(arena);
-    workshop.scratch = sp_arena_sibling(arena);
+    sp_workspace workspace = {.arena = arena};
+    workspace.model_arena = sp_arena_sibling(arena);
+    workspace.scratch = sp_arena_sibling(arena);
     if (asked->options)
-        workshop.watch = asked->options->watch;
+        workspace.callbacks = asked->options->callbacks;
     sp_cluster cluster;
     asked->error = sp_cluster_read(arena, asked->problem, &cluster);
     if (asked->error)
         return SCALEPLAN_OK;
-    sp_plan_draft(&workshop, &cluster,
+    sp_plan_draft(&workspace, &cluster,
                   (scaleplan_effort)sp_record_integer(cluster.policy, SCALEPLAN_FIELD_EFFORT),
                   asked->plan);
-    sp_consolidate(&workshop, &cluster, asked->plan, &asked->trials);
+    sp_consolidate(&workspace, &cluster, asked->plan, &asked->trials);
     if (asked->trials.best) {
         scaleplan_plan_free(asked->plan);
         asked->plan = asked->trials.best;
@@ -64,7 +64,7 @@ static scaleplan_status make_plan(sp_arena *arena, void *context) {
     } else {
         sp_plan_finish(arena, &cluster, asked->plan);
     }
-    if (workshop.watch.stopped)
+    if (workspace.callbacks.stopped)
         scaleplan_record_set_flag(scaleplan_plan_root(asked->plan), SCALEPLAN_FIELD_STOPPED, true);
     asked->error = sp_error_copy(asked->plan->tree.error);
     return SCALEPLAN_OK;

@@ -80,14 +80,14 @@ size_t sp_names_put(sp_arena *arena, sp_names *names, const char *key, size_t nu
     return sp_names_put_bytes(arena, names, key, strlen(key), number);
 }
 
-size_t sp_prints_put(sp_arena *arena, sp_names *prints, uint64_t print) {
-    size_t known = sp_names_find_bytes(prints, &print, sizeof print);
+size_t sp_fingerprints_put(sp_arena *arena, sp_names *fingerprints, uint64_t fingerprint) {
+    size_t known = sp_names_find_bytes(fingerprints, &fingerprint, sizeof fingerprint);
     if (known != SP_NONE)
         return known;
-    const uint64_t *key = SP_COPY(arena, uint64_t, &print, 1);
-    return sp_names_put_bytes(arena, prints, key, sizeof print, prints->count);
+    const uint64_t *key = SP_COPY(arena, uint64_t, &fingerprint, 1);
+    return sp_names_put_bytes(arena, fingerprints, key, sizeof fingerprint, fingerprints->count);
 }
 
-uint64_t sp_text_print(const char *text) {
+uint64_t sp_text_fingerprint(const char *text) {
     return text ? sp_hash(0, text, strlen(text)) : 0;
 }

@@ -21,7 +21,7 @@ static inline uint64_t sp_scramble(uint64_t bits) {
 }
 
 /* A fingerprint of two numbers, in order. Add fingerprints up where order does not matter. */
-static inline uint64_t sp_print(uint64_t first, uint64_t second) {
+static inline uint64_t sp_fingerprint(uint64_t first, uint64_t second) {
     return sp_scramble(sp_scramble(first + 0x9e3779b97f4a7c15U) + second);
 }
 
@@ -36,8 +36,8 @@ size_t sp_names_put_bytes(sp_arena *arena, sp_names *names, const void *key, siz
 size_t sp_names_put(sp_arena *arena, sp_names *names, const char *key, size_t number);
 
 /* Numbers fingerprints from 0, in the order in which they are first put. Needs an escape. */
-size_t sp_prints_put(sp_arena *arena, sp_names *prints, uint64_t print);
+size_t sp_fingerprints_put(sp_arena *arena, sp_names *fingerprints, uint64_t fingerprint);
 /* 0 for NULL. */
-uint64_t sp_text_print(const char *text);
+uint64_t sp_text_fingerprint(const char *text);
 
 #endif

@@ -7,7 +7,7 @@ static const int trials_by_effort[] = {6, 12, 48};
 
 typedef struct search {
     sp_consolidation state;
-    sp_workshop *workshop;
+    sp_workspace *workspace;
     sp_trial_trees *trees;
     scaleplan_effort effort;
     int trials_left;
@@ -53,9 +53,9 @@ static bool plan_trial(search *work, sp_trial *trial) {
     if (!is_fine(work, sp_cluster_read(work->state.arena, trees->problem, &cluster)))
         return false;
     trial->plan = renew_plan(work, &trees->draft);
-    sp_plan_draft(work->workshop, &cluster, work->effort, trial->plan);
+    sp_plan_draft(work->workspace, &cluster, work->effort, trial->plan);
     check_memory(work, &trial->plan->tree);
-    return !trial->plan->tree.error && !work->workshop->watch.stopped;
+    return !trial->plan->tree.error && !work->workspace->callbacks.stopped;
 }
 
 /* Moved work may count against the max_per_node of a demand of the same id, which a trial cannot
@@ -125,7 +125,7 @@ static bool is_worth_trying(const search *work, const sp_trial *trial, sp_node_l
 
 static bool may_go_on(const search *work) {
     return work->trials_left > 0 && work->chosen.count < work->budget &&
-           !work->workshop->watch.stopped;
+           !work->workspace->callbacks.stopped;
 }
 
 /* Tries to add the first `count` of `nodes` that are not chosen yet. */
@@ -205,18 +205,18 @@ static void read_base(sp_consolidation *state) {
             sp_is_expiring(list.at[i].record);
 }
 
-void sp_consolidate(sp_workshop *workshop, const sp_cluster *cluster, const scaleplan_plan *base,
+void sp_consolidate(sp_workspace *workspace, const sp_cluster *cluster, const scaleplan_plan *base,
                     sp_trial_trees *trees) {
     const scaleplan_record *rules =
         scaleplan_record_at(cluster->policy, SCALEPLAN_FIELD_CONSOLIDATE, 0);
     if (!rules || base->tree.error)
         return;
     search work = {
-        .state = {workshop->arena, cluster, scaleplan_plan_root(base),
+        .state = {workspace->arena, cluster, scaleplan_plan_root(base),
                   .min_saving = scaleplan_record_number(rules, SCALEPLAN_FIELD_MIN_SAVING),
                   .min_saving_per_hour = sp_price_from_number(
                       scaleplan_record_number(rules, SCALEPLAN_FIELD_MIN_SAVING_PER_HOUR))},
-        .workshop = workshop,
+        .workspace = workspace,
         .trees = trees,
         .effort = (scaleplan_effort)sp_record_integer(cluster->policy, SCALEPLAN_FIELD_EFFORT),
         .budget = budget_of(cluster, rules, scaleplan_plan_root(base)),
@@ -225,8 +225,8 @@ void sp_consolidate(sp_workshop *workshop, const sp_cluster *cluster, const scal
     if (!may_go_on(&work))
         return;
     /* A trial's cost is not the plan's. */
-    workshop->watch.progress = NULL;
-    work.is_chosen = SP_NEW(workshop->arena, bool, cluster->node_count);
+    workspace->callbacks.progress = NULL;
+    work.is_chosen = SP_NEW(workspace->arena, bool, cluster->node_count);
     read_base(&work.state);
     sp_node_list wasteful, promising;
     sp_estimator *estimator = sp_rank_candidates(&work.state, &wasteful, &promising);

@@ -14,7 +14,7 @@ typedef struct sp_trial_trees {
 
 /* `base` is the draft without consolidation. If draining nodes saves enough, trees->best is the
  * finished plan that does so. */
-void sp_consolidate(sp_workshop *workshop, const sp_cluster *cluster, const scaleplan_plan *base,
+void sp_consolidate(sp_workspace *workspace, const sp_cluster *cluster, const scaleplan_plan *base,
                     sp_trial_trees *trees);
 void sp_trial_trees_free(sp_trial_trees *trees);
 

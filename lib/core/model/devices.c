@@ -18,9 +18,9 @@ static void take_shares(sp_device_list *devices, int64_t amount, int64_t copies)
                 fullest = &devices->free[d];
         if (!fullest)
             break;
-        int64_t seated = SP_MIN(copies, *fullest / amount);
-        *fullest -= seated * amount;
-        copies -= seated;
+        int64_t assigned = SP_MIN(copies, *fullest / amount);
+        *fullest -= assigned * amount;
+        copies -= assigned;
     }
     fill_in_order(devices, (sp_wide)amount * copies);
 }

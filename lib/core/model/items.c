@@ -9,7 +9,7 @@
 typedef struct builder {
     sp_model *model;
     sp_vocabulary *vocabulary;
-    sp_names rule_prints, labels;
+    sp_names rule_fingerprints, labels;
     size_t *counter_of; /* by member, plus 1 */
     size_t *spread_of;  /* by gang, plus 1 */
     SP_VECTOR(sp_term) terms;
@@ -56,7 +56,7 @@ static void number_resources(builder *build) {
     size_t count = build->vocabulary->resources.count;
     const size_t *order =
         sp_sorted(model->arena, count, by_askers, build->vocabulary->resources.at);
-    model->pool_names = SP_NEW(model->arena, const char *, count);
+    model->device_set_names = SP_NEW(model->arena, const char *, count);
     build->vocabulary->amounts = SP_NEW(model->arena, sp_wide, count);
     for (size_t k = 0; k < count; k++) {
         sp_resource *resource = &build->vocabulary->resources.at[order[k]];
@@ -65,8 +65,8 @@ static void number_resources(builder *build) {
         else
             resource->sparse = add_sparse(build, 0);
         if (resource->shared) {
-            resource->pool = model->instance.pool_count++;
-            model->pool_names[resource->pool] = resource->name;
+            resource->device_set = model->instance.device_set_count++;
+            model->device_set_names[resource->device_set] = resource->name;
         }
     }
 }
@@ -100,10 +100,10 @@ static void give_terms(builder *build, sp_item *item) {
 static void add_share(builder *build, sp_item *item, sp_share share) {
     SP_PUSH(build->model->arena, build->shares, share);
     sp_share *slot = &build->shares.at[build->shares.count - 1];
-    for (; slot > build->shares.at && slot[-1].pool > share.pool; slot--)
+    for (; slot > build->shares.at && slot[-1].device_set > share.device_set; slot--)
         slot[0] = slot[-1];
     *slot = share;
-    item->tangled |= slot > build->shares.at && slot[-1].pool == share.pool;
+    item->multi_share |= slot > build->shares.at && slot[-1].device_set == share.device_set;
 }
 
 static void add_needs(builder *build, sp_item *item, size_t index, int64_t copies) {
@@ -124,7 +124,7 @@ static void add_needs(builder *build, sp_item *item, size_t index, int64_t copie
         item->rare |= resource->dense == SP_NONE;
         if (resource->shared)
             add_share(build, item,
-                      (sp_share){resource->pool, SP_MIN(amount, SP_UNIT),
+                      (sp_share){resource->device_set, SP_MIN(amount, SP_UNIT),
                                  amount < SP_UNIT ? copies : saturated(total / SP_UNIT), index});
     }
     if (member->max_per_node == SP_UNLIMITED)
@@ -194,11 +194,11 @@ static void add_item(builder *build, sp_item *item, const sp_shape *shape) {
         add_needs(build, item, shape->members[m], shape->composite ? member->count : 1);
         note_label_keys(build, member->record);
         /* Even a member with no rule has one: it tolerates no taint. */
-        rule += sp_print(0, member->rule);
+        rule += sp_fingerprint(0, member->rule);
     }
     if (shape->gang != SP_NONE)
         add_gang_rules(build, item, shape);
-    item->rule = sp_prints_put(model->arena, &build->rule_prints, rule);
+    item->rule = sp_fingerprints_put(model->arena, &build->rule_fingerprints, rule);
     if (item->rule == build->vocabulary->rules.count)
         SP_PUSH(model->arena, build->vocabulary->rules, shape);
     give_terms(build, item);

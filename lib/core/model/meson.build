@@ -1,3 +1,3 @@
 core_sources += files(
-  'devices.c', 'items.c', 'limits.c', 'model.c', 'offers.c', 'reach.c', 'rooms.c', 'work.c',
+  'capacities.c', 'devices.c', 'eligible.c', 'items.c', 'limits.c', 'model.c', 'offers.c', 'work.c',
 )

@@ -4,7 +4,7 @@
 
 uint64_t sp_label_domain(const sp_host *host, const char *label) {
     const char *value = sp_host_label(host, label);
-    return value ? sp_text_print(value) | 2 : 0;
+    return value ? sp_text_fingerprint(value) | 2 : 0;
 }
 
 static bool admits(const void *context, size_t kind, size_t rule) {
@@ -30,7 +30,7 @@ sp_model *sp_model_build(sp_arena *arena, sp_arena *scratch, const sp_supply *su
                         .vocabulary = vocabulary};
     sp_model_add_items(model, included);
     sp_model_add_offers(model);
-    sp_model_add_reaches(model);
+    sp_model_add_eligible(model);
     sp_instance *instance = &model->instance;
     instance->kind_count = vocabulary->kinds.count;
     instance->rule_count = vocabulary->rules.count;

@@ -41,14 +41,14 @@ typedef struct sp_model {
     const sp_supply *supply;
     const sp_work *work;
     sp_instance instance;
-    size_t *item_of;   /* by shape; SP_NONE if it is left out */
-    size_t *shape_of;  /* by item */
-    sp_reach *reaches; /* by item, before its gang has a site */
+    size_t *item_of;       /* by shape; SP_NONE if it is left out */
+    size_t *shape_of;      /* by item */
+    sp_eligible *eligible; /* by item, before its gang has a site */
     sp_origin *origins;
     size_t *offer_numbers; /* 0, 1, 2... */
     size_t first_clone;    /* among the offers */
     size_t *offer_of;      /* by replica, for those that gangs may be within; else SP_NONE */
-    const char **pool_names;
+    const char **device_set_names;
     SP_VECTOR(const char *) labels; /* that gangs are within; a domain key is the index plus 1 */
     struct sp_vocabulary *vocabulary;
 } sp_model;
@@ -60,8 +60,8 @@ sp_model *sp_model_build(sp_arena *arena, sp_arena *scratch, const sp_supply *su
 size_t sp_model_clone_offer(sp_model *model, size_t parent);
 void sp_model_drop_clones(sp_model *model);
 
-static inline sp_reach sp_model_offers(const sp_model *model, size_t first, size_t count) {
-    return (sp_reach){model->offer_numbers + first, count};
+static inline sp_eligible sp_model_offers(const sp_model *model, size_t first, size_t count) {
+    return (sp_eligible){model->offer_numbers + first, count};
 }
 
 static inline uint64_t sp_offer_domain(size_t offer) {

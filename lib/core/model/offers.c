@@ -3,11 +3,11 @@
 #include "model/vocabulary.h"
 
 typedef struct host {
-    size_t room, node;
+    size_t capacity, node;
 } host;
 
 /* An offer before it has its place among the others. */
-typedef struct draft {
+typedef struct offer_spec {
     sp_origin origin;
     SP_VECTOR(sp_bin) bins;
     SP_VECTOR(size_t) nodes;
@@ -15,29 +15,30 @@ typedef struct draft {
     int64_t count, priority;
     size_t replica; /* if it has a domain of its own */
     double size;
-} draft;
+} offer_spec;
 
 typedef struct builder {
     sp_model *model;
     const sp_supply *supply;
-    SP_VECTOR(draft) drafts;
-    sp_names prints;
-    SP_VECTOR(size_t) draft_of; /* by print */
+    SP_VECTOR(offer_spec) offer_specs;
+    sp_names fingerprints;
+    SP_VECTOR(size_t) offer_spec_of; /* by print */
     size_t replica_gangs;
 } builder;
 
-static void add_bin(builder *build, draft *offer, size_t room_number, int64_t hosts) {
-    const sp_room *room = build->model->vocabulary->rooms.at[room_number];
-    if (offer->bins.count && offer->bins.at[offer->bins.count - 1].room == room)
+static void add_bin(builder *build, offer_spec *offer, size_t capacity_number, int64_t hosts) {
+    const sp_capacity *capacity = build->model->vocabulary->capacities.at[capacity_number];
+    if (offer->bins.count && offer->bins.at[offer->bins.count - 1].capacity == capacity)
         offer->bins.at[offer->bins.count - 1].per_purchase += hosts;
     else if (hosts)
-        SP_PUSH(build->model->arena, offer->bins, (sp_bin){.room = room, .per_purchase = hosts});
+        SP_PUSH(build->model->arena, offer->bins,
+                (sp_bin){.capacity = capacity, .per_purchase = hosts});
     offer->origin.host_count += (size_t)hosts;
 }
 
 static void add_type(builder *build, size_t t) {
     const sp_type *type = &build->supply->cluster->types[t];
-    draft offer = {
+    offer_spec offer = {
         .origin = {.role = SP_LAUNCHABLE,
                    .type = t,
                    .price = (sp_wide)type->price * type->hosts,
@@ -47,55 +48,56 @@ static void add_type(builder *build, size_t t) {
         .priority = type->priority,
         .replica = SP_NONE,
     };
-    add_bin(build, &offer, sp_model_room(build->model, &type->first_host, SP_NONE), 1);
+    add_bin(build, &offer, sp_model_capacity(build->model, &type->first_host, SP_NONE), 1);
     if (type->hosts > 1)
-        add_bin(build, &offer, sp_model_room(build->model, &type->other_host, SP_NONE),
+        add_bin(build, &offer, sp_model_capacity(build->model, &type->other_host, SP_NONE),
                 type->hosts - 1);
-    SP_PUSH(build->model->arena, build->drafts, offer);
+    SP_PUSH(build->model->arena, build->offer_specs, offer);
     offer.origin.role = SP_COMING;
     offer.charges.count = 0;
     offer.count = build->supply->coming[t];
     if (offer.count)
-        SP_PUSH(build->model->arena, build->drafts, offer);
+        SP_PUSH(build->model->arena, build->offer_specs, offer);
 }
 
-static uint64_t print_of(const draft *offer, const host *hosts, size_t count) {
-    uint64_t print =
-        sp_print(sp_print(offer->origin.role, offer->replica), (uint64_t)offer->origin.price);
+static uint64_t fingerprint_of(const offer_spec *offer, const host *hosts, size_t count) {
+    uint64_t fingerprint = sp_fingerprint(sp_fingerprint(offer->origin.role, offer->replica),
+                                          (uint64_t)offer->origin.price);
     for (size_t h = 0; h < count; h++)
-        print = sp_print(print, hosts[h].room);
+        fingerprint = sp_fingerprint(fingerprint, hosts[h].capacity);
     for (size_t c = 0; c < offer->charges.count; c++)
-        print = sp_print(sp_print(print, offer->charges.at[c].row),
-                         (uint64_t)offer->charges.at[c].amount);
-    return print;
+        fingerprint = sp_fingerprint(sp_fingerprint(fingerprint, offer->charges.at[c].row),
+                                     (uint64_t)offer->charges.at[c].amount);
+    return fingerprint;
 }
 
 /* `hosts` are sorted by room. */
-static void add_hosts(builder *build, draft offer, const host *hosts, size_t count) {
+static void add_hosts(builder *build, offer_spec offer, const host *hosts, size_t count) {
     sp_arena *arena = build->model->arena;
-    size_t print = sp_prints_put(arena, &build->prints, print_of(&offer, hosts, count));
-    if (print == build->draft_of.count) {
+    size_t fingerprint =
+        sp_fingerprints_put(arena, &build->fingerprints, fingerprint_of(&offer, hosts, count));
+    if (fingerprint == build->offer_spec_of.count) {
         for (size_t h = 0; h < count; h++)
-            add_bin(build, &offer, hosts[h].room, 1);
-        SP_PUSH(arena, build->draft_of, build->drafts.count);
-        SP_PUSH(arena, build->drafts, offer);
+            add_bin(build, &offer, hosts[h].capacity, 1);
+        SP_PUSH(arena, build->offer_spec_of, build->offer_specs.count);
+        SP_PUSH(arena, build->offer_specs, offer);
     }
-    draft *merged = &build->drafts.at[build->draft_of.at[print]];
+    offer_spec *merged = &build->offer_specs.at[build->offer_spec_of.at[fingerprint]];
     merged->count++;
     for (size_t h = 0; h < count; h++)
         SP_PUSH(arena, merged->nodes, hosts[h].node);
 }
 
-static int by_room(const void *context, size_t a, size_t b) {
+static int by_capacity(const void *context, size_t a, size_t b) {
     const host *hosts = context;
-    return SP_ORDER(hosts[a].room, hosts[b].room);
+    return SP_ORDER(hosts[a].capacity, hosts[b].capacity);
 }
 
 static void add_replica(builder *build, size_t r) {
     sp_model *model = build->model;
     const sp_replica *replica = &build->supply->cluster->replicas[r];
     sp_role role = build->supply->roles[r];
-    draft offer = {
+    offer_spec offer = {
         .origin = {.role = role, .type = SP_NONE},
         .charges = role == SP_RELEASABLE ? build->supply->limits->of_replicas[r] : (sp_charges){0},
         .replica = build->replica_gangs && replica->node_count > 1 ? r : SP_NONE,
@@ -108,13 +110,13 @@ static void add_replica(builder *build, size_t r) {
         offer.origin.price += role == SP_STAYING ? 0 : node->price;
         if (sp_node_takes_work(node))
             hosts[count++] =
-                (host){sp_model_room(model, &node->host, replica->nodes[h]), replica->nodes[h]};
+                (host){sp_model_capacity(model, &node->host, replica->nodes[h]), replica->nodes[h]};
     }
     if (role == SP_STAYING && offer.replica == SP_NONE) {
         for (size_t h = 0; h < count; h++)
             add_hosts(build, offer, &hosts[h], 1);
     } else if (count) {
-        const size_t *order = sp_sorted(model->scratch, count, by_room, hosts);
+        const size_t *order = sp_sorted(model->scratch, count, by_capacity, hosts);
         for (size_t h = 0; h < count; h++)
             hosts[count + h] = hosts[order[h]];
         add_hosts(build, offer, hosts + count, count);
@@ -123,21 +125,21 @@ static void add_replica(builder *build, size_t r) {
 }
 
 /* Small rooms are filled first, and so leave the large ones for what needs them. */
-static void measure_drafts(builder *build) {
+static void measure_offer_specs(builder *build) {
     const sp_instance *instance = &build->model->instance;
     double largest[SP_DENSE] = {0};
     for (size_t i = 0; i < instance->item_count; i++)
         for (size_t d = 0; d < instance->dense_count; d++)
             largest[d] = SP_MAX(largest[d], (double)instance->items[i].need[d]);
-    for (size_t o = 0; o < build->drafts.count; o++)
+    for (size_t o = 0; o < build->offer_specs.count; o++)
         for (size_t d = 0; d < instance->dense_count; d++)
-            build->drafts.at[o].size +=
-                (double)build->drafts.at[o].bins.at->room->free[d] / SP_MAX(largest[d], 1);
+            build->offer_specs.at[o].size +=
+                (double)build->offer_specs.at[o].bins.at->capacity->free[d] / SP_MAX(largest[d], 1);
 }
 
 static int in_filling_order(const void *context, size_t first, size_t second) {
-    const draft *a = (const draft *)context + first;
-    const draft *b = (const draft *)context + second;
+    const offer_spec *a = (const offer_spec *)context + first;
+    const offer_spec *b = (const offer_spec *)context + second;
     if (a->origin.role != b->origin.role)
         return SP_ORDER(a->origin.role, b->origin.role);
     if (a->origin.role == SP_LAUNCHABLE && a->priority != b->priority)
@@ -152,9 +154,10 @@ static sp_wide *add_limit_rows(builder *build) {
     const sp_supply *supply = build->supply;
     sp_instance *instance = &build->model->instance;
     sp_wide *releasable = SP_NEW(build->model->arena, sp_wide, supply->limits->count);
-    for (size_t o = 0; o < build->drafts.count; o++)
-        if (build->drafts.at[o].origin.role == SP_RELEASABLE)
-            sp_charges_add(releasable, build->drafts.at[o].charges, build->drafts.at[o].count);
+    for (size_t o = 0; o < build->offer_specs.count; o++)
+        if (build->offer_specs.at[o].origin.role == SP_RELEASABLE)
+            sp_charges_add(releasable, build->offer_specs.at[o].charges,
+                           build->offer_specs.at[o].count);
     for (size_t row = 0; row < supply->limits->count; row++) {
         sp_wide capacity = supply->limits->most[row] - supply->charged[row];
         /* A limit blocks launches, but takes no node from work that it could serve. */
@@ -211,7 +214,8 @@ void sp_model_drop_clones(sp_model *model) {
         instance->bin_count = instance->offers[--instance->offer_count].first_bin;
 }
 
-static void place_draft(builder *build, draft *offer, const sp_wide *releasable, int tier) {
+static void place_offer_spec(builder *build, offer_spec *offer, const sp_wide *releasable,
+                             int tier) {
     sp_model *model = build->model;
     sp_row own = {.capacity = offer->count};
     bool launch = offer->origin.role == SP_LAUNCHABLE;
@@ -241,24 +245,24 @@ static void place_draft(builder *build, draft *offer, const sp_wide *releasable,
     }
 }
 
-static void make_room_for_offers(builder *build) {
+static void reserve_offers(builder *build) {
     sp_model *model = build->model;
     sp_instance *instance = &model->instance;
     size_t clones = 0;
-    for (size_t o = 0; o < build->drafts.count; o++) {
-        instance->most_bins += build->drafts.at[o].bins.count;
-        clones += build->drafts.at[o].origin.cloneable;
+    for (size_t o = 0; o < build->offer_specs.count; o++) {
+        instance->most_bins += build->offer_specs.at[o].bins.count;
+        clones += build->offer_specs.at[o].origin.cloneable;
     }
     clones = clones && build->replica_gangs ? clones + 2 * build->replica_gangs : 0;
     instance->most_bins += 2 * clones;
-    instance->most_offers = build->drafts.count + clones;
+    instance->most_offers = build->offer_specs.count + clones;
     instance->most_rows = build->supply->limits->count + instance->most_offers;
     instance->bins = SP_NEW(model->arena, sp_bin, instance->most_bins);
     instance->offers = SP_NEW(model->arena, sp_offer, instance->most_offers);
     instance->rows = SP_NEW(model->arena, sp_row, instance->most_rows);
     model->origins = SP_NEW(model->arena, sp_origin, instance->most_offers);
     model->offer_numbers = SP_NEW(model->arena, size_t, instance->most_offers);
-    model->first_clone = build->drafts.count;
+    model->first_clone = build->offer_specs.count;
 }
 
 void sp_model_add_offers(sp_model *model) {
@@ -278,18 +282,18 @@ void sp_model_add_offers(sp_model *model) {
         if (supply->roles[r] != SP_ABSENT && supply->roles[r] != SP_COMING)
             add_replica(&build, r);
     }
-    measure_drafts(&build);
-    make_room_for_offers(&build);
+    measure_offer_specs(&build);
+    reserve_offers(&build);
     const sp_wide *releasable = add_limit_rows(&build);
     const size_t *order =
-        sp_sorted(model->arena, build.drafts.count, in_filling_order, build.drafts.at);
-    const draft *previous = NULL;
-    for (size_t k = 0, tier = 0; k < build.drafts.count; k++) {
-        draft *offer = &build.drafts.at[order[k]];
+        sp_sorted(model->arena, build.offer_specs.count, in_filling_order, build.offer_specs.at);
+    const offer_spec *previous = NULL;
+    for (size_t k = 0, tier = 0; k < build.offer_specs.count; k++) {
+        offer_spec *offer = &build.offer_specs.at[order[k]];
         if (offer->origin.role == SP_LAUNCHABLE) {
             tier += !previous || previous->priority != offer->priority;
             previous = offer;
         }
-        place_draft(&build, offer, releasable, (int)tier);
+        place_offer_spec(&build, offer, releasable, (int)tier);
     }
 }

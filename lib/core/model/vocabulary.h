@@ -8,7 +8,7 @@
 typedef struct sp_resource {
     const char *name;
     size_t askers;
-    size_t dense, sparse, pool; /* its index as each, or SP_NONE */
+    size_t dense, sparse, device_set; /* its index as each, or SP_NONE */
     bool device, shared;
 } sp_resource;
 
@@ -28,8 +28,8 @@ typedef struct sp_vocabulary {
     size_t *first_override; /* by node, plus 1 */
     SP_VECTOR(const sp_shape *) rules;
     SP_VECTOR(const sp_host *) kinds;
-    sp_names kind_prints, room_prints;
-    SP_VECTOR(const sp_room *) rooms;
+    sp_names kind_fingerprints, capacity_fingerprints;
+    SP_VECTOR(const sp_capacity *) capacities;
     sp_wide *amounts; /* scratch, by resource */
 } sp_vocabulary;
 
@@ -40,8 +40,8 @@ static inline int sp_term_order(const void *context, size_t a, size_t b) {
 
 void sp_model_add_items(sp_model *model, const bool *included);
 /* The same number for hosts that the items cannot tell apart. `node` is SP_NONE for a type. */
-size_t sp_model_room(sp_model *model, const sp_host *host, size_t node);
+size_t sp_model_capacity(sp_model *model, const sp_host *host, size_t node);
 void sp_model_add_offers(sp_model *model);
-void sp_model_add_reaches(sp_model *model);
+void sp_model_add_eligible(sp_model *model);
 
 #endif

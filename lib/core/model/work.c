@@ -5,33 +5,33 @@
 
 #include <string.h>
 
-static uint64_t entry_print(scaleplan_form form, const sp_entry *entry) {
-    uint64_t print = 0;
+static uint64_t entry_fingerprint(scaleplan_form form, const sp_entry *entry) {
+    uint64_t fingerprint = 0;
     if (form == SCALEPLAN_FORM_RECORDS) {
         for (const sp_value *value = entry->record->values; value; value = value->next)
-            print += sp_field_print(entry->record, value->field);
+            fingerprint += sp_field_fingerprint(entry->record, value->field);
     } else if (form == SCALEPLAN_FORM_AMOUNTS) {
         if (!entry->amount)
             return 0;
-        print = (uint64_t)entry->amount;
+        fingerprint = (uint64_t)entry->amount;
     } else {
-        print = sp_text_print(entry->text);
+        fingerprint = sp_text_fingerprint(entry->text);
     }
-    return sp_print(sp_text_print(entry->key), print);
+    return sp_fingerprint(sp_text_fingerprint(entry->key), fingerprint);
 }
 
-uint64_t sp_field_print(const scaleplan_record *record, scaleplan_field field) {
+uint64_t sp_field_fingerprint(const scaleplan_record *record, scaleplan_field field) {
     const sp_value *value = sp_record_value(record, field);
-    uint64_t print = 0;
+    uint64_t fingerprint = 0;
     if (!value)
         return 0;
     if (value->form == SCALEPLAN_FORM_TEXT)
-        print = sp_text_print(value->text);
+        fingerprint = sp_text_fingerprint(value->text);
     else if (!sp_form_is_list(value->form))
-        memcpy(&print, &value->number, sizeof print);
+        memcpy(&fingerprint, &value->number, sizeof fingerprint);
     for (size_t i = 0; sp_form_is_list(value->form) && i < value->list.count; i++)
-        print += entry_print(value->form, &value->list.at[i]);
-    return print ? sp_print(field, print) : 0;
+        fingerprint += entry_fingerprint(value->form, &value->list.at[i]);
+    return fingerprint ? sp_fingerprint(field, fingerprint) : 0;
 }
 
 static void add_member(sp_work *work, const scaleplan_record *record, size_t gang) {
@@ -45,19 +45,20 @@ static void add_member(sp_work *work, const scaleplan_record *record, size_t gan
         .max_per_node = sp_record_integer(record, SCALEPLAN_FIELD_MAX_PER_NODE),
         .gang = gang,
         .shape = SP_NONE,
-        .rule = sp_field_print(record, SCALEPLAN_FIELD_ACCELERATOR_TYPE) +
-                sp_field_print(record, SCALEPLAN_FIELD_SELECTOR) +
-                sp_field_print(record, SCALEPLAN_FIELD_TOLERATIONS),
+        .rule = sp_field_fingerprint(record, SCALEPLAN_FIELD_ACCELERATOR_TYPE) +
+                sp_field_fingerprint(record, SCALEPLAN_FIELD_SELECTOR) +
+                sp_field_fingerprint(record, SCALEPLAN_FIELD_TOLERATIONS),
     };
-    member->print = sp_print(member->rule + sp_field_print(record, SCALEPLAN_FIELD_RESOURCES),
-                             (uint64_t)member->max_per_node);
+    member->fingerprint =
+        sp_fingerprint(member->rule + sp_field_fingerprint(record, SCALEPLAN_FIELD_RESOURCES),
+                       (uint64_t)member->max_per_node);
 }
 
 static int compare_bundles(const void *context, size_t first, size_t second) {
     const sp_member *a = (const sp_member *)context + first;
     const sp_member *b = (const sp_member *)context + second;
-    if (a->print != b->print)
-        return SP_ORDER(a->print, b->print);
+    if (a->fingerprint != b->fingerprint)
+        return SP_ORDER(a->fingerprint, b->fingerprint);
     return a->count != b->count ? SP_ORDER(a->count, b->count) : strcmp(a->id, b->id);
 }
 
@@ -86,13 +87,14 @@ static void add_gang(sp_arena *arena, sp_work *work, const scaleplan_record *rec
         .member_count = bundles.count,
         .composite = SP_NONE,
     };
-    gang->print = sp_print(sp_text_print(within) + sp_field_print(record, SCALEPLAN_FIELD_PLACED),
-                           gang->strategy);
+    gang->fingerprint = sp_fingerprint(sp_text_fingerprint(within) +
+                                           sp_field_fingerprint(record, SCALEPLAN_FIELD_PLACED),
+                                       gang->strategy);
     for (size_t b = 0; b < bundles.count; b++) {
         add_member(work, bundles.at[b].record, work->gang_count);
         const sp_member *bundle = &work->members[work->member_count - 1];
         gang->copies += bundle->count;
-        gang->print += sp_print(bundle->print, (uint64_t)bundle->count);
+        gang->fingerprint += sp_fingerprint(bundle->fingerprint, (uint64_t)bundle->count);
     }
     sort_bundles(arena, &work->members[gang->first_member], bundles.count);
     work->gang_count++;
@@ -104,8 +106,9 @@ static int compare_gangs(const void *context, size_t a, size_t b) {
         return SP_ORDER(gangs[b].priority, gangs[a].priority);
     if (gangs[a].copies != gangs[b].copies)
         return SP_ORDER(gangs[a].copies, gangs[b].copies);
-    return gangs[a].print != gangs[b].print ? SP_ORDER(gangs[a].print, gangs[b].print)
-                                            : strcmp(gangs[a].id, gangs[b].id);
+    return gangs[a].fingerprint != gangs[b].fingerprint
+               ? SP_ORDER(gangs[a].fingerprint, gangs[b].fingerprint)
+               : strcmp(gangs[a].id, gangs[b].id);
 }
 
 /* Bundles of loose gangs are as good as demands once admitted, so they merge across gangs. */
@@ -130,7 +133,7 @@ static int compare_kinds(const sorting *by, const sp_member *a, const sp_member 
         return SP_ORDER(b->priority, a->priority);
     if (a->gang != b->gang && family_of(by, a) != family_of(by, b))
         return SP_ORDER(family_of(by, a), family_of(by, b));
-    return SP_ORDER(a->print, b->print);
+    return SP_ORDER(a->fingerprint, b->fingerprint);
 }
 
 static int compare_members(const void *context, size_t first, size_t second) {
@@ -153,8 +156,8 @@ static void add_composite(sp_work *work, size_t index, size_t *members) {
         return;
     gang->composite = work->shape_count++;
     sp_shape *shape = &work->shapes[gang->composite];
-    *shape =
-        (sp_shape){NULL, gang->member_count, 1, gang->priority, index, true, true, gang->print};
+    *shape = (sp_shape){NULL, gang->member_count, 1, gang->priority, index, true,
+                        true, gang->fingerprint};
     shape->members = members;
 }
 
@@ -181,7 +184,7 @@ static void make_shapes(sp_arena *arena, sp_work *work) {
                 .gang =
                     of_gang && binds_bundles(&work->gangs[member->gang]) ? member->gang : SP_NONE,
                 .of_gangs = of_gang,
-                .print = member->print,
+                .fingerprint = member->fingerprint,
             };
         member->shape = work->shape_count - 1;
         work->shapes[member->shape].member_count++;

@@ -9,9 +9,9 @@ typedef struct sp_member {
     const scaleplan_record *record;
     const char *id;
     int64_t count, priority, max_per_node;
-    size_t gang, shape; /* either may be SP_NONE */
-    uint64_t print;     /* of all that it asks, but not its id or count */
-    uint64_t rule;      /* a fingerprint of its accelerators, selector and tolerations */
+    size_t gang, shape;   /* either may be SP_NONE */
+    uint64_t fingerprint; /* of all that it asks, but not its id or count */
+    uint64_t rule;        /* a fingerprint of its accelerators, selector and tolerations */
 } sp_member;
 
 /* Members that are alike, or (as a composite) all the bundles of one gang on one node. */
@@ -21,7 +21,7 @@ typedef struct sp_shape {
     int64_t count, priority;
     size_t gang; /* the gang whose rules bind it, or SP_NONE */
     bool of_gangs, composite;
-    uint64_t print;
+    uint64_t fingerprint;
 } sp_shape;
 
 typedef struct sp_gang {
@@ -33,7 +33,7 @@ typedef struct sp_gang {
     int64_t priority, copies;
     size_t first_member, member_count;
     size_t composite; /* a shape, or SP_NONE */
-    uint64_t print;
+    uint64_t fingerprint;
 } sp_gang;
 
 typedef struct sp_work {
@@ -53,6 +53,6 @@ static inline size_t sp_shape_askers(const sp_shape *shape) {
 /* The demands and gangs, or the floors. */
 sp_work sp_work_read(sp_arena *arena, const scaleplan_problem *problem, bool floors);
 /* The same for fields that differ only in the order of their lists and maps. */
-uint64_t sp_field_print(const scaleplan_record *record, scaleplan_field field);
+uint64_t sp_field_fingerprint(const scaleplan_record *record, scaleplan_field field);
 
 #endif

@@ -1,8 +1,8 @@
 #include "pack/construct.h"
 
 #include "base/sort.h"
+#include "pack/eligible.h"
 #include "pack/greedy.h"
-#include "pack/reach.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,12 +28,12 @@ static bool charges_no_more(const sp_instance *instance, const sp_offer *offer,
 
 /* Offers with sparse resources, parts of devices or domains are not compared. */
 static bool is_plain(const sp_instance *instance, const sp_offer *offer) {
-    const sp_room *room = instance->bins[offer->first_bin].room;
-    for (size_t p = 0; p < instance->pool_count; p++)
-        if (room->pools[p].part_count)
+    const sp_capacity *capacity = instance->bins[offer->first_bin].capacity;
+    for (size_t p = 0; p < instance->device_set_count; p++)
+        if (capacity->device_sets[p].part_count)
             return false;
     return offer->weight > 0 && !offer->may_overdraw && sp_offer_is_single(instance, offer) &&
-           !room->term_count && !room->domains;
+           !capacity->term_count && !capacity->domains;
 }
 
 void sp_close_dominated(sp_packer *packer, int64_t copies) {
@@ -48,13 +48,13 @@ void sp_close_dominated(sp_packer *packer, int64_t copies) {
         sp_offer *offer = &instance->offers[order[k]];
         if (offer->closed || !is_plain(instance, offer))
             continue;
-        const sp_room *room = instance->bins[offer->first_bin].room;
+        const sp_capacity *capacity = instance->bins[offer->first_bin].capacity;
         for (size_t r = rivals.count; r-- && !offer->closed && rivals.count - r < MOST_RIVALS;) {
             const sp_offer *rival = rivals.at[r];
-            const sp_room *larger = instance->bins[rival->first_bin].room;
-            offer->closed = larger->kind == room->kind && rival->tier <= offer->tier &&
+            const sp_capacity *larger = instance->bins[rival->first_bin].capacity;
+            offer->closed = larger->kind == capacity->kind && rival->tier <= offer->tier &&
                             rival->cost <= offer->cost &&
-                            sp_dense_fits(instance, room->free, larger->free) &&
+                            sp_dense_fits(instance, capacity->free, larger->free) &&
                             charges_no_more(instance, rival, offer, copies);
         }
         if (!offer->closed)
@@ -66,14 +66,14 @@ void sp_close_dominated(sp_packer *packer, int64_t copies) {
 static void value_by_bin(sp_packer *packer, size_t index, double weight, const size_t *items,
                          size_t count) {
     const sp_instance *instance = packer->instance;
-    const sp_room *room = instance->bins[index].room;
+    const sp_capacity *capacity = instance->bins[index].capacity;
     double rate[SP_DENSE] = {0};
     for (size_t d = 0; d < instance->dense_count; d++)
-        rate[d] = weight / (double)SP_MAX(room->free[d], 1);
+        rate[d] = weight / (double)SP_MAX(capacity->free[d], 1);
     for (size_t k = 0; k < count; k++) {
         size_t i = items[k];
         const sp_item *item = &instance->items[i];
-        if (!sp_dense_fits(instance, item->need, room->free))
+        if (!sp_dense_fits(instance, item->need, capacity->free))
             continue;
         double value = 1e-9 * weight;
         for (size_t d = 0; d < instance->dense_count; d++)
@@ -81,7 +81,8 @@ static void value_by_bin(sp_packer *packer, size_t index, double weight, const s
         if (value >= packer->values[i] || !sp_bin_holds(packer, index, i))
             continue;
         for (size_t t = 0; t < item->term_count; t++) {
-            double offered = (double)sp_room_sparse(instance, room, item->terms[t].resource);
+            double offered =
+                (double)sp_capacity_sparse(instance, capacity, item->terms[t].resource);
             value = SP_MAX(value, weight * (double)item->terms[t].amount / offered);
         }
         packer->values[i] = SP_MIN(packer->values[i], value);
@@ -131,7 +132,7 @@ void sp_value_items(sp_packer *packer) {
     valuer sample = {.packer = packer};
     for (size_t o = 0; o < instance->offer_count; o++)
         sample.weighted_offers += instance->offers[o].weight > 0 && !instance->offers[o].closed;
-    sp_reach_visit(packer, NULL, instance->item_count, value_by_offer, &sample);
+    sp_eligible_visit(packer, NULL, instance->item_count, value_by_offer, &sample);
     value_the_rest(packer);
 }
 
@@ -143,15 +144,15 @@ static void correct_values(const sp_packing *packing, double *values) {
     sp_mark mark = sp_arena_mark(packer->scratch);
     double *factors = SP_NEW(packer->scratch, double, instance->item_count);
     for (size_t g = 0; g < packing->groups.count; g++) {
-        const sp_load *load = packing->groups.at[g].load;
-        const sp_offer *offer = &instance->offers[instance->bins[load->bin].offer];
+        const sp_pattern *pattern = packing->groups.at[g].pattern;
+        const sp_offer *offer = &instance->offers[instance->bins[pattern->bin].offer];
         double factor =
             sp_offer_size(offer) > 0 && sp_offer_is_single(instance, offer)
-                ? SP_MIN(sp_offer_size(offer) / sp_load_value(load, values), MOST_CORRECTION)
+                ? SP_MIN(sp_offer_size(offer) / sp_pattern_value(pattern, values), MOST_CORRECTION)
                 : 1;
-        for (size_t p = 0; p < load->portion_count; p++)
-            factors[load->portions[p].item] +=
-                factor * (double)load->portions[p].count * (double)packing->groups.at[g].count;
+        for (size_t p = 0; p < pattern->entry_count; p++)
+            factors[pattern->entries[p].item] +=
+                factor * (double)pattern->entries[p].count * (double)packing->groups.at[g].count;
     }
     for (size_t i = 0; i < instance->item_count; i++) {
         if (!packing->wanted[i])
@@ -193,7 +194,7 @@ void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, 
             style = (sp_style){.values = counting, .size_bias = 1e-6F, .thrifty = true};
         }
         sp_greedy(trial, style);
-        sp_shrink(trial, 0);
+        sp_downsize(trial, 0);
         sp_packing_keep_better(best, trial);
     }
     sp_arena_rewind(packer->scratch, mark);

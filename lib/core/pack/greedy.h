@@ -5,11 +5,11 @@
 
 typedef struct sp_style {
     const double *values; /* by item */
-    float size_bias;      /* see sp_shelf */
+    float size_bias;      /* see sp_candidates */
     double price_noise;   /* each offer's weight is off by up to this fraction */
     size_t most_tried;    /* nodes to try before buying, from a random one on; 0 for all */
     bool thrifty;         /* weigh offers by what they take of the rows, not by their price */
-    sp_reach only;        /* other offers are not tried; most_tried then counts each one's newest */
+    sp_eligible only;     /* other offers are not tried; most_tried then counts each one's newest */
 } sp_style;
 
 /* Places what is left: on nodes that have room, then on the offers of the best value for money.
@@ -17,6 +17,6 @@ typedef struct sp_style {
 void sp_greedy(sp_packing *packing, sp_style style);
 
 /* Moves the loads from `first_group` on to cheaper offers that hold them. */
-void sp_shrink(sp_packing *packing, size_t first_group);
+void sp_downsize(sp_packing *packing, size_t first_group);
 
 #endif

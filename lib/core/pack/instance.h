@@ -18,48 +18,48 @@ typedef struct sp_term {
 
 /* `copies` parts of one pool of devices, each on a single device. Whole devices have SP_UNIT. */
 typedef struct sp_share {
-    size_t pool;
+    size_t device_set;
     int64_t amount, copies;
     size_t owner; /* the model's, handed back with each seat */
 } sp_share;
 
 /* Some offers, in their order; NULL for all. */
-typedef struct sp_reach {
+typedef struct sp_eligible {
     const size_t *offers;
     size_t count;
-} sp_reach;
+} sp_eligible;
 
 typedef struct sp_item {
     int64_t need[SP_DENSE];
     const sp_term *terms;
     const sp_share *shares;
     size_t term_count, share_count;
-    size_t rule;    /* for sp_instance.admits */
-    sp_reach reach; /* it need not be tried on other offers */
+    size_t rule;          /* for sp_instance.admits */
+    sp_eligible eligible; /* it need not be tried on other offers */
     size_t domain_key;
-    uint64_t domain; /* 0 for anywhere */
-    bool rare;       /* it needs a sparse resource that rooms lack unless they list it */
-    bool tangled;    /* it has several shares in one pool */
-    bool optional;   /* placed after all that are not, and as often as possible */
+    uint64_t domain;  /* 0 for anywhere */
+    bool rare;        /* it needs a sparse resource that rooms lack unless they list it */
+    bool multi_share; /* it has several shares in one pool */
+    bool optional;    /* placed after all that are not, and as often as possible */
 } sp_item;
 
-typedef struct sp_pool {
+typedef struct sp_device_set {
     int64_t whole;
     const int64_t *parts; /* what is free on each other device */
     size_t part_count;
-} sp_pool;
+} sp_device_set;
 
-typedef struct sp_room {
+typedef struct sp_capacity {
     int64_t free[SP_DENSE];
     const sp_term *terms; /* by resource */
     size_t term_count;
-    const sp_pool *pools;
+    const sp_device_set *device_sets;
     const uint64_t *domains;
     size_t kind; /* for sp_instance.admits */
-} sp_room;
+} sp_capacity;
 
 typedef struct sp_bin {
-    const sp_room *room;
+    const sp_capacity *capacity;
     size_t offer;
     int64_t per_purchase;
     uint64_t domain;
@@ -95,7 +95,7 @@ typedef struct sp_instance {
     sp_row *rows;
     size_t item_count, bin_count, offer_count, row_count;
     size_t most_bins, most_offers, most_rows; /* room for those that are added while packing */
-    size_t dense_count, sparse_count, pool_count, kind_count, rule_count;
+    size_t dense_count, sparse_count, device_set_count, kind_count, rule_count;
     const int64_t *sparse_default; /* what a room has of a sparse resource that it does not list */
 
     bool (*admits)(const void *context, size_t kind, size_t rule);
@@ -107,15 +107,15 @@ typedef struct sp_instance {
 static inline bool sp_bin_admits(const sp_instance *instance, const sp_bin *bin,
                                  const sp_item *item) {
     if (item->domain) {
-        uint64_t domain = item->domain_key ? bin->room->domains[item->domain_key] : bin->domain;
+        uint64_t domain = item->domain_key ? bin->capacity->domains[item->domain_key] : bin->domain;
         if (item->domain == SP_ANY_DOMAIN ? !domain && item->domain_key : item->domain != domain)
             return false;
     }
     if (!instance->admitted)
-        return instance->admits(instance->admits_context, bin->room->kind, item->rule);
-    uint8_t *known = &instance->admitted[bin->room->kind * instance->rule_count + item->rule];
+        return instance->admits(instance->admits_context, bin->capacity->kind, item->rule);
+    uint8_t *known = &instance->admitted[bin->capacity->kind * instance->rule_count + item->rule];
     if (!*known)
-        *known = 1 + instance->admits(instance->admits_context, bin->room->kind, item->rule);
+        *known = 1 + instance->admits(instance->admits_context, bin->capacity->kind, item->rule);
     return *known == 2;
 }
 
@@ -127,18 +127,18 @@ static inline bool sp_dense_fits(const sp_instance *instance, const int64_t *nee
     return true;
 }
 
-static inline int64_t sp_room_sparse(const sp_instance *instance, const sp_room *room,
-                                     size_t resource) {
+static inline int64_t sp_capacity_sparse(const sp_instance *instance, const sp_capacity *capacity,
+                                         size_t resource) {
     size_t low = 0;
-    for (size_t high = room->term_count; low < high;) {
+    for (size_t high = capacity->term_count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (room->terms[middle].resource < resource)
+        if (capacity->terms[middle].resource < resource)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < room->term_count && room->terms[low].resource == resource
-               ? room->terms[low].amount
+    return low < capacity->term_count && capacity->terms[low].resource == resource
+               ? capacity->terms[low].amount
                : instance->sparse_default[resource];
 }
 

@@ -2,7 +2,7 @@
 #ifndef SCALEPLAN_PACK_PACKER_H
 #define SCALEPLAN_PACK_PACKER_H
 
-#include "pack/tray.h"
+#include "pack/open_bin.h"
 
 /* The hot loops also get an AVX2 build, which computes the same results. */
 #if defined(__has_feature)
@@ -18,12 +18,12 @@
 #endif
 
 /* The caller's callbacks, for one solve. */
-typedef struct sp_watch {
+typedef struct sp_callbacks {
     bool (*stop)(void *context);
     void (*progress)(void *context, double cost, double bound);
     void *stop_context, *progress_context;
     bool stopped;
-} sp_watch;
+} sp_callbacks;
 
 #define SP_SIZE_CLASSES 64
 
@@ -31,8 +31,8 @@ typedef struct sp_packer {
     sp_instance *instance;
     sp_arena *arena;   /* lasts as long as the packer */
     sp_arena *scratch; /* each user rewinds it */
-    sp_watch *watch;
-    sp_tray tray;
+    sp_callbacks *callbacks;
+    sp_open_bin open_bin;
     uint64_t ticks; /* work done, each about a nanosecond's */
     uint64_t next_poll;
     uint64_t random;
@@ -40,32 +40,32 @@ typedef struct sp_packer {
     double *values;        /* what each item is thought to cost, in the offers' weights */
     int64_t *tally;        /* by item; all zeros between uses */
     size_t *positions;     /* scratch, as long as the items */
-    void *spare_loads[SP_SIZE_CLASSES];
+    void *spare_patterns[SP_SIZE_CLASSES];
 } sp_packer;
 
 sp_packer *sp_packer_new(sp_arena *arena, sp_arena *scratch, sp_instance *instance,
-                         sp_watch *watch);
+                         sp_callbacks *callbacks);
 /* Whether the work has reached `deadline`, or the caller has asked to stop. */
 bool sp_packer_spent(sp_packer *packer, uint64_t deadline);
 /* A copy that lasts until it is dropped. */
-sp_load *sp_load_keep(sp_packer *packer, const sp_load *load);
-void sp_load_drop(sp_packer *packer, sp_load *load);
-double sp_load_value(const sp_load *load, const double *values);
+sp_pattern *sp_pattern_keep(sp_packer *packer, const sp_pattern *pattern);
+void sp_pattern_drop(sp_packer *packer, sp_pattern *pattern);
+double sp_pattern_value(const sp_pattern *pattern, const double *values);
 /* The same for loads that hold the same items in the same bin, whatever their order and seats. */
-uint64_t sp_load_print(const sp_load *load);
+uint64_t sp_pattern_fingerprint(const sp_pattern *pattern);
 bool sp_bin_holds_sparse(sp_packer *packer, size_t bin, size_t item);
 
 /* Whether one copy fits the empty bin, as far as can be told. */
 static inline bool sp_bin_holds(sp_packer *packer, size_t bin, size_t item) {
     const sp_instance *instance = packer->instance;
     const sp_item *shape = &instance->items[item];
-    return sp_dense_fits(instance, shape->need, instance->bins[bin].room->free) &&
+    return sp_dense_fits(instance, shape->need, instance->bins[bin].capacity->free) &&
            sp_bin_admits(instance, &instance->bins[bin], shape) &&
            (!(shape->term_count | shape->share_count) || sp_bin_holds_sparse(packer, bin, item));
 }
 
 static inline uint64_t sp_packer_work(const sp_packer *packer) {
-    return packer->ticks + packer->tray.ticks;
+    return packer->ticks + packer->open_bin.ticks;
 }
 
 static inline uint64_t sp_random(sp_packer *packer) {

@@ -21,13 +21,13 @@ sp_packing *sp_packing_new(sp_packer *packer) {
     return packing;
 }
 
-static size_t *newest_beside(const sp_packing *packing, const sp_load *load) {
-    return &packing->newest[packing->packer->instance->bins[load->bin].offer];
+static size_t *newest_beside(const sp_packing *packing, const sp_pattern *pattern) {
+    return &packing->newest[packing->packer->instance->bins[pattern->bin].offer];
 }
 
-static void append_group(sp_packing *packing, sp_load *load, int64_t count) {
-    size_t *newest = newest_beside(packing, load);
-    SP_PUSH(packing->packer->arena, packing->groups, (sp_group){load, count, *newest});
+static void append_group(sp_packing *packing, sp_pattern *pattern, int64_t count) {
+    size_t *newest = newest_beside(packing, pattern);
+    SP_PUSH(packing->packer->arena, packing->groups, (sp_group){pattern, count, *newest});
     *newest = packing->groups.count;
 }
 
@@ -35,13 +35,13 @@ void sp_packing_assign(sp_packing *target, const sp_packing *source) {
     sp_packer *packer = target->packer;
     const sp_instance *instance = packer->instance;
     for (size_t g = 0; g < target->groups.count; g++)
-        sp_load_drop(packer, target->groups.at[g].load);
+        sp_pattern_drop(packer, target->groups.at[g].pattern);
     memset(target->newest, 0, instance->most_offers * sizeof *target->newest);
     target->groups.count = target->empty_groups = target->log.count = 0;
     for (size_t g = 0; g < source->groups.count; g++) {
         sp_group group = source->groups.at[g];
         if (group.count)
-            append_group(target, sp_load_keep(packer, group.load), group.count);
+            append_group(target, sp_pattern_keep(packer, group.pattern), group.count);
     }
     target->score = source->score;
     target->open_count = source->open_count;
@@ -113,15 +113,15 @@ static void update_purchases(sp_packing *packing, size_t index) {
 
 static void resize_group(sp_packing *packing, size_t index, int64_t more) {
     sp_group *group = &packing->groups.at[index];
-    const sp_load *load = group->load;
+    const sp_pattern *pattern = group->pattern;
     packing->empty_groups -= !group->count;
     group->count += more;
     packing->empty_groups += !group->count;
-    for (size_t p = 0; p < load->portion_count; p++)
-        leave(packing, load->portions[p].item, -more * load->portions[p].count);
-    packing->occupied[load->bin] += more;
-    update_purchases(packing, packing->packer->instance->bins[load->bin].offer);
-    packing->packer->ticks += 30 + 5 * load->portion_count;
+    for (size_t p = 0; p < pattern->entry_count; p++)
+        leave(packing, pattern->entries[p].item, -more * pattern->entries[p].count);
+    packing->occupied[pattern->bin] += more;
+    update_purchases(packing, packing->packer->instance->bins[pattern->bin].offer);
+    packing->packer->ticks += 30 + 5 * pattern->entry_count;
 }
 
 void sp_packing_want(sp_packing *packing, size_t item, int64_t more) {
@@ -130,10 +130,10 @@ void sp_packing_want(sp_packing *packing, size_t item, int64_t more) {
     SP_PUSH(packing->packer->arena, packing->log, (sp_change){SP_WANTED, item, more});
 }
 
-void sp_packing_place(sp_packing *packing, const sp_load *load, int64_t count) {
+void sp_packing_place(sp_packing *packing, const sp_pattern *pattern, int64_t count) {
     sp_packer *packer = packing->packer;
     size_t group = packing->groups.count;
-    append_group(packing, sp_load_keep(packer, load), 0);
+    append_group(packing, sp_pattern_keep(packer, pattern), 0);
     packing->empty_groups++;
     resize_group(packing, group, count);
     SP_PUSH(packer->arena, packing->log, (sp_change){SP_PLACED, group, count});
@@ -161,8 +161,8 @@ void sp_packing_rollback(sp_packing *packing, size_t mark) {
         } else {
             resize_group(packing, change.subject, -change.count);
             sp_group last = packing->groups.at[--packing->groups.count];
-            *newest_beside(packing, last.load) = last.earlier;
-            sp_load_drop(packing->packer, last.load);
+            *newest_beside(packing, last.pattern) = last.earlier;
+            sp_pattern_drop(packing->packer, last.pattern);
             packing->empty_groups--;
         }
     }
@@ -174,14 +174,14 @@ void sp_packing_commit(sp_packing *packing) {
         return;
     size_t count = packing->groups.count;
     for (size_t g = 0; g < count; g++)
-        *newest_beside(packing, packing->groups.at[g].load) = 0;
+        *newest_beside(packing, packing->groups.at[g].pattern) = 0;
     packing->groups.count = 0;
     for (size_t g = 0; g < count; g++) {
         sp_group group = packing->groups.at[g];
         if (group.count)
-            append_group(packing, group.load, group.count);
+            append_group(packing, group.pattern, group.count);
         else
-            sp_load_drop(packing->packer, group.load);
+            sp_pattern_drop(packing->packer, group.pattern);
     }
     packing->empty_groups = 0;
 }
@@ -212,11 +212,11 @@ int64_t sp_packing_slots(const sp_packing *packing, size_t bin) {
     return (int64_t)SP_MIN(slots + sp_packing_spare(packing, bin), SP_ENDLESS);
 }
 
-int64_t sp_packing_repeats(const sp_packing *packing, const sp_load *load) {
-    int64_t repeats = load->portion_count ? SP_ENDLESS : 0;
-    for (size_t p = 0; p < load->portion_count; p++) {
-        int64_t left = packing->left[load->portions[p].item];
-        int64_t count = load->portions[p].count;
+int64_t sp_packing_repeats(const sp_packing *packing, const sp_pattern *pattern) {
+    int64_t repeats = pattern->entry_count ? SP_ENDLESS : 0;
+    for (size_t p = 0; p < pattern->entry_count; p++) {
+        int64_t left = packing->left[pattern->entries[p].item];
+        int64_t count = pattern->entries[p].count;
         if (left < count)
             return 0;
         repeats = SP_MIN(repeats, count == 1 ? left : left / count);

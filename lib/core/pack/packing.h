@@ -6,7 +6,7 @@
 
 /* `count` nodes, each with this load. A group may be empty until the next commit. */
 typedef struct sp_group {
-    sp_load *load;
+    sp_pattern *pattern;
     int64_t count;
     size_t earlier; /* the group before it on the same offer, plus 1 */
 } sp_group;
@@ -52,7 +52,7 @@ void sp_packing_recount(sp_packing *packing);
 /* Each of these can be rolled back. */
 void sp_packing_want(sp_packing *packing, size_t item, int64_t more);
 /* `count` must not exceed sp_packing_repeats and sp_packing_slots. */
-void sp_packing_place(sp_packing *packing, const sp_load *load, int64_t count);
+void sp_packing_place(sp_packing *packing, const sp_pattern *pattern, int64_t count);
 void sp_packing_take(sp_packing *packing, size_t group, int64_t count);
 void sp_packing_empty(sp_packing *packing);
 
@@ -70,7 +70,7 @@ int64_t sp_packing_spare(const sp_packing *packing, size_t bin);
 /* How many more nodes of the bin can be had, spare or bought. */
 int64_t sp_packing_slots(const sp_packing *packing, size_t bin);
 /* How many times what is left would fill the load. */
-int64_t sp_packing_repeats(const sp_packing *packing, const sp_load *load);
+int64_t sp_packing_repeats(const sp_packing *packing, const sp_pattern *pattern);
 /* Whether the row could run out before every wanted copy had a node of its own. */
 bool sp_packing_may_bind(const sp_packing *packing, sp_charge charge, int64_t copies);
 

@@ -88,7 +88,7 @@ static void write_nodes(sp_planner *planner, const sp_decision *decision, scalep
     keep.loaded = SP_NEW(planner->arena, bool, cluster->node_count);
     for (size_t b = 0; b < decision->outcome->demands.batches.count; b++)
         if (decision->outcome->demands.batches.at[b].type == SP_NONE)
-            keep.loaded[decision->outcome->demands.batches.at[b].spots->node] = true;
+            keep.loaded[decision->outcome->demands.batches.at[b].host_patterns->node] = true;
     double next_change_s = INFINITY;
     for (size_t n = 0; n < cluster->node_count; n++) {
         const sp_node *node = &cluster->nodes[n];

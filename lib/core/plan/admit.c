@@ -1,6 +1,6 @@
 /* What is served: everything if that can be done, else as much as can be at each priority. */
 #include "pack/greedy.h"
-#include "plan/sites.h"
+#include "plan/domains.h"
 
 /* A run of the items, and of the gangs in their order. */
 typedef struct level {
@@ -23,7 +23,7 @@ static void take_plain_gangs(sp_stage *stage, level part, bool admit) {
     for (size_t k = part.first_gang; k < part.end_gang; k++) {
         size_t index = stage->work->gang_order[k];
         const sp_gang *gang = &stage->work->gangs[index];
-        if (!sp_gang_waits(stage, index) || sp_gang_chooses_site(gang))
+        if (!sp_gang_waits(stage, index) || sp_gang_chooses_domain(gang))
             continue;
         if (admit)
             stage->admitted[index] = true;
@@ -39,13 +39,13 @@ static void start_over(sp_stage *stage) {
     sp_packing_commit(stage->packing);
     for (size_t g = 0; g < stage->work->gang_count; g++)
         stage->admitted[g] = false;
-    sp_sites_forget(stage);
+    sp_domains_forget(stage);
 }
 
 static void start_admitting(sp_stage *stage) {
     static const uint64_t ticks[] = {30000000, 200000000, 3000000000};
     stage->minimiser->last_tick = sp_packer_work(stage->packer) + ticks[stage->effort];
-    stage->era++;
+    stage->epoch++;
 }
 
 bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
@@ -54,7 +54,7 @@ bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
     start_admitting(stage);
     for (size_t k = 0; k < all.end_gang && placed; k++) {
         size_t gang = stage->work->gang_order[k];
-        if (sp_gang_waits(stage, gang) && sp_gang_chooses_site(&stage->work->gangs[gang]))
+        if (sp_gang_waits(stage, gang) && sp_gang_chooses_domain(&stage->work->gangs[gang]))
             placed = sp_gang_admit(stage, gang, true) || !stage->possible[gang];
     }
     stage->minimiser->last_tick = UINT64_MAX;
@@ -79,7 +79,7 @@ static void place_greedily(sp_stage *stage) {
 static void admit_plain_gangs(sp_stage *stage, level part, bool repack) {
     if (part.end_gang - part.first_gang == 1) {
         size_t gang = stage->work->gang_order[part.first_gang];
-        if (sp_gang_waits(stage, gang) && !sp_gang_chooses_site(&stage->work->gangs[gang]))
+        if (sp_gang_waits(stage, gang) && !sp_gang_chooses_domain(&stage->work->gangs[gang]))
             sp_gang_admit(stage, gang, repack);
         return;
     }
@@ -109,7 +109,7 @@ static void admit_demands(sp_stage *stage, level part, bool repack) {
     if (packing->open_count && repack &&
         !sp_packer_spent(stage->packer, stage->minimiser->last_tick)) {
         sp_minimise(stage->minimiser, packing, stage->effort, false);
-        stage->era++;
+        stage->epoch++;
         place_greedily(stage);
     }
     while (packing->open_count)
@@ -131,7 +131,7 @@ void sp_admit_by_priority(sp_stage *stage, bool repack) {
                work->gangs[work->gang_order[part.end_gang]].priority >= priority;
              part.end_gang++) {
             size_t gang = work->gang_order[part.end_gang];
-            if (sp_gang_waits(stage, gang) && sp_gang_chooses_site(&work->gangs[gang]))
+            if (sp_gang_waits(stage, gang) && sp_gang_chooses_domain(&work->gangs[gang]))
                 sp_gang_admit(stage, gang, repack);
         }
         admit_plain_gangs(stage, part, repack);

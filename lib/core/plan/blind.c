@@ -41,9 +41,10 @@ static part read_launch(const sp_planner *planner, const sp_batch *batch, burst 
     const sp_type *type = &planner->cluster->types[batch->type];
     part read = {type->hosts, (double)type->price * (double)type->hosts, 0};
     bool of_gangs = false;
-    for (const sp_spot *spot = batch->spots; spot < batch->spots + batch->spot_count; spot++)
-        for (size_t i = 0; i < spot->portion_count; i++) {
-            size_t index = spot->portions[i].item;
+    for (const sp_host_pattern *host_pattern = batch->host_patterns;
+         host_pattern < batch->host_patterns + batch->host_pattern_count; host_pattern++)
+        for (size_t i = 0; i < host_pattern->entry_count; i++) {
+            size_t index = host_pattern->entries[i].item;
             const sp_shape *shape = &planner->demands.shapes[index];
             all->first_shape = all->first_shape == SP_NONE ? index : all->first_shape;
             all->mixed |= index != all->first_shape;
@@ -58,9 +59,9 @@ static part read_launch(const sp_planner *planner, const sp_batch *batch, burst 
 
 /* A pending node that is unlike a new one is still part of an earlier wave. */
 static part read_existing(const sp_planner *planner, const sp_batch *batch, burst *all) {
-    const sp_node *node = &planner->cluster->nodes[batch->spots->node];
+    const sp_node *node = &planner->cluster->nodes[batch->host_patterns->node];
     bool pending = node->state == SCALEPLAN_STATE_PENDING;
-    all->mixed |= pending && batch->spots->portion_count > 1;
+    all->mixed |= pending && batch->host_patterns->entry_count > 1;
     return (part){pending, pending ? (double)node->price : 0, -1};
 }
 

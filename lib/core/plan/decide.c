@@ -76,9 +76,9 @@ static void launch_mins(decider *work, const int64_t *counts) {
         sp_wide possible = SP_MIN(lacking, work->supply.available[t]);
         sp_charges charges = planner->limits.of_types[t];
         for (size_t c = 0; c < charges.count; c++) {
-            sp_wide room =
+            sp_wide headroom =
                 planner->limits.most[charges.at[c].row] - work->supply.charged[charges.at[c].row];
-            possible = SP_MIN(possible, SP_MAX(room, 0) / charges.at[c].amount);
+            possible = SP_MIN(possible, SP_MAX(headroom, 0) / charges.at[c].amount);
         }
         launch(work, t, (int64_t)possible);
         work->outcome->missing[0] += lacking - (int64_t)possible;
@@ -124,7 +124,7 @@ static void take_up(decider *work, const sp_serving *serving, uint8_t why) {
             used[batch->type] += batch->replicas;
             continue;
         }
-        size_t r = cluster->nodes[batch->spots->node].replica;
+        size_t r = cluster->nodes[batch->host_patterns->node].replica;
         if (work->supply.roles[r] == SP_RELEASABLE)
             sp_charges_add(work->supply.charged, work->planner->limits.of_replicas[r], 1);
         work->supply.roles[r] = SP_STAYING;

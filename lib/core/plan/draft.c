@@ -35,11 +35,11 @@ static sp_wide lower_bound(sp_planner *planner, const sp_decision *decision,
     return SP_MIN(bound, cost);
 }
 
-void sp_plan_draft(sp_workshop *workshop, const sp_cluster *cluster, scaleplan_effort effort,
+void sp_plan_draft(sp_workspace *workspace, const sp_cluster *cluster, scaleplan_effort effort,
                    scaleplan_plan *plan) {
-    sp_planner *planner = sp_planner_new(workshop->arena, cluster, &workshop->watch);
-    planner->model_arena = workshop->model_arena;
-    planner->scratch = workshop->scratch;
+    sp_planner *planner = sp_planner_new(workspace->arena, cluster, &workspace->callbacks);
+    planner->model_arena = workspace->model_arena;
+    planner->scratch = workspace->scratch;
     sp_decision decision = {0};
     sp_remove_unwanted(planner, &decision);
     sp_settle(planner, &decision, effort);

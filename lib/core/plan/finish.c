@@ -71,17 +71,18 @@ static void write_totals(sp_arena *arena, const sp_cluster *cluster, scaleplan_r
 
 /* Messages are left out: their figures move with every task that starts or ends. */
 static void write_digest(sp_arena *arena, scaleplan_record *plan) {
-    uint64_t print = sp_field_print(plan, SCALEPLAN_FIELD_LAUNCH) +
-                     sp_field_print(plan, SCALEPLAN_FIELD_CANCEL) +
-                     sp_field_print(plan, SCALEPLAN_FIELD_TERMINATE) +
-                     sp_field_print(plan, SCALEPLAN_FIELD_DRAIN);
+    uint64_t fingerprint = sp_field_fingerprint(plan, SCALEPLAN_FIELD_LAUNCH) +
+                           sp_field_fingerprint(plan, SCALEPLAN_FIELD_CANCEL) +
+                           sp_field_fingerprint(plan, SCALEPLAN_FIELD_TERMINATE) +
+                           sp_field_fingerprint(plan, SCALEPLAN_FIELD_DRAIN);
     sp_list unmet = sp_record_list(plan, SCALEPLAN_FIELD_UNMET);
     for (size_t i = 0; i < unmet.count; i++)
-        print += sp_scramble(sp_field_print(unmet.at[i].record, SCALEPLAN_FIELD_ID) +
-                             sp_field_print(unmet.at[i].record, SCALEPLAN_FIELD_COUNT) +
-                             sp_field_print(unmet.at[i].record, SCALEPLAN_FIELD_REASON));
+        fingerprint +=
+            sp_scramble(sp_field_fingerprint(unmet.at[i].record, SCALEPLAN_FIELD_ID) +
+                        sp_field_fingerprint(unmet.at[i].record, SCALEPLAN_FIELD_COUNT) +
+                        sp_field_fingerprint(unmet.at[i].record, SCALEPLAN_FIELD_REASON));
     sp_phrase digest = {.arena = arena};
-    sp_phrase_add(&digest, "%016llx", (unsigned long long)print);
+    sp_phrase_add(&digest, "%016llx", (unsigned long long)fingerprint);
     scaleplan_record_set_text(plan, SCALEPLAN_FIELD_DIGEST, digest.text);
 }
 

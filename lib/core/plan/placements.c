@@ -5,7 +5,7 @@
 /* A member's copies on the node being written, and how many of them still lack a seat. */
 typedef struct holding {
     size_t member;
-    int64_t count, unseated;
+    int64_t count, unassigned;
 } holding;
 
 typedef struct dealer {
@@ -50,14 +50,14 @@ static void hold(dealer *deal, size_t member, int64_t count, int64_t nodes) {
     SP_PUSH(deal->planner->arena, deal->holdings, (holding){member, count, 0});
 }
 
-static void hand_out(dealer *deal, const sp_spot *spot, int64_t nodes) {
+static void hand_out(dealer *deal, const sp_host_pattern *host_pattern, int64_t nodes) {
     deal->holdings.count = 0;
-    for (size_t p = 0; p < spot->portion_count; p++) {
-        size_t index = spot->portions[p].item;
+    for (size_t p = 0; p < host_pattern->entry_count; p++) {
+        size_t index = host_pattern->entries[p].item;
         const sp_shape *shape = &deal->asked->shapes[index];
         deal->first_holding[index] = deal->holdings.count;
         size_t member = 0;
-        for (int64_t rest = spot->portions[p].count;
+        for (int64_t rest = host_pattern->entries[p].count;
              rest && (member = current_member(deal, index)) != SP_NONE;) {
             int64_t count =
                 shape->composite ? deal->quota[member] : SP_MIN(rest, deal->quota[member]);
@@ -68,50 +68,54 @@ static void hand_out(dealer *deal, const sp_spot *spot, int64_t nodes) {
 }
 
 static scaleplan_record *device_in(scaleplan_record *placement, size_t first,
-                                   const sp_sitting *seat) {
+                                   const sp_device_use *assignment) {
     sp_list devices = sp_record_list(placement, SCALEPLAN_FIELD_DEVICES);
     for (size_t d = devices.count; d-- > first;)
-        if (sp_record_integer(devices.at[d].record, SCALEPLAN_FIELD_INDEX) == (int64_t)seat->device)
+        if (sp_record_integer(devices.at[d].record, SCALEPLAN_FIELD_INDEX) ==
+            (int64_t)assignment->device)
             return devices.at[d].record;
     scaleplan_record *device = scaleplan_record_add(placement, SCALEPLAN_FIELD_DEVICES);
-    scaleplan_record_set_text(device, SCALEPLAN_FIELD_RESOURCE, seat->resource);
-    scaleplan_record_set_number(device, SCALEPLAN_FIELD_INDEX, (double)seat->device);
+    scaleplan_record_set_text(device, SCALEPLAN_FIELD_RESOURCE, assignment->resource);
+    scaleplan_record_set_number(device, SCALEPLAN_FIELD_INDEX, (double)assignment->device);
     return device;
 }
 
-static void write_sitting(dealer *deal, scaleplan_record *placement, size_t first_device,
-                          sp_sitting seat) {
-    bool composite = deal->asked->shapes[seat.shape].composite;
-    for (size_t h = deal->first_holding[seat.shape]; h < deal->holdings.count && seat.count; h++) {
+static void write_device_use(dealer *deal, scaleplan_record *placement, size_t first_device,
+                             sp_device_use assignment) {
+    bool composite = deal->asked->shapes[assignment.shape].composite;
+    for (size_t h = deal->first_holding[assignment.shape];
+         h < deal->holdings.count && assignment.count; h++) {
         holding *held = &deal->holdings.at[h];
         const sp_member *member = &deal->asked->members[held->member];
-        if (!held->unseated ||
-            (composite ? held->member != seat.member : member->shape != seat.shape))
+        if (!held->unassigned ||
+            (composite ? held->member != assignment.member : member->shape != assignment.shape))
             continue;
-        int64_t count = SP_MIN(seat.count, held->unseated);
-        scaleplan_record *device = device_in(placement, first_device, &seat);
+        int64_t count = SP_MIN(assignment.count, held->unassigned);
+        scaleplan_record *device = device_in(placement, first_device, &assignment);
         double before =
             sp_amount_to_number(sp_record_amount(device, SCALEPLAN_FIELD_DEMANDS, member->id));
         scaleplan_record_set_amount(device, SCALEPLAN_FIELD_DEMANDS, member->id,
                                     before + (double)count);
-        held->unseated -= count;
-        seat.count -= count;
+        held->unassigned -= count;
+        assignment.count -= count;
     }
 }
 
-static void write_load(dealer *deal, scaleplan_record *placement, const sp_spot *spot) {
+static void write_pattern(dealer *deal, scaleplan_record *placement,
+                          const sp_host_pattern *host_pattern) {
     for (size_t h = 0; h < deal->holdings.count; h++)
         scaleplan_record_set_amount(placement, SCALEPLAN_FIELD_DEMANDS,
                                     deal->asked->members[deal->holdings.at[h].member].id,
                                     (double)deal->holdings.at[h].count);
     size_t first_device = 0;
-    for (size_t s = 0; s < spot->sitting_count; s++) {
-        if (!s || spot->sittings[s].resource != spot->sittings[s - 1].resource) {
+    for (size_t s = 0; s < host_pattern->device_use_count; s++) {
+        if (!s ||
+            host_pattern->device_uses[s].resource != host_pattern->device_uses[s - 1].resource) {
             first_device = sp_record_list(placement, SCALEPLAN_FIELD_DEVICES).count;
             for (size_t h = 0; h < deal->holdings.count; h++)
-                deal->holdings.at[h].unseated = deal->holdings.at[h].count;
+                deal->holdings.at[h].unassigned = deal->holdings.at[h].count;
         }
-        write_sitting(deal, placement, first_device, spot->sittings[s]);
+        write_device_use(deal, placement, first_device, host_pattern->device_uses[s]);
     }
 }
 
@@ -120,22 +124,24 @@ static scaleplan_record *add_placement(dealer *deal) {
                                                                 : SCALEPLAN_FIELD_PLACEMENTS);
 }
 
-static void write_on_node(dealer *deal, const sp_spot *spot, size_t node) {
-    hand_out(deal, spot, 1);
+static void write_on_node(dealer *deal, const sp_host_pattern *host_pattern, size_t node) {
+    hand_out(deal, host_pattern, 1);
     if (!deal->holdings.count)
         return;
     scaleplan_record *placement = add_placement(deal);
     scaleplan_record_set_text(placement, SCALEPLAN_FIELD_NODE,
                               deal->planner->cluster->nodes[node].id);
-    write_load(deal, placement, spot);
+    write_pattern(deal, placement, host_pattern);
 }
 
-static void write_on_new_nodes(dealer *deal, const sp_spot *spot, const target *where) {
-    for (int64_t rest = spot->count * where->replicas, nodes = 0; rest; rest -= nodes) {
+static void write_on_new_nodes(dealer *deal, const sp_host_pattern *host_pattern,
+                               const target *where) {
+    for (int64_t rest = host_pattern->count * where->replicas, nodes = 0; rest; rest -= nodes) {
         nodes = rest;
-        for (size_t p = 0; p < spot->portion_count; p++)
-            nodes = run_length(deal, spot->portions[p].item, spot->portions[p].count, nodes);
-        hand_out(deal, spot, nodes);
+        for (size_t p = 0; p < host_pattern->entry_count; p++)
+            nodes = run_length(deal, host_pattern->entries[p].item, host_pattern->entries[p].count,
+                               nodes);
+        hand_out(deal, host_pattern, nodes);
         if (!deal->holdings.count)
             continue;
         scaleplan_record *placement = add_placement(deal);
@@ -148,34 +154,34 @@ static void write_on_new_nodes(dealer *deal, const sp_spot *spot, const target *
         if (where->type->hosts > 1 && where->replicas > 1)
             scaleplan_record_set_number(placement, SCALEPLAN_FIELD_REPLICAS,
                                         (double)where->replicas);
-        if (spot->first_host)
+        if (host_pattern->first_host)
             scaleplan_record_set_flag(placement, SCALEPLAN_FIELD_FIRST_HOST, true);
-        write_load(deal, placement, spot);
+        write_pattern(deal, placement, host_pattern);
     }
 }
 
 /* A like-new replica's first host is the first of its nodes. */
 static void write_on_pending(dealer *deal, const sp_batch *batch, const sp_replica *replica) {
     int64_t hosts = 0;
-    for (size_t s = 0; s < batch->spot_count; s++)
-        hosts += batch->spots[s].count;
-    size_t next = !batch->spots->first_host && hosts < (int64_t)replica->node_count;
-    for (size_t s = 0; s < batch->spot_count; s++)
-        for (int64_t h = 0; h < batch->spots[s].count; h++)
-            write_on_node(deal, &batch->spots[s], replica->nodes[next++]);
+    for (size_t s = 0; s < batch->host_pattern_count; s++)
+        hosts += batch->host_patterns[s].count;
+    size_t next = !batch->host_patterns->first_host && hosts < (int64_t)replica->node_count;
+    for (size_t s = 0; s < batch->host_pattern_count; s++)
+        for (int64_t h = 0; h < batch->host_patterns[s].count; h++)
+            write_on_node(deal, &batch->host_patterns[s], replica->nodes[next++]);
 }
 
 /* How many of the batch's replicas in a row get the same members on the same hosts. */
 static int64_t like_replicas(dealer *deal, const sp_batch *batch, int64_t most) {
     size_t *copies = deal->first_holding;
-    for (size_t s = 0; s < batch->spot_count; s++)
-        for (size_t p = 0; p < batch->spots[s].portion_count; p++)
-            copies[batch->spots[s].portions[p].item] = 0;
-    for (size_t s = 0; s < batch->spot_count; s++) {
-        for (size_t p = 0; p < batch->spots[s].portion_count; p++) {
-            sp_portion portion = batch->spots[s].portions[p];
-            copies[portion.item] += (size_t)(portion.count * batch->spots[s].count);
-            most = run_length(deal, portion.item, (int64_t)copies[portion.item], most);
+    for (size_t s = 0; s < batch->host_pattern_count; s++)
+        for (size_t p = 0; p < batch->host_patterns[s].entry_count; p++)
+            copies[batch->host_patterns[s].entries[p].item] = 0;
+    for (size_t s = 0; s < batch->host_pattern_count; s++) {
+        for (size_t p = 0; p < batch->host_patterns[s].entry_count; p++) {
+            sp_pattern_entry entry = batch->host_patterns[s].entries[p];
+            copies[entry.item] += (size_t)(entry.count * batch->host_patterns[s].count);
+            most = run_length(deal, entry.item, (int64_t)copies[entry.item], most);
         }
     }
     return most;
@@ -200,8 +206,8 @@ static void write_batch(dealer *deal, const sp_batch *batch) {
             where.group = sp_number((double)deal->groups++);
         }
         deal->unlisted[t] -= where.ordered ? where.replicas : 0;
-        for (size_t s = 0; s < batch->spot_count; s++)
-            write_on_new_nodes(deal, &batch->spots[s], &where);
+        for (size_t s = 0; s < batch->host_pattern_count; s++)
+            write_on_new_nodes(deal, &batch->host_patterns[s], &where);
     }
 }
 
@@ -229,7 +235,7 @@ void sp_write_placements(sp_planner *planner, const sp_decision *decision, const
     for (size_t b = 0; b < serving->batches.count; b++) {
         const sp_batch *batch = &serving->batches.at[b];
         if (batch->type == SP_NONE)
-            write_on_node(&deal, batch->spots, batch->spots->node);
+            write_on_node(&deal, batch->host_patterns, batch->host_patterns->node);
         else
             write_batch(&deal, batch);
     }

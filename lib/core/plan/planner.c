@@ -80,12 +80,12 @@ static int by_idleness(const void *context, size_t a, size_t b) {
                           cluster->nodes[cluster->replicas[b].nodes[0]].id);
 }
 
-sp_planner *sp_planner_new(sp_arena *arena, const sp_cluster *cluster, sp_watch *watch) {
+sp_planner *sp_planner_new(sp_arena *arena, const sp_cluster *cluster, sp_callbacks *callbacks) {
     sp_planner *planner = SP_NEW(arena, sp_planner, 1);
     *planner = (sp_planner){
         .arena = arena,
         .cluster = cluster,
-        .watch = watch,
+        .callbacks = callbacks,
         .max_terminate = sp_record_integer(cluster->policy, SCALEPLAN_FIELD_MAX_TERMINATE),
     };
     planner->floors = sp_work_read(arena, cluster->problem, true);

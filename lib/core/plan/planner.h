@@ -25,29 +25,29 @@ typedef struct sp_situation {
 } sp_situation;
 
 /* Copies of a shape's share on one device. In a composite, `member` says whose. */
-typedef struct sp_sitting {
+typedef struct sp_device_use {
     size_t shape, member;
     const char *resource;
     size_t device;
     int64_t count;
-} sp_sitting;
+} sp_device_use;
 
 /* The load of an existing node, or of `count` hosts in each replica of a batch. */
-typedef struct sp_spot {
+typedef struct sp_host_pattern {
     size_t node; /* or SP_NONE */
     bool first_host;
     int64_t count;
-    sp_portion *portions; /* their items are shapes */
-    sp_sitting *sittings;
-    size_t portion_count, sitting_count;
-} sp_spot;
+    sp_pattern_entry *entries; /* their items are shapes */
+    sp_device_use *device_uses;
+    size_t entry_count, device_use_count;
+} sp_host_pattern;
 
 /* Like replicas that are coming or to be launched; or, with no type, existing nodes. */
 typedef struct sp_batch {
     size_t type;
     int64_t replicas, priority;
-    sp_spot *spots;
-    size_t spot_count;
+    sp_host_pattern *host_patterns;
+    size_t host_pattern_count;
 } sp_batch;
 
 /* How the floors, or the demands and gangs, are served. */
@@ -82,7 +82,7 @@ typedef struct sp_answer {
 typedef struct sp_planner {
     sp_arena *arena, *model_arena, *scratch;
     const sp_cluster *cluster;
-    sp_watch *watch;
+    sp_callbacks *callbacks;
     sp_limits limits;
     sp_work floors, demands;
     size_t level_count; /* the length of an outcome's `missing` */
@@ -103,7 +103,7 @@ typedef struct sp_decision {
 } sp_decision;
 
 /* planner.c */
-sp_planner *sp_planner_new(sp_arena *arena, const sp_cluster *cluster, sp_watch *watch);
+sp_planner *sp_planner_new(sp_arena *arena, const sp_cluster *cluster, sp_callbacks *callbacks);
 sp_situation sp_situation_now(sp_planner *planner);
 sp_situation sp_situation_copy(sp_planner *planner, sp_situation situation);
 void sp_situation_remove(const sp_planner *planner, sp_situation *situation, size_t replica);

@@ -18,31 +18,31 @@ typedef struct reader {
 
 typedef struct ordering {
     const sp_group *groups;
-    const uint64_t *prints;
+    const uint64_t *fingerprints;
 } ordering;
 
-static int by_bin_and_load(const void *context, size_t a, size_t b) {
+static int by_bin_and_pattern(const void *context, size_t a, size_t b) {
     const ordering *by = context;
-    int order = SP_ORDER(by->groups[a].load->bin, by->groups[b].load->bin);
-    return order ? order : SP_ORDER(by->prints[a], by->prints[b]);
+    int order = SP_ORDER(by->groups[a].pattern->bin, by->groups[b].pattern->bin);
+    return order ? order : SP_ORDER(by->fingerprints[a], by->fingerprints[b]);
 }
 
 static void make_queues(reader *read) {
     const sp_packing *packing = read->stage->packing;
     size_t count = packing->groups.count;
-    uint64_t *prints = SP_NEW(read->scratch, uint64_t, count);
+    uint64_t *fingerprints = SP_NEW(read->scratch, uint64_t, count);
     for (size_t g = 0; g < count; g++)
-        prints[g] = sp_load_print(packing->groups.at[g].load);
-    ordering by = {packing->groups.at, prints};
-    const size_t *order = sp_sorted(read->scratch, count, by_bin_and_load, &by);
+        fingerprints[g] = sp_pattern_fingerprint(packing->groups.at[g].pattern);
+    ordering by = {packing->groups.at, fingerprints};
+    const size_t *order = sp_sorted(read->scratch, count, by_bin_and_pattern, &by);
     sp_group *merged = SP_NEW(read->scratch, sp_group, count);
     read->queues = SP_NEW(read->scratch, queue, read->model->instance.bin_count);
     for (size_t k = 0, last = SP_NONE; k < count; k++) {
         sp_group group = packing->groups.at[order[k]];
-        queue *line = &read->queues[group.load->bin];
+        queue *line = &read->queues[group.pattern->bin];
         if (!group.count)
             continue;
-        if (last != SP_NONE && !by_bin_and_load(&by, last, order[k])) {
+        if (last != SP_NONE && !by_bin_and_pattern(&by, last, order[k])) {
             merged[-1].count += group.count;
             continue;
         }
@@ -54,34 +54,39 @@ static void make_queues(reader *read) {
     }
 }
 
-static void read_sittings(const reader *read, sp_spot *spot, const sp_load *load,
-                          const sp_host *host) {
+static void read_device_uses(const reader *read, sp_host_pattern *host_pattern,
+                             const sp_pattern *pattern, const sp_host *host) {
     const sp_model *model = read->model;
-    spot->sittings = SP_NEW(read->arena, sp_sitting, load->seat_count);
+    host_pattern->device_uses = SP_NEW(read->arena, sp_device_use, pattern->assignment_count);
     sp_mark mark = sp_arena_mark(read->scratch);
-    for (size_t pool = 0; load->seat_count && pool < model->instance.pool_count; pool++) {
-        sp_device_list devices =
-            sp_devices_of(read->scratch, host, model->pool_names[pool], model->work->floors);
-        for (size_t s = 0; s < load->seat_count; s++) {
-            sp_seat seat = sp_load_seats(load)[s];
-            const sp_share *share = &model->instance.items[seat.item].shares[seat.share];
-            if (share->pool == pool)
-                spot->sittings[spot->sitting_count++] =
-                    (sp_sitting){model->shape_of[seat.item], share->owner, model->pool_names[pool],
-                                 devices.order[seat.device], seat.count};
+    for (size_t device_set = 0;
+         pattern->assignment_count && device_set < model->instance.device_set_count; device_set++) {
+        sp_device_list devices = sp_devices_of(
+            read->scratch, host, model->device_set_names[device_set], model->work->floors);
+        for (size_t s = 0; s < pattern->assignment_count; s++) {
+            sp_device_assignment assignment = sp_pattern_assignments(pattern)[s];
+            const sp_share *share =
+                &model->instance.items[assignment.item].shares[assignment.share];
+            if (share->device_set == device_set)
+                host_pattern->device_uses[host_pattern->device_use_count++] =
+                    (sp_device_use){model->shape_of[assignment.item], share->owner,
+                                    model->device_set_names[device_set],
+                                    devices.order[assignment.device], assignment.count};
         }
     }
     sp_arena_rewind(read->scratch, mark);
 }
 
-static sp_spot spot_of(const reader *read, const sp_load *load, const sp_host *host, size_t node,
-                       int64_t count) {
-    sp_spot spot = {.node = node, .count = count, .portion_count = load->portion_count};
-    spot.portions = SP_COPY(read->arena, sp_portion, load->portions, load->portion_count);
-    for (size_t p = 0; p < load->portion_count; p++)
-        spot.portions[p].item = read->model->shape_of[load->portions[p].item];
-    read_sittings(read, &spot, load, host);
-    return spot;
+static sp_host_pattern host_pattern_of(const reader *read, const sp_pattern *pattern,
+                                       const sp_host *host, size_t node, int64_t count) {
+    sp_host_pattern host_pattern = {
+        .node = node, .count = count, .entry_count = pattern->entry_count};
+    host_pattern.entries =
+        SP_COPY(read->arena, sp_pattern_entry, pattern->entries, pattern->entry_count);
+    for (size_t p = 0; p < pattern->entry_count; p++)
+        host_pattern.entries[p].item = read->model->shape_of[pattern->entries[p].item];
+    read_device_uses(read, &host_pattern, pattern, host);
+    return host_pattern;
 }
 
 static void take_from(queue *line, int64_t count) {
@@ -99,9 +104,11 @@ static void read_existing(reader *read, size_t index) {
                 if (line->next == line->end)
                     continue;
                 const sp_host *host = &read->model->supply->cluster->nodes[*nodes].host;
-                sp_spot spot = spot_of(read, line->next->load, host, *nodes, 1);
+                sp_host_pattern host_pattern =
+                    host_pattern_of(read, line->next->pattern, host, *nodes, 1);
                 SP_PUSH(read->arena, read->serving->batches,
-                        (sp_batch){SP_NONE, 1, 0, SP_COPY(read->arena, sp_spot, &spot, 1), 1});
+                        (sp_batch){SP_NONE, 1, 0,
+                                   SP_COPY(read->arena, sp_host_pattern, &host_pattern, 1), 1});
                 take_from(line, 1);
             }
         }
@@ -124,26 +131,27 @@ static void read_fresh(reader *read, size_t index) {
     size_t t = read->model->origins[index].type;
     const sp_type *type = &read->model->supply->cluster->types[t];
     for (int64_t replicas = 0; (replicas = like_replicas(read, offer)) != SP_ENDLESS;) {
-        SP_VECTOR(sp_spot) spots = {0};
+        SP_VECTOR(sp_host_pattern) host_patterns = {0};
         int64_t priority = INT64_MIN;
         for (size_t b = 0; b < offer->bin_count; b++) {
             queue *line = &read->queues[offer->first_bin + b];
             int64_t hosts = read->model->instance.bins[offer->first_bin + b].per_purchase;
             while (hosts && line->next != line->end) {
                 int64_t count = SP_MIN(hosts, line->next->count);
-                sp_spot spot = spot_of(read, line->next->load,
-                                       b ? &type->other_host : &type->first_host, SP_NONE, count);
-                spot.first_host = !b && offer->bin_count > 1;
-                for (size_t p = 0; p < spot.portion_count; p++)
-                    priority =
-                        SP_MAX(priority, read->stage->work->shapes[spot.portions[p].item].priority);
-                SP_PUSH(read->arena, spots, spot);
+                sp_host_pattern host_pattern =
+                    host_pattern_of(read, line->next->pattern,
+                                    b ? &type->other_host : &type->first_host, SP_NONE, count);
+                host_pattern.first_host = !b && offer->bin_count > 1;
+                for (size_t p = 0; p < host_pattern.entry_count; p++)
+                    priority = SP_MAX(
+                        priority, read->stage->work->shapes[host_pattern.entries[p].item].priority);
+                SP_PUSH(read->arena, host_patterns, host_pattern);
                 take_from(line, count * replicas);
                 hosts -= count;
             }
         }
         SP_PUSH(read->arena, read->serving->batches,
-                (sp_batch){t, replicas, priority, spots.at, spots.count});
+                (sp_batch){t, replicas, priority, host_patterns.at, host_patterns.count});
     }
 }
 

@@ -22,9 +22,9 @@ typedef struct step {
 static uint64_t question_of(const sp_planner *planner, sp_situation situation,
                             scaleplan_effort effort) {
     const sp_cluster *cluster = planner->cluster;
-    uint64_t print = sp_hash(effort, situation.gone, cluster->replica_count * sizeof(bool));
-    print = sp_hash(print, situation.coming, cluster->type_count * sizeof(int64_t));
-    return sp_hash(print, situation.available, cluster->type_count * sizeof(int64_t));
+    uint64_t fingerprint = sp_hash(effort, situation.gone, cluster->replica_count * sizeof(bool));
+    fingerprint = sp_hash(fingerprint, situation.coming, cluster->type_count * sizeof(int64_t));
+    return sp_hash(fingerprint, situation.available, cluster->type_count * sizeof(int64_t));
 }
 
 const sp_outcome *sp_recall(const sp_planner *planner, sp_situation situation,
@@ -77,7 +77,7 @@ static const sp_outcome *release_idle(sp_planner *planner, sp_situation *situati
     const sp_outcome *outcome = answer(planner, *situation, effort);
     size_t count = outcome->released.count;
     for (int tries = 0, halvings = 0; count; tries++) {
-        if (planner->watch->stopped || tries == MOST_RELEASES) {
+        if (planner->callbacks->stopped || tries == MOST_RELEASES) {
             *situation = without(planner, *situation, outcome, outcome->released.count);
             break;
         }
@@ -90,7 +90,7 @@ static const sp_outcome *release_idle(sp_planner *planner, sp_situation *situati
             count = outcome->released.count;
         } else if (++halvings <= MOST_HALVINGS && count > 1) {
             count /= 2;
-        } else if (!planner->watch->stopped) {
+        } else if (!planner->callbacks->stopped) {
             sp_situation launched = *situation;
             launched.coming = outcome->fresh;
             /* They stay, unless the launches need their room. */
@@ -168,7 +168,7 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
     bool coming = any_coming(planner, now);
     step best = coming ? recall_step(planner, now, effort) : (step){0};
     for (int level = SCALEPLAN_EFFORT_FAST; level <= (int)effort; level++) {
-        if (best.outcome && (planner->watch->stopped || (best.outcome->complete && !best.acts)))
+        if (best.outcome && (planner->callbacks->stopped || (best.outcome->complete && !best.acts)))
             break;
         sp_situation basis = now;
         const sp_outcome *outcome = release_idle(planner, &basis, (scaleplan_effort)level);
@@ -179,7 +179,7 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
         if (best.outcome->complete && first->complete &&
             (!best.acts || (best.cost && best.cost <= first->bound)))
             break;
-        if (!coming || planner->watch->stopped)
+        if (!coming || planner->callbacks->stopped)
             continue;
         basis = unordered(planner, now);
         outcome = release_idle(planner, &basis, (scaleplan_effort)level);
@@ -193,9 +193,9 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
 /* Steps on from `last`, which was taken from `start`. Returns all the steps as one. */
 static step step_until_still(sp_planner *planner, sp_situation start, step last,
                              scaleplan_effort effort, bool *crept) {
-    for (int steps = 0; steps < MOST_STEPS && !planner->watch->stopped; steps++) {
+    for (int steps = 0; steps < MOST_STEPS && !planner->callbacks->stopped; steps++) {
         step next = take_step(planner, last.after, effort);
-        if (!next.acts || planner->watch->stopped)
+        if (!next.acts || planner->callbacks->stopped)
             break;
         last = next;
         *crept = true;
@@ -212,7 +212,7 @@ static step settle(sp_planner *planner, sp_situation start, scaleplan_effort eff
         return best;
     bool crept = false;
     best = step_until_still(planner, start, best, effort, &crept);
-    if (effort == SCALEPLAN_EFFORT_FAST || planner->watch->stopped ||
+    if (effort == SCALEPLAN_EFFORT_FAST || planner->callbacks->stopped ||
         (!crept && best.outcome->complete))
         return best;
     step lower = settle(planner, start, effort - 1);

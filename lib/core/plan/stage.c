@@ -3,8 +3,8 @@
 
 #include "explain/screen.h"
 #include "pack/construct.h"
-#include "pack/reach.h"
-#include "plan/sites.h"
+#include "pack/eligible.h"
+#include "plan/domains.h"
 
 /* More items than this will not fit a tight set of launches again from nothing. */
 #define MOST_REPACKED 32
@@ -14,9 +14,9 @@
 
 static bool fits_somewhere(sp_packer *packer, size_t item, size_t *pairs) {
     const sp_instance *instance = packer->instance;
-    sp_reach reach = instance->items[item].reach;
-    for (size_t k = sp_reach_count(instance, reach); k--;) {
-        const sp_offer *offer = &instance->offers[sp_reach_at(reach, k)];
+    sp_eligible eligible = instance->items[item].eligible;
+    for (size_t k = sp_eligible_count(instance, eligible); k--;) {
+        const sp_offer *offer = &instance->offers[sp_eligible_at(eligible, k)];
         for (size_t b = 0; b < offer->bin_count; b++, ++*pairs)
             if (sp_bin_holds(packer, offer->first_bin + b, item))
                 return true;
@@ -51,7 +51,7 @@ static void keep_what_fits(sp_planner *planner, const sp_stage *stage, bool *inc
     int64_t most[SP_DENSE] = {0};
     for (size_t b = 0; b < instance->bin_count; b++)
         for (size_t d = 0; d < instance->dense_count; d++)
-            most[d] = SP_MAX(most[d], instance->bins[b].room->free[d]);
+            most[d] = SP_MAX(most[d], instance->bins[b].capacity->free[d]);
     for (size_t s = 0, pairs = 0; s < work->shape_count; s++) {
         size_t before = pairs;
         included[s] = included[s] && sp_dense_fits(instance, sp_stage_item(stage, s)->need, most) &&
@@ -90,7 +90,7 @@ static void build(sp_stage *stage, sp_planner *planner, const sp_supply *supply,
     stage->model =
         sp_model_build(planner->model_arena, planner->scratch, supply, stage->work, included);
     stage->packer = sp_packer_new(planner->model_arena, planner->scratch, &stage->model->instance,
-                                  planner->watch);
+                                  planner->callbacks);
 }
 
 static int64_t copies_asked(const sp_stage *stage) {
@@ -114,7 +114,7 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
     stage->effort = effort;
     stage->possible = SP_NEW(arena, bool, work->gang_count);
     stage->admitted = SP_NEW(arena, bool, work->gang_count);
-    stage->sites = SP_NEW(arena, sp_site, work->gang_count);
+    stage->choices = SP_NEW(arena, sp_domain_choice, work->gang_count);
     bool *included = SP_NEW(arena, bool, work->shape_count);
     for (size_t s = 0; s < work->shape_count; s++)
         included[s] = work->shapes[s].count != 0;
@@ -127,7 +127,7 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
     }
     if (!stage->model->instance.item_count)
         return NULL;
-    stage->packer->ticks = stage->packer->tray.ticks = 0;
+    stage->packer->ticks = stage->packer->open_bin.ticks = 0;
     sp_close_dominated(stage->packer, copies_asked(stage));
     sp_value_items(stage->packer);
     stage->minimiser = sp_minimiser_new(stage->packer);
@@ -240,7 +240,7 @@ static void empty_idle_nodes(sp_stage *stage) {
 }
 
 /* The packer takes a launch that is free to cost a trace. This is the most that those add up to. */
-static sp_wide traces(const sp_stage *stage) {
+static sp_wide tie_break_costs(const sp_stage *stage) {
     const sp_instance *instance = &stage->model->instance;
     for (size_t o = 0; o < instance->offer_count; o++)
         if (stage->model->origins[o].role == SP_LAUNCHABLE && !stage->model->origins[o].price &&
@@ -251,9 +251,9 @@ static sp_wide traces(const sp_stage *stage) {
 
 sp_wide sp_stage_solve(sp_stage *stage) {
     bool tiers = last_tier(stage, false) > 1;
-    bool sites = false;
+    bool choices = false;
     for (size_t g = 0; g < stage->work->gang_count; g++)
-        sites |= stage->possible[g] && sp_gang_chooses_site(&stage->work->gangs[g]);
+        choices |= stage->possible[g] && sp_gang_chooses_domain(&stage->work->gangs[g]);
     sp_wide bound = 0;
     stage->minimiser->reports = !tiers && !stage->work->floors;
     if (!sp_admit_all(stage, tiers ? SCALEPLAN_EFFORT_FAST : stage->effort, &bound)) {
@@ -265,14 +265,14 @@ sp_wide sp_stage_solve(sp_stage *stage) {
     stage->minimiser->reports = false;
     if (tiers)
         minimise_tiers(stage);
-    else if (sites)
+    else if (choices)
         sp_gangs_move(stage);
     empty_idle_nodes(stage);
     if (!sp_stage_is_complete(stage))
         sp_admit_by_priority(stage, false);
     else
         sp_spread_gangs(stage);
-    return tiers || sites ? -1 : SP_MAX(bound - traces(stage), 0);
+    return tiers || choices ? -1 : SP_MAX(bound - tie_break_costs(stage), 0);
 }
 
 sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling) {
@@ -289,6 +289,6 @@ sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling) 
         }
     }
     sp_wide bound =
-        sp_prove(stage->minimiser, stage->packing, ceiling + traces(stage), stage->effort);
-    return SP_MAX(bound - traces(stage), 0);
+        sp_prove(stage->minimiser, stage->packing, ceiling + tie_break_costs(stage), stage->effort);
+    return SP_MAX(bound - tie_break_costs(stage), 0);
 }

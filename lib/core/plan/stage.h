@@ -2,24 +2,24 @@
 #ifndef SCALEPLAN_PLAN_STAGE_H
 #define SCALEPLAN_PLAN_STAGE_H
 
-#include "pack/minimise.h"
 #include "plan/planner.h"
+#include "search/minimise.h"
 
 /* Where a gang is kept. */
-typedef struct sp_site {
+typedef struct sp_domain_choice {
     uint64_t domain;
     bool one_node; /* as its composite */
     size_t offer;  /* that must be open for it, or SP_NONE */
-    sp_reach reach;
-} sp_site;
+    sp_eligible eligible;
+} sp_domain_choice;
 
 /* What was learnt about gangs that are alike. The last two hold until placed work moves. */
-typedef struct sp_lesson {
+typedef struct sp_no_good {
     bool tried_alone, fits_alone;
-    uint64_t era;
-    size_t full; /* see sp_sites_walk */
+    uint64_t epoch;
+    size_t full; /* see sp_domains_walk */
     bool refused;
-} sp_lesson;
+} sp_no_good;
 
 typedef struct sp_stage {
     sp_model *model;
@@ -30,11 +30,11 @@ typedef struct sp_stage {
     sp_packing *vacant; /* wants nothing between uses */
     scaleplan_effort effort;
     bool *possible, *admitted; /* by gang; the first until it is seen not to fit even alone */
-    sp_site *sites;            /* by gang */
-    sp_lesson **lessons;       /* by gang */
-    uint64_t era;              /* goes up whenever placed work moves */
-    struct sp_atlas **atlases; /* by domain key, once needed */
-    size_t *spare_clones;      /* by offer, plus 1 */
+    sp_domain_choice *choices; /* by gang */
+    sp_no_good **no_goods;     /* by gang */
+    uint64_t epoch;            /* goes up whenever placed work moves */
+    struct sp_domain_index **domain_indexes; /* by domain key, once needed */
+    size_t *spare_clones;                    /* by offer, plus 1 */
 } sp_stage;
 
 /* stage.c. It lives in the planner's model arena. NULL if nothing fits anywhere. */
@@ -55,7 +55,7 @@ void sp_gangs_open(sp_stage *stage);
 /* Whether it is still to be placed, and might be. */
 bool sp_gang_waits(const sp_stage *stage, size_t gang);
 /* Asks for the gang's items at the site (times 1), or takes them back (times -1). */
-void sp_gang_want(sp_stage *stage, size_t gang, sp_site site, int times);
+void sp_gang_want(sp_stage *stage, size_t gang, sp_domain_choice choice, int times);
 /* Places the gang whole, at its cheapest site, or changes nothing. With `repack`, other work may
  * move to make room. */
 bool sp_gang_admit(sp_stage *stage, size_t gang, bool repack);
@@ -68,7 +68,7 @@ bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound);
 /* Adds what it can of what is not placed yet, the highest priority first. */
 void sp_admit_by_priority(sp_stage *stage, bool repack);
 
-/* spread.c: moves bundles of SPREAD gangs apart, where that costs nothing. */
+/* spread_gangs.c: moves bundles of SPREAD gangs apart, where that costs nothing. */
 void sp_spread_gangs(sp_stage *stage);
 
 /* serving.c: reads the packing into `serving`, in `arena`. */

@@ -48,10 +48,11 @@ static int by_priority(const void *context, size_t a, size_t b) {
 }
 
 static void count_copies(const sp_batch *batch, int64_t *copies) {
-    for (size_t s = 0; s < batch->spot_count; s++)
-        for (size_t p = 0; p < batch->spots[s].portion_count; p++)
-            copies[batch->spots[s].portions[p].item] +=
-                batch->replicas * batch->spots[s].count * batch->spots[s].portions[p].count;
+    for (size_t s = 0; s < batch->host_pattern_count; s++)
+        for (size_t p = 0; p < batch->host_patterns[s].entry_count; p++)
+            copies[batch->host_patterns[s].entries[p].item] +=
+                batch->replicas * batch->host_patterns[s].count *
+                batch->host_patterns[s].entries[p].count;
 }
 
 /* Takes the gang's copies from `copies`, by shape, if all are there. */

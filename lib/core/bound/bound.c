@@ -1,0 +1,210 @@
+#include "bound/bound.h"
+
+#include "base/sort.h"
+#include "pack/eligible.h"
+
+#include <math.h>
+
+/* Far more than doubles lose over these sums, taken from each term in the safe direction. */
+#define MARGIN 1e-9
+/* Past so many pairs of an item and an offer, further offers are taken to hold every item. */
+#define MOST_RATED_PAIRS 20000000
+
+typedef struct survey {
+    const sp_packing *empty;
+    sp_wide ceiling;
+    bool *of_use;  /* by offer */
+    double *rates; /* by dense resource and item: the least that a unit costs where the item fits */
+    size_t pairs;
+    double least_rates[SP_DENSE]; /* of the offers past MOST_RATED_PAIRS */
+} survey;
+
+static void find_use(void *context, size_t index, const size_t *positions, size_t count) {
+    const survey *found = context;
+    sp_packer *packer = found->empty->packer;
+    const sp_offer *offer = &packer->instance->offers[index];
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        for (size_t k = 0; k < count && !found->of_use[index]; k++)
+            found->of_use[index] = sp_bin_holds(packer, b, found->empty->open[positions[k]]);
+}
+
+const bool *sp_offers_of_use(const sp_packing *empty) {
+    survey found = {.empty = empty};
+    found.of_use = SP_NEW(empty->packer->scratch, bool, empty->packer->instance->offer_count);
+    sp_eligible_visit(empty->packer, empty->open, empty->open_count, find_use, &found);
+    return found.of_use;
+}
+
+double sp_most_purchases(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling) {
+    sp_wide most = offer->closed ? 0 : sp_packing_missing(empty);
+    if (offer->cost)
+        most = SP_MIN(most, ceiling / offer->cost);
+    const sp_row *own = &empty->packer->instance->rows[offer->charges->row];
+    return (double)(own->unproven ? most : SP_MIN(most, own->capacity));
+}
+
+double sp_offer_total(const sp_instance *instance, const sp_offer *offer, size_t d) {
+    double total = 0;
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        total +=
+            (double)instance->bins[b].capacity->free[d] * (double)instance->bins[b].per_purchase;
+    return total;
+}
+
+/* Offers that cost nothing have no rates, so it only finds whether they are of use. */
+static void find_rates(void *context, size_t index, const size_t *positions, size_t count) {
+    survey *found = context;
+    const sp_packing *empty = found->empty;
+    const sp_instance *instance = empty->packer->instance;
+    const sp_offer *offer = &instance->offers[index];
+    if (sp_most_purchases(empty, offer, found->ceiling) <= 0)
+        return;
+    if (!offer->cost) {
+        find_use(context, index, positions, count);
+        return;
+    }
+    double *rates = found->rates;
+    double rate[SP_DENSE] = {0};
+    for (size_t d = 0; d < instance->dense_count; d++)
+        rate[d] = (double)offer->cost / SP_MAX(sp_offer_total(instance, offer, d), 1);
+    found->pairs += count;
+    for (size_t d = 0; found->pairs > MOST_RATED_PAIRS && d < instance->dense_count; d++)
+        found->least_rates[d] = SP_MIN(found->least_rates[d], rate[d]);
+    for (size_t k = 0; found->pairs <= MOST_RATED_PAIRS && k < count; k++) {
+        size_t i = positions[k];
+        bool lower = false;
+        for (size_t d = 0; d < instance->dense_count; d++)
+            lower |= rate[d] < rates[d * empty->open_count + i];
+        for (size_t b = 0; lower && b < offer->bin_count; b++) {
+            if (!sp_bin_holds(empty->packer, offer->first_bin + b, empty->open[i]))
+                continue;
+            for (size_t d = 0; d < instance->dense_count; d++)
+                rates[d * empty->open_count + i] =
+                    SP_MIN(rates[d * empty->open_count + i], rate[d]);
+        }
+    }
+}
+
+/* Free room is taken to hold the dearest units, whatever they are. */
+static double pay_for_units(const sp_packing *empty, size_t d, const double *rates, double free) {
+    const sp_instance *instance = empty->packer->instance;
+    const size_t *order =
+        free > 0 ? sp_sorted_by_key(empty->packer->scratch, empty->open_count, rates) : NULL;
+    double bound = 0;
+    for (size_t k = 0; k < empty->open_count; k++) {
+        size_t i = order ? order[k] : k;
+        size_t item = empty->open[i];
+        double units = (double)instance->items[item].need[d] * (double)empty->left[item];
+        double covered = SP_MIN(units, free);
+        free -= covered;
+        if (isfinite(rates[i]))
+            bound += (units - covered) * rates[i];
+    }
+    return bound * (1 - MARGIN);
+}
+
+double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
+    const sp_instance *instance = empty->packer->instance;
+    sp_arena *scratch = empty->packer->scratch;
+    sp_mark mark = sp_arena_mark(scratch);
+    double *rates = SP_NEW(scratch, double, instance->dense_count * empty->open_count);
+    for (size_t i = 0; i < instance->dense_count * empty->open_count; i++)
+        rates[i] = INFINITY;
+    survey found = {empty, ceiling, SP_NEW(scratch, bool, instance->offer_count), .rates = rates};
+    for (size_t d = 0; d < instance->dense_count; d++)
+        found.least_rates[d] = INFINITY;
+    sp_eligible_visit(empty->packer, empty->open, empty->open_count, find_rates, &found);
+    for (size_t i = 0;
+         found.pairs > MOST_RATED_PAIRS && i < instance->dense_count * empty->open_count; i++)
+        rates[i] = SP_MIN(rates[i], found.least_rates[i / empty->open_count]);
+    double free[SP_DENSE] = {0};
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        const sp_offer *offer = &instance->offers[o];
+        double most = found.of_use[o] ? sp_most_purchases(empty, offer, ceiling) : 0;
+        for (size_t d = 0; most > 0 && d < instance->dense_count; d++)
+            free[d] += most * sp_offer_total(instance, offer, d) * (1 + MARGIN);
+    }
+    double bound = 0;
+    for (size_t d = 0; d < instance->dense_count; d++) {
+        double paid = pay_for_units(empty, d, rates + d * empty->open_count, free[d]);
+        bound = SP_MAX(bound, paid);
+    }
+    sp_arena_rewind(scratch, mark);
+    return bound;
+}
+
+sp_duals sp_duals_new(sp_packer *packer) {
+    sp_duals duals = {.items = SP_NEW(packer->arena, double, packer->instance->item_count)};
+    duals.rows = SP_NEW(packer->arena, double, packer->instance->most_rows);
+    return duals;
+}
+
+/* What the duals make of one offer. */
+typedef struct appraisal {
+    double worth; /* no purchase holds more, less the rows' duals */
+    double cost, most;
+} appraisal;
+
+static appraisal appraise(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling,
+                          sp_duals duals) {
+    const sp_instance *instance = empty->packer->instance;
+    double worth = 0;
+    double dues = 0;
+    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
+        worth += duals.bins[b] * (double)instance->bins[b].per_purchase;
+    for (size_t c = 1; c < offer->charge_count; c++)
+        if (sp_row_binds_offer(instance, offer, offer->charges[c].row))
+            dues += duals.rows[offer->charges[c].row] * (double)offer->charges[c].amount;
+    return (appraisal){worth * (1 + MARGIN) - dues * (1 - MARGIN), (double)offer->cost,
+                       sp_most_purchases(empty, offer, ceiling)};
+}
+
+/* Lagrange's bound with all duals scaled by t: t * earned, less what each offer would then gain.
+ * That is concave in t, so its top is where the gains start to outgrow `earned`. */
+static double best_scaling(sp_arena *scratch, const appraisal *offers, size_t count,
+                           double earned) {
+    double *keys = SP_NEW(scratch, double, count);
+    for (size_t o = 0; o < count; o++)
+        keys[o] = offers[o].worth > 0 ? -offers[o].cost / offers[o].worth : -INFINITY;
+    const size_t *order = sp_sorted_by_key(scratch, count, keys);
+    double best = 0;
+    double slope = earned;
+    double intercept = 0;
+    for (size_t k = 0; k < count && slope > 0 && offers[order[k]].worth > 0; k++) {
+        const appraisal *offer = &offers[order[k]];
+        best = intercept - slope * keys[order[k]];
+        slope -= offer->most * offer->worth;
+        intercept += offer->most * offer->cost;
+    }
+    return best * (1 - MARGIN);
+}
+
+double sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, sp_duals duals) {
+    sp_packer *packer = empty->packer;
+    const sp_instance *instance = packer->instance;
+    for (size_t row = 0; row < instance->row_count; row++)
+        if (instance->rows[row].unproven)
+            return 0;
+    sp_mark mark = sp_arena_mark(packer->scratch);
+    appraisal *offers = SP_NEW(packer->scratch, appraisal, instance->offer_count);
+    bool *counted = SP_NEW(packer->scratch, bool, instance->row_count);
+    double earned = 0;
+    for (size_t i = 0; i < empty->open_count; i++)
+        earned += duals.items[empty->open[i]] * (double)empty->left[empty->open[i]];
+    earned *= 1 - MARGIN;
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        const sp_offer *offer = &instance->offers[o];
+        offers[o] = appraise(empty, offer, ceiling, duals);
+        for (size_t c = 1; c < offer->charge_count && !offer->closed; c++) {
+            size_t row = offer->charges[c].row;
+            if (!counted[row] && sp_row_binds_offer(instance, offer, row))
+                earned -= duals.rows[row] * (1 + MARGIN) *
+                          (double)SP_MAX(instance->rows[row].capacity, 0);
+            counted[row] |= sp_row_binds_offer(instance, offer, row);
+        }
+    }
+    double bound = best_scaling(packer->scratch, offers, instance->offer_count, earned);
+    packer->ticks += 60 * instance->offer_count;
+    sp_arena_rewind(packer->scratch, mark);
+    return bound;
+}

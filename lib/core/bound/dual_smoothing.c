@@ -1,0 +1,90 @@
+/* A strong bound, from exact knapsacks. The program's own duals swing wildly, so the knapsacks are
+ * asked at a point between them and the best duals so far. Where one is too hard to close, its
+ * fractional load becomes a column, which steers the duals to where they can be proven. */
+#include "bound/column_generation.h"
+#include "bound/master.h"
+
+#define PULL 0.8
+
+typedef struct prover {
+    sp_master lp;
+    sp_knapsack *knapsack;
+    sp_wide ceiling;
+    sp_pricing pricing;
+    double *centre, *point; /* by row */
+    sp_duals duals;
+    double best;
+} prover;
+
+/* Adds columns, and moves the centre if the point proves more. True if a column gains. */
+static bool try_point(prover *work, double pull) {
+    sp_master *lp = &work->lp;
+    size_t first = lp->patterns.count;
+    for (size_t r = 0; r < lp->sides.count; r++)
+        work->point[r] = pull * work->centre[r] + (1 - pull) * lp->simplex.duals[r];
+    for (size_t i = 0; i < lp->bins.count; i++) {
+        size_t bin = lp->bins.at[i];
+        if (sp_packer_spent(lp->packer, work->pricing.deadline))
+            return false;
+        sp_pattern *pattern = NULL;
+        sp_question question = sp_master_question(lp, bin, work->point, work->pricing.digging);
+        work->duals.bins[bin] =
+            sp_knapsack_solve(work->knapsack, question, &pattern) * lp->cost_unit;
+        if (pattern)
+            sp_master_add_pattern(lp, pattern);
+        const sp_fraction *fractions = NULL;
+        size_t count = sp_knapsack_fractions(work->knapsack, &fractions);
+        if (count)
+            sp_master_add_fractions(lp, bin, fractions, count);
+    }
+    sp_master_export(lp, work->point, work->duals);
+    double bound = sp_bound_by_duals(lp->packing, work->ceiling, work->duals);
+    if (bound > work->best) {
+        work->best = bound;
+        for (size_t r = 0; r < lp->sides.count; r++)
+            work->centre[r] = work->point[r];
+    }
+    bool gains = false;
+    for (size_t c = first; c < lp->patterns.count; c++)
+        gains |= sp_simplex_reduced_cost(&lp->simplex, c) < -1e-6;
+    return gains;
+}
+
+static void prove(prover *work) {
+    sp_master *lp = &work->lp;
+    try_point(work, 1);
+    double pull = PULL;
+    for (int round = 0; round < work->pricing.rounds; round++) {
+        sp_simplex_solve(&lp->simplex, work->pricing.deadline);
+        double reachable = sp_simplex_cost(&lp->simplex) * lp->cost_unit;
+        if (work->best > reachable * (1 - 2 * work->pricing.digging.tolerance))
+            return;
+        if (try_point(work, pull))
+            pull = SP_MIN(pull + 0.1, PULL);
+        else if (pull > 0)
+            pull = SP_MAX(pull - 0.2, 0);
+        else
+            return;
+    }
+}
+
+double sp_relaxation_prove(const sp_relaxation *relaxation, const sp_packing *empty,
+                           sp_wide ceiling, sp_duals centre, sp_pricing pricing) {
+    sp_packer *packer = relaxation->packer;
+    sp_mark mark = sp_arena_mark(packer->scratch);
+    prover work = {.ceiling = ceiling, .pricing = pricing, .duals = centre};
+    if (sp_master_open(&work.lp, empty)) {
+        size_t size = work.lp.sides.count;
+        for (size_t p = 0; p < relaxation->patterns.count; p++)
+            sp_master_add_known(&work.lp, relaxation->patterns.at[p].pattern, p < size);
+        work.knapsack = sp_knapsack_new(packer, empty->open, empty->open_count, empty->left);
+        work.centre = SP_NEW(packer->scratch, double, size);
+        work.point = SP_NEW(packer->scratch, double, size);
+        work.duals.bins = SP_NEW(packer->scratch, double, packer->instance->bin_count);
+        sp_master_import(&work.lp, centre, work.centre);
+        prove(&work);
+        sp_master_export(&work.lp, work.centre, centre);
+    }
+    sp_arena_rewind(packer->scratch, mark);
+    return work.best;
+}

@@ -1,0 +1,3 @@
+core_sources += files(
+  'diving.c', 'minimise.c', 'ruin_recreate.c',
+)

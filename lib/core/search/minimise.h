@@ -1,0 +1,30 @@
+/* The methods in order, as far as an effort pays for them. */
+#ifndef SCALEPLAN_SEARCH_MINIMISE_H
+#define SCALEPLAN_SEARCH_MINIMISE_H
+
+#include "bound/column_generation.h"
+
+typedef struct sp_minimiser {
+    sp_packer *packer;
+    sp_packing *trial, *empty;
+    sp_relaxation *relaxation;
+    sp_duals duals; /* of the best bound */
+    double *values;
+    double share;       /* of the effort's usual work */
+    uint64_t last_tick; /* no search goes on past it */
+    bool only_refines;  /* the packing that it is given, which it could not hope to build again */
+    bool reports;       /* its progress, to the watch */
+} sp_minimiser;
+
+sp_minimiser *sp_minimiser_new(sp_packer *packer);
+
+/* Improves the packing, placed or not, and commits it. A higher effort first does all that a lower
+ * one does. Returns a proven bound if all that is wanted is placed, else 0. If `all_or_nothing`, it
+ * gives up as soon as the relaxation cannot place everything. */
+sp_wide sp_minimise(sp_minimiser *minimiser, sp_packing *best, scaleplan_effort effort,
+                    bool all_or_nothing);
+/* Only the bound, for what `packing` wants, given a packing that costs `ceiling`. */
+sp_wide sp_prove(sp_minimiser *minimiser, const sp_packing *packing, sp_wide ceiling,
+                 scaleplan_effort effort);
+
+#endif
