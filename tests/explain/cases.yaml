@@ -411,3 +411,26 @@ a second head is never advised:
     demands: [{id: d, resources: {CPU: 12}}]
   unmet: {d: at_limit}
   says: [only node h (the head), Raise cpu to CPU 12]
+
+no type is singled out for a label that any could have:
+  problem:
+    node_types:
+      - {name: first, price: 9, resources: {CPU: 8}, labels: {zone: b}}
+      - {name: second, price: 1, resources: {CPU: 8}, labels: {zone: a}}
+    demands:
+      - {id: d, resources: {CPU: 1}, selector: {disk: nvme}}
+      - {id: e, resources: {CPU: 1}, selector: {zone: c}}
+  unmet: {d: no_match, e: no_match}
+  says: [Add a node type with disk=nvme, "zone is c, which no type or node has; they have", Add a node type with zone=c]
+
+of equally near types the cheapest is named:
+  problem:
+    node_types:
+      - {name: dear, price: 9, resources: {CPU: 8}, accelerator_type: A10G, taints: [{key: k}]}
+      - {name: cheap, price: 1, resources: {CPU: 8}, accelerator_type: A10G, taints: [{key: k}]}
+    demands:
+      - {id: d, resources: {CPU: 16}, tolerations: [{key: k}]}
+      - {id: e, resources: {CPU: 1}}
+      - {id: f, accelerator_type: A10g, tolerations: [{key: k}]}
+  unmet: {d: too_large, e: no_match, f: no_match}
+  says: [Raise cheap to CPU 16, taint k of cheap, "A10G, which cheap has"]

@@ -48,9 +48,10 @@ static void add_words_of(sp_arena *arena, sp_words *words, sp_word_class kind, c
 sp_words *sp_lexicon_words(sp_explainer *explainer, sp_word_class kind) {
     sp_words *words = &lexicon_of(explainer)->classes[kind];
     const sp_cluster *cluster = explainer->cluster;
-    for (size_t t = 0; !words->ready && t < cluster->type_count; t++)
-        add_words_of(explainer->arena, words, kind, &cluster->types[t].first_host,
-                     cluster->types[t].name);
+    for (size_t rank = 0; !words->ready && rank < cluster->type_count; rank++) {
+        const sp_type *type = &cluster->types[explainer->offers.by_price[rank]];
+        add_words_of(explainer->arena, words, kind, &type->first_host, type->name);
+    }
     for (size_t n = 0; !words->ready && n < cluster->node_count; n++)
         add_words_of(explainer->arena, words, kind, &cluster->nodes[n].host, cluster->nodes[n].id);
     words->ready = true;
@@ -63,7 +64,7 @@ sp_words *sp_lexicon_values(sp_explainer *explainer, const char *key) {
     sp_words *words = &lexicon_of(explainer)->values[label - offers->labels.at];
     for (size_t i = 0; !words->ready && i < label->values.count; i++)
         add_word(explainer->arena, words, label->values.at[i].text,
-                 offers->list.at[sp_set_next(label->values.at[i].offers, 0)].name);
+                 offers->list.at[sp_offerings_cheapest(offers, label->values.at[i].offers)].name);
     words->ready = true;
     return words;
 }

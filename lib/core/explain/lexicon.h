@@ -14,7 +14,7 @@ typedef enum sp_word_class {
 
 typedef struct sp_word {
     const char *text;
-    const char *owner; /* the first type or node that has it */
+    const char *owner; /* the cheapest type that has it, or else a node */
 } sp_word;
 
 typedef struct sp_words {

@@ -218,7 +218,7 @@ size_t sp_match_nearest(sp_matcher *matcher, const sp_subject *subject, const sp
             lacking = need.resource;
     }
     size_t largest = lacking == SP_NONE ? SP_NONE : sp_offerings_largest(offers, *scratch, lacking);
-    return largest == SP_NONE ? sp_set_next(*scratch, 0) : largest;
+    return largest == SP_NONE ? sp_offerings_cheapest(offers, *scratch) : largest;
 }
 
 scaleplan_unmet_reason sp_match_judge_among(sp_matcher *matcher, const sp_subject *subject,

@@ -24,7 +24,8 @@ void sp_match(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
 /* Drops those that would not hold one copy even if empty. */
 void sp_match_keep_holders(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
                            sp_set *set);
-/* The one of `among` that comes closest to holding it, a type if possible, or SP_NONE. */
+/* The one of `among` that comes closest to holding it, a type if possible, or SP_NONE. `scratch` is
+ * left with all that come as close, but for their size. */
 size_t sp_match_nearest(sp_matcher *matcher, const sp_subject *subject, const sp_ask *ask,
                         sp_set among, sp_set *scratch);
 

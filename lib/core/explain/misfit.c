@@ -262,7 +262,7 @@ static void describe(sp_explainer *explainer, const sp_subject *subject, const s
         sp_say(&explainer->message, "has nowhere to go: the problem has no node types or nodes.");
         sp_say(&explainer->hint, "Add a node type that offers what it needs.");
     } else if (reason != SCALEPLAN_UNMET_TOO_LARGE) {
-        sp_mismatch_say(explainer, subject, ask, offer);
+        sp_mismatch_say(explainer, subject, ask, offer, sp_set_size(explainer->found) > 1);
         say_also_small(explainer, subject, ask, offer);
     } else if (ask == subject->whole && subject->one_replica &&
                (offer->hosts > 1 || subject->crowded)) {
@@ -283,7 +283,8 @@ static void say_no_domain(sp_explainer *explainer, const sp_subject *subject) {
     for (size_t p = 0; p < SP_MIN(subject->part_count, SP_SHOWN); p++) {
         sp_set holders = sp_holders(explainer, subject, &subject->parts[p], explainer->offers.all,
                                     &explainer->found);
-        const sp_offering *offer = &explainer->offers.list.at[sp_set_next(holders, 0)];
+        const sp_offering *offer =
+            &explainer->offers.list.at[sp_offerings_cheapest(&explainer->offers, holders)];
         sp_misfit_say_bundle(explainer, subject, &subject->parts[p]);
         sp_say(&explainer->message, "fits %s%s, in %s.", sp_offering_prefix(offer), offer->name,
                sp_host_label(offer->host, subject->label));

@@ -15,6 +15,7 @@ typedef struct report {
     const char *prefix; /* of its name */
     sp_phrase *message, *hint;
     bool whole_gang;
+    bool has_equals; /* others come as near, so a hint does not single it out */
     size_t causes;
 } report;
 
@@ -265,19 +266,37 @@ static bool say_label(report *out, const char *key) {
     return word;
 }
 
+/* Whether the condition lists values of a label that is in use, and nothing has any of them. */
+static bool wants_unknown_values(report *out, const scaleplan_record *condition, const char *key) {
+    const sp_offerings *offers = &out->explainer->offers;
+    sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
+    for (size_t i = 0; i < values.count; i++)
+        if (sp_offerings_labelled(offers, key, values.at[i].text).count)
+            return false;
+    return sp_record_integer(condition, SCALEPLAN_FIELD_OPERATOR) == SCALEPLAN_OPERATOR_IN &&
+           sp_offerings_labelled(offers, key, NULL).count;
+}
+
 static void say_unmet_condition(report *out, const scaleplan_record *condition) {
     const char *key = scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY);
     if (!start_cause(out))
         return;
     sp_say(out->message, "selects nodes where ");
     say_condition(out->message, condition);
-    if (say_label(out, key))
+    if (out->has_equals && wants_unknown_values(out, condition, key)) {
+        sp_phrase_add(out->message, ", which no type or node has; they have ");
+        say_words(out->message, sp_lexicon_values(out->explainer, key));
+        sp_phrase_add(out->message, ".");
+    } else if (say_label(out, key)) {
         return;
+    }
+    const char *target = out->has_equals ? "a node type" : out->nearest->name;
+    const char *prefix = out->has_equals ? "" : out->prefix;
     const char *wanted = scaleplan_record_text_at(condition, SCALEPLAN_FIELD_VALUES, 0);
     if (!wanted ||
         sp_record_integer(condition, SCALEPLAN_FIELD_OPERATOR) != SCALEPLAN_OPERATOR_IN) {
-        sp_say(out->hint, "Loosen the selector on %s, or change that label on %s%s.", key,
-               out->prefix, out->nearest->name);
+        sp_say(out->hint, "Loosen the selector on %s, or change that label on %s%s.", key, prefix,
+               target);
         return;
     }
     const sp_word *word =
@@ -285,8 +304,12 @@ static void say_unmet_condition(report *out, const scaleplan_record *condition) 
     bool slip = word && strcmp(word->text, wanted) != 0 && may_be_slip(wanted, word);
     if (slip)
         sp_say(out->hint, "Did you mean %s=%s, which %s has?", key, word->text, word->owner);
-    sp_say(out->hint, "%s %s%s with %s=%s, or loosen the selector.",
-           slip ? "If not, label" : "Label", out->prefix, out->nearest->name, key, wanted);
+    if (out->has_equals)
+        sp_say(out->hint, "%s a node type with %s=%s, or loosen the selector.",
+               slip ? "If not, add" : "Add", key, wanted);
+    else
+        sp_say(out->hint, "%s %s%s with %s=%s, or loosen the selector.",
+               slip ? "If not, label" : "Label", prefix, target, key, wanted);
 }
 
 static size_t count_unmet(const sp_host *host, sp_list conditions) {
@@ -340,8 +363,9 @@ static void say_domain(report *out, const sp_subject *subject) {
         return;
     sp_say(out->message, "must stay within one %s", subject->label);
     if (!say_label(out, subject->label))
-        sp_say(out->hint, "Give %s%s the label %s, or drop within.", out->prefix,
-               out->nearest->name, subject->label);
+        sp_say(out->hint, "Give %s%s the label %s, or drop within.",
+               out->has_equals ? "" : out->prefix,
+               out->has_equals ? "a node type" : out->nearest->name, subject->label);
 }
 
 static void say_placed(report *out, const sp_subject *subject) {
@@ -355,9 +379,14 @@ static void say_placed(report *out, const sp_subject *subject) {
 }
 
 void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                     const sp_offering *nearest) {
-    report out = {explainer,           nearest,          sp_offering_prefix(nearest),
-                  &explainer->message, &explainer->hint, .whole_gang = ask == subject->whole};
+                     const sp_offering *nearest, bool has_equals) {
+    report out = {.explainer = explainer,
+                  .nearest = nearest,
+                  .prefix = sp_offering_prefix(nearest),
+                  .message = &explainer->message,
+                  .hint = &explainer->hint,
+                  .whole_gang = ask == subject->whole,
+                  .has_equals = has_equals};
     const sp_asked_resource *resources = explainer->offers.resources.at;
     say_unknown_resources(&out, ask);
     for (size_t i = 0; i < ask->need_count; i++)

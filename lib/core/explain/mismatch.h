@@ -5,8 +5,8 @@
 #include "explain/explainer.h"
 
 /* Adds to the message all that keeps the ask off its nearest offer, size aside, and to the hint a
- * fix for each. */
+ * fix for each. `has_equals` says that other offers come as near. */
 void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                     const sp_offering *nearest);
+                     const sp_offering *nearest, bool has_equals);
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/phrase.h"
 #include "base/sort.h"
 
+#include <string.h>
+
 size_t sp_offerings_name_resource(sp_offerings *offers, const char *name) {
     size_t count = offers->resources.count;
     size_t resource = sp_names_put(offers->arena, &offers->resource_names, name, count);
@@ -165,6 +167,15 @@ static bool differs_from_type(const sp_node *node) {
            sp_record_value(node->record, SCALEPLAN_FIELD_TAINTS);
 }
 
+static int by_price(const void *context, size_t a, size_t b) {
+    const sp_offerings *offers = context;
+    const sp_cluster *cluster = offers->cluster;
+    int64_t first = a < cluster->type_count ? cluster->types[a].price : INT64_MAX;
+    int64_t second = b < cluster->type_count ? cluster->types[b].price : INT64_MAX;
+    return first != second ? SP_ORDER(first, second)
+                           : strcmp(offers->list.at[a].name, offers->list.at[b].name);
+}
+
 void sp_offerings_index(sp_offerings *offers) {
     const sp_cluster *cluster = offers->cluster;
     sp_arena *arena = offers->arena;
@@ -192,9 +203,23 @@ void sp_offerings_index(sp_offerings *offers) {
                 SP_MAX(offer->hosts, (int64_t)cluster->replicas[node->replica].node_count);
     }
     offers->only_types = sp_set_size(offers->types) == offers->list.count;
-    for (size_t i = 0; i < offers->list.count; i++)
+    offers->by_price = sp_sorted(arena, offers->list.count, by_price, offers);
+    for (size_t i = 0; i < offers->list.count; i++) {
+        offers->list.at[offers->by_price[i]].price_rank = i;
         if (offers->list.at[i].hosts > 1)
             sp_set_append(arena, &offers->multi_host, i);
+    }
+}
+
+size_t sp_offerings_cheapest(const sp_offerings *offers, sp_set set) {
+    /* A large set most likely holds one of the cheapest of all, which saves a look at each. */
+    for (size_t rank = 0, size = sp_set_size(set); rank < size; rank++)
+        if (sp_set_has(set, offers->by_price[rank]))
+            return offers->by_price[rank];
+    size_t least = SP_NONE;
+    SP_EACH_MEMBER (member, set)
+        least = SP_MIN(least, offers->list.at[member].price_rank);
+    return least == SP_NONE ? SP_NONE : offers->by_price[least];
 }
 
 size_t sp_offering_slot(const sp_offering *offer, size_t resource) {

@@ -17,6 +17,7 @@ typedef struct sp_offering {
     const sp_host *host;
     const char *name; /* of the type, or of the first node */
     int64_t hosts;
+    size_t price_rank;  /* its place in `by_price` */
     sp_stock *supplies; /* by resource */
     size_t supply_count;
     SP_VECTOR(size_t) nodes;
@@ -59,6 +60,7 @@ typedef struct sp_offerings {
     SP_VECTOR(sp_asked_label) labels;
     SP_VECTOR(sp_offering) list;
     size_t *of_node;
+    size_t *by_price; /* the types, cheapest first, then the nodes; ties go by name */
     sp_set all, multi_host, tainted;
     sp_set types;      /* but for one that only describes the head, and so counts as a node */
     sp_set launchable; /* the types with a max above 0 */
@@ -84,9 +86,14 @@ const sp_asked_label *sp_offerings_label(const sp_offerings *offers, const char 
 /* Those with that value of the label, or with any if `value` is NULL. */
 sp_set sp_offerings_labelled(const sp_offerings *offers, const char *key, const char *value);
 
+/* The member that an explanation names where any would do, so that the order of the input does not
+ * choose it. SP_NONE if the set is empty. */
+size_t sp_offerings_cheapest(const sp_offerings *offers, sp_set set);
+
 /* Drops from `set` those with less than `amount` of the resource `index`. */
 void sp_offerings_keep_at_least(sp_offerings *offers, sp_set *set, size_t index, sp_wide amount);
-/* The member of `set` with the most of that resource, or SP_NONE if none has any. */
+/* The member of `set` with the most of that resource, the cheapest of equals, or SP_NONE if none
+ * has any. */
 size_t sp_offerings_largest(sp_offerings *offers, sp_set set, size_t index);
 
 #endif

@@ -148,7 +148,7 @@ static bool choose_domain_among(sp_explainer *explainer, sp_subject *subject, sp
     sp_holders(explainer, subject, first, among, untried);
     while (untried->count) {
         size_t type = best_type(explainer, first, *untried);
-        size_t offer = type == SP_NONE ? sp_set_next(*untried, 0) : type;
+        size_t offer = type == SP_NONE ? sp_offerings_cheapest(&explainer->offers, *untried) : type;
         subject->value = sp_host_label(explainer->offers.list.at[offer].host, subject->label);
         if (all_are_held(explainer, subject, among))
             return true;

@@ -186,7 +186,8 @@ static bool say_other_types(sp_explainer *explainer, const sp_subject *subject, 
     for (size_t i = 0; i < SP_MIN(count, SP_SHOWN); i++) {
         sp_set_intersect(explainer->arena, &explainer->other, *types,
                          explainer->aftermath.sold_out);
-        size_t t = sp_set_next(explainer->other.count ? explainer->other : *types, 0);
+        size_t t = sp_offerings_cheapest(&explainer->offers,
+                                         explainer->other.count ? explainer->other : *types);
         sp_set_remove(types, t);
         const sp_type_aftermath *type = &explainer->aftermath.types[t];
         int64_t least = subject->gang ? sp_remedy_replicas(explainer, ask, t) : 1;

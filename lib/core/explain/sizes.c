@@ -8,17 +8,25 @@ static size_t step_of(const sp_asked_resource *resource) {
     return 8 + resource->suppliers.count / 256;
 }
 
+typedef struct ranking {
+    const sp_supplier *suppliers;
+    const sp_offering *offers;
+} ranking;
+
 static int by_falling_amount(const void *context, size_t a, size_t b) {
-    const sp_supplier *suppliers = context;
-    return SP_ORDER(suppliers[b].amount, suppliers[a].amount);
+    const ranking *of = context;
+    sp_supplier first = of->suppliers[a], second = of->suppliers[b];
+    if (first.amount != second.amount)
+        return SP_ORDER(second.amount, first.amount);
+    return SP_ORDER(of->offers[first.offer].price_rank, of->offers[second.offer].price_rank);
 }
 
 static sp_asked_resource *ranked(sp_offerings *offers, size_t index) {
     sp_asked_resource *resource = &offers->resources.at[index];
     size_t count = resource->suppliers.count;
     if (!resource->by_rank) {
-        resource->by_rank =
-            sp_sorted(offers->arena, count, by_falling_amount, resource->suppliers.at);
+        resource->by_rank = sp_sorted(offers->arena, count, by_falling_amount,
+                                      &(ranking){resource->suppliers.at, offers->list.at});
         resource->tiers = SP_NEW(offers->arena, sp_set, count / step_of(resource) + 2);
         for (size_t rank = 0; rank < count; rank++)
             resource->suppliers.at[resource->by_rank[rank]].rank = rank;

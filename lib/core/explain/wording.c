@@ -28,11 +28,11 @@ void sp_say_texts(sp_phrase *phrase, sp_list texts, const char *last) {
 
 void sp_say_offers(sp_phrase *phrase, const sp_offerings *offers, sp_set set) {
     size_t count = sp_set_size(set);
-    for (size_t i = 0, member = 0; i < SP_MIN(count, SP_SHOWN); i++, member++) {
-        member = sp_set_next(set, member);
-        const sp_offering *offer = &offers->list.at[member];
-        sp_phrase_add(phrase, "%s%s%s", sp_joint(i, count, " and "), sp_offering_prefix(offer),
-                      offer->name);
+    for (size_t said = 0, rank = 0; said < SP_MIN(count, SP_SHOWN); rank++) {
+        const sp_offering *offer = &offers->list.at[offers->by_price[rank]];
+        if (sp_set_has(set, offers->by_price[rank]))
+            sp_phrase_add(phrase, "%s%s%s", sp_joint(said++, count, " and "),
+                          sp_offering_prefix(offer), offer->name);
     }
     if (count > SP_SHOWN)
         sp_phrase_add(phrase, " and %zu more", count - SP_SHOWN);
