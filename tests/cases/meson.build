@@ -11,7 +11,9 @@ if not python.found()
   subdir_done()
 endif
 
-foreach name : ['consolidation', 'savings', 'explaining', 'lifecycle', 'packing', 'refusals', 'kubernetes']
-  test(name, python, args: [files('run_cases.py'), cli, files(name + '.yaml')], suite: 'cases',
+# Each case file is a test. After adding one, configure again: touch this file.
+foreach name : run_command(python, '-c', 'import glob, sys; print(*sorted(glob.glob("*.yaml", root_dir=sys.argv[1])))',
+                           meson.current_source_dir(), check: true).stdout().split()
+  test(name.replace('.yaml', ''), python, args: [files('run_cases.py'), cli, files(name)], suite: 'cases',
        timeout: 300)
 endforeach
