@@ -35,7 +35,10 @@ def launches(plan):
 
 
 def plan_faults(case, plan):
-    if launches(plan) != case.get("launch", {}):
+    if "cost" in case:
+        if abs(plan["cost"]["launch"] - case["cost"]) > 1e-6:
+            yield f"launches {launches(plan)} for {plan['cost']['launch']}, not for {case['cost']}"
+    elif launches(plan) != case.get("launch", {}):
         yield f"launches {launches(plan)}, not {case.get('launch', {})}"
     for key in ("terminate", "drain"):
         got, want = sorted(entry["node"] for entry in plan.get(key, [])), case.get(key, [])
@@ -45,7 +48,10 @@ def plan_faults(case, plan):
         {u["id"]: [u["reason"], u.get("count")] for u in plan["unmet"]},
         case.get("unmet", {}),
     )
-    if isinstance(wanted, list):  # reasons alone, where the ids are the adapter's to choose
+    if isinstance(wanted, int):
+        if sum(u["count"] for u in plan["unmet"]) != wanted:
+            yield f"unmet is {unmet}, not {wanted} in all"
+    elif isinstance(wanted, list):  # reasons alone, where the ids are the adapter's to choose
         if sorted(reason for reason, _ in unmet.values()) != sorted(wanted):
             yield f"unmet is {unmet}, not {wanted}"
     elif unmet.keys() != wanted.keys() or any(
@@ -117,7 +123,8 @@ def faults(program, case, beside, folder):
         files = [beside / name for name in case["files"]]
     else:
         files = [saved(folder, "problem.json", case.get("problem", case.get("text")))]
-    done = run(program, "plan", *files, *case.get("args", []), "-o", "json")
+    command = case.get("command", ["plan", "-o", "json"])
+    done = run(program, *command, *files, *case.get("args", []))
     if "refused" in case:
         if done.returncode != 2 or done.stdout or not done.stderr:
             yield f"exit status {done.returncode}, not a refusal"
@@ -127,8 +134,18 @@ def faults(program, case, beside, folder):
             if word not in done.stderr
         )
         return
-    if done.returncode:
+    if done.returncode != case.get("status", 0):
         yield f"exit status {done.returncode}: {done.stderr}"
+        return
+    yield from (
+        f"does not mention {word!r}" for word in case.get("mentions", []) if word not in done.stdout
+    )
+    yield from (f"says {word!r}" for word in case.get("never", []) if word in done.stdout)
+    if "never_in_silence" in case:
+        plan = json.loads(done.stdout)
+        if not plan["warnings"] and round(plan["cost"]["launch"], 6) in case["never_in_silence"]:
+            yield f"launches for {plan['cost']['launch']}, with no warning"
+    if "command" in case:
         return
     plan = json.loads(done.stdout)
     yield from plan_faults(case, plan)
