@@ -3,9 +3,6 @@
 #include "base/sort.h"
 #include "bound/master.h"
 
-#define LOADS_PER_BIN 4
-#define PATTERNS_KEPT_PER_ROW 4
-
 sp_relaxation *sp_relaxation_new(sp_packer *packer) {
     sp_relaxation *relaxation = SP_NEW(packer->arena, sp_relaxation, 1);
     relaxation->packer = packer;
@@ -24,13 +21,13 @@ void sp_relaxation_suggest(sp_relaxation *relaxation, const sp_pattern *pattern)
             (sp_lp_pattern){sp_pattern_keep(relaxation->packer, pattern), 0});
 }
 
-/* Loads with no item in common make the most progress in one round. */
-static size_t price_bin(sp_master *lp, sp_knapsack *knapsack, size_t bin, sp_digging digging) {
-    sp_question question = sp_master_question(lp, bin, lp->simplex.duals, digging);
+/* Adds several patterns with no item in common, which make the most progress in one round. */
+static size_t price_bin(sp_master *lp, sp_knapsack *knapsack, size_t bin, sp_node_limits limits) {
+    sp_pricing_problem problem = sp_master_pricing_problem(lp, bin, lp->simplex.duals, limits);
     size_t first = lp->patterns.count;
-    while (lp->patterns.count < first + LOADS_PER_BIN) {
+    while (lp->patterns.count < first + SP_COLUMNS_PER_BIN) {
         sp_pattern *pattern = NULL;
-        sp_knapsack_solve(knapsack, question, &pattern);
+        sp_knapsack_solve(knapsack, problem, &pattern);
         if (!pattern || !sp_master_add_pattern(lp, pattern))
             break;
         for (size_t p = 0; p < pattern->entry_count; p++)
@@ -50,7 +47,7 @@ static void generate_columns(sp_master *lp, sp_pricing pricing) {
         size_t added = 0;
         for (size_t i = 0; i < lp->bins.count && !sp_packer_spent(lp->packer, pricing.deadline);
              i++)
-            added += price_bin(lp, knapsack, lp->bins.at[i], pricing.digging);
+            added += price_bin(lp, knapsack, lp->bins.at[i], pricing.limits);
         if (!added)
             return;
         sp_simplex_solve(&lp->simplex, pricing.deadline);
@@ -71,7 +68,7 @@ static void keep_patterns(sp_relaxation *relaxation, sp_master *lp) {
     }
     const size_t *order = sp_sorted_by_key(lp->packer->scratch, count, merits);
     sp_relaxation_forget(relaxation);
-    for (size_t i = 0; i < SP_MIN(count, 16 + PATTERNS_KEPT_PER_ROW * lp->sides.count); i++) {
+    for (size_t i = 0; i < SP_MIN(count, 16 + SP_COLUMNS_KEPT_PER_ROW * lp->sides.count); i++) {
         sp_relaxation_suggest(relaxation, lp->patterns.at[columns[order[i]]]);
         relaxation->patterns.at[i].level = sp_simplex_level(&lp->simplex, columns[order[i]]);
     }

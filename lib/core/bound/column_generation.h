@@ -1,5 +1,6 @@
-/* Column generation: the cheapest way to place what a packing has left, if nodes could be bought in
- * fractions. */
+/* The linear relaxation over patterns, by column generation (Gilmore and Gomory, "A linear
+ * programming approach to the cutting-stock problem", 1961): the cheapest way to place what a
+ * packing has left, if nodes could be bought in fractions. */
 #ifndef SCALEPLAN_BOUND_COLUMN_GENERATION_H
 #define SCALEPLAN_BOUND_COLUMN_GENERATION_H
 
@@ -8,10 +9,10 @@
 
 typedef struct sp_lp_pattern {
     sp_pattern *pattern;
-    double level;
+    double level; /* nodes with it in the solution */
 } sp_lp_pattern;
 
-/* What one solve leaves for the next. */
+/* The last solution, whose patterns start the next solve. */
 typedef struct sp_relaxation {
     sp_packer *packer;
     SP_VECTOR(sp_lp_pattern) patterns; /* those in use first */
@@ -22,7 +23,7 @@ typedef struct sp_relaxation {
 
 typedef struct sp_pricing {
     int rounds;
-    sp_digging digging;
+    sp_node_limits limits;
     uint64_t deadline;
 } sp_pricing;
 
@@ -32,8 +33,8 @@ void sp_relaxation_suggest(sp_relaxation *relaxation, const sp_pattern *pattern)
 /* False, with nothing done, if it would need too many rows. */
 bool sp_relaxation_solve(sp_relaxation *relaxation, const sp_packing *packing, sp_pricing pricing);
 
-/* proof.c: a bound on what `empty` wants, given a packing that costs `ceiling`; 0 if it would need
- * too many rows. It starts from `centre`, and leaves there the duals of its best bound. */
+/* dual_smoothing.c: a bound as in bound.h, or 0 if it would need too many rows. It starts from the
+ * duals in `centre`, and leaves there those of its best bound. */
 double sp_relaxation_prove(const sp_relaxation *relaxation, const sp_packing *empty,
                            sp_wide ceiling, sp_duals centre, sp_pricing pricing);
 

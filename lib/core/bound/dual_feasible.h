@@ -1,33 +1,25 @@
-/* Inequalities that every load of a bin keeps to: on each gauge, its items read at most 1 in all.
- */
+/* Valid inequalities ("cuts") for one bin, from the dual-feasible functions of Fekete and Schepers
+ * ("New classes of fast lower bounds for bin packing problems", 2001). In each cut, the
+ * coefficients of the items of any pattern add up to at most 1. */
 #ifndef SCALEPLAN_BOUND_DUAL_FEASIBLE_H
 #define SCALEPLAN_BOUND_DUAL_FEASIBLE_H
 
 #include "pack/packing.h"
 
-typedef struct sp_gauges {
-    uint32_t
-        *items; /* positions among the open items of those that fit; padded with one past them */
+typedef struct sp_cuts {
+    uint32_t *items; /* those that fit, as positions in `open`; padded with open_count */
     size_t count, width;
-    float *readings; /* by gauge, then item */
-    size_t gauge_count;
-    float *own; /* each item also has a gauge to itself: 1 over the copies that fit */
-} sp_gauges;
+    float *coefficients; /* by cut, then item */
+    size_t cut_count;
+    float *own; /* each item also has a cut to itself: 1 over the copies that fit */
+} sp_cuts;
 
-/* In the packer's scratch. Each resource has a gauge, and up to `roundings` more that count its
- * amounts in halves, thirds and so on. Readings are right to 1 part in 10 million. */
-sp_gauges sp_gauges_of(const sp_packing *packing, size_t bin, int roundings);
+/* In the packer's scratch. Each resource gives its plain capacity constraint, and up to `roundings`
+ * cuts that count in halves, thirds and so on. Coefficients are right to 1e-7. */
+sp_cuts sp_cuts_of(const sp_packing *packing, size_t bin, int roundings);
 
-/* Fekete and Schepers' function: amounts that fit `whole` together have images that sum to at most
- * 1. It rounds down to `parts` - 1 steps, and so up for an amount just over one part. */
-static inline double sp_rounded_share(int64_t amount, int64_t whole, double fraction, int parts) {
-    int steps = (int)(fraction * parts + 1e-9);
-    sp_wide over = (sp_wide)amount * parts - (sp_wide)whole * steps;
-    return over ? (double)(steps - (over < 0)) / (parts - 1) : fraction;
-}
-
-static inline double sp_device_share(int64_t amount, int parts) {
-    return sp_rounded_share(amount, SP_UNIT, (double)amount / SP_UNIT, parts);
-}
+/* The two sides of such a cut for a set of devices, each of which is rounded by itself. */
+double sp_rounded_devices(const sp_device_set *set, int parts);
+double sp_rounded_shares(const sp_item *item, size_t set, int parts);
 
 #endif

@@ -1,10 +1,10 @@
-/* A strong bound, from exact knapsacks. The program's own duals swing wildly, so the knapsacks are
- * asked at a point between them and the best duals so far. Where one is too hard to close, its
- * fractional load becomes a column, which steers the duals to where they can be proven. */
+/* The strongest bound: column generation with exact pricing and smoothed duals (Wentges, "Weighted
+ * Dantzig-Wolfe decomposition for linear mixed-integer programming", 1997). The LP's own duals
+ * swing wildly, so patterns are priced at a point between them and the best duals so far. If a
+ * knapsack is too hard to close, its fractional solution becomes a column, which steers the duals
+ * to where they can be proven. */
 #include "bound/column_generation.h"
 #include "bound/master.h"
-
-#define PULL 0.8
 
 typedef struct prover {
     sp_master lp;
@@ -16,20 +16,22 @@ typedef struct prover {
     double best;
 } prover;
 
-/* Adds columns, and moves the centre if the point proves more. True if a column gains. */
-static bool try_point(prover *work, double pull) {
+/* Prices every bin, and moves the centre if the point proves more. True if a column improves the
+ * LP. */
+static bool try_point(prover *work, double smoothing) {
     sp_master *lp = &work->lp;
     size_t first = lp->patterns.count;
     for (size_t r = 0; r < lp->sides.count; r++)
-        work->point[r] = pull * work->centre[r] + (1 - pull) * lp->simplex.duals[r];
+        work->point[r] = smoothing * work->centre[r] + (1 - smoothing) * lp->simplex.duals[r];
     for (size_t i = 0; i < lp->bins.count; i++) {
         size_t bin = lp->bins.at[i];
         if (sp_packer_spent(lp->packer, work->pricing.deadline))
             return false;
         sp_pattern *pattern = NULL;
-        sp_question question = sp_master_question(lp, bin, work->point, work->pricing.digging);
+        sp_pricing_problem problem =
+            sp_master_pricing_problem(lp, bin, work->point, work->pricing.limits);
         work->duals.bins[bin] =
-            sp_knapsack_solve(work->knapsack, question, &pattern) * lp->cost_unit;
+            sp_knapsack_solve(work->knapsack, problem, &pattern) * lp->cost_unit;
         if (pattern)
             sp_master_add_pattern(lp, pattern);
         const sp_fraction *fractions = NULL;
@@ -53,16 +55,16 @@ static bool try_point(prover *work, double pull) {
 static void prove(prover *work) {
     sp_master *lp = &work->lp;
     try_point(work, 1);
-    double pull = PULL;
+    double smoothing = SP_SMOOTHING;
     for (int round = 0; round < work->pricing.rounds; round++) {
         sp_simplex_solve(&lp->simplex, work->pricing.deadline);
         double reachable = sp_simplex_cost(&lp->simplex) * lp->cost_unit;
-        if (work->best > reachable * (1 - 2 * work->pricing.digging.tolerance))
+        if (work->best > reachable * (1 - 2 * work->pricing.limits.tolerance))
             return;
-        if (try_point(work, pull))
-            pull = SP_MIN(pull + 0.1, PULL);
-        else if (pull > 0)
-            pull = SP_MAX(pull - 0.2, 0);
+        if (try_point(work, smoothing))
+            smoothing = SP_MIN(smoothing + 0.1, SP_SMOOTHING);
+        else if (smoothing > 0)
+            smoothing = SP_MAX(smoothing - 0.2, 0);
         else
             return;
     }

@@ -1,21 +1,24 @@
-#include "bound/integer_rounding.h"
+/* Integer rounding: nodes are bought whole, so a bound that took fractions of them can be raised.
+ * Where few are needed, it enumerates the sets of purchases, for the cheapest that costs at least
+ * the bound and has enough of each resource and enough places for each item. Otherwise it rounds up
+ * to a multiple of the greatest common divisor of the costs. */
 
 #include "bound/bound.h"
 
 #include <math.h>
 
-/* Offers that hold an item are a bit mask. */
+/* Sizes of arrays. A set of offers is a bit mask. */
 #define MOST_OFFERS 64
 #define MOST_NODES 64
 #define MOST_ITEMS 64
 
-/* Something that every fleet must supply: so much from one purchase of each offer. */
+/* A covering constraint: the purchases must supply `amount` in all. */
 typedef struct need {
     double amount;
     double supplied[MOST_OFFERS];
 } need;
 
-typedef struct lister {
+typedef struct enumeration {
     const sp_packing *empty;
     SP_VECTOR(const sp_offer *) paid, free; /* those of use */
     double most[MOST_OFFERS];
@@ -23,7 +26,7 @@ typedef struct lister {
     size_t purchases[MOST_NODES];
     sp_wide target, least;
     int steps;
-} lister;
+} enumeration;
 
 static sp_wide common_divisor(sp_wide a, sp_wide b) {
     while (b) {
@@ -48,14 +51,14 @@ static double copies_in(const sp_packing *empty, const sp_offer *offer, size_t i
     return copies;
 }
 
-static void add_need(lister *list, need *next, double free) {
+static void add_need(enumeration *list, need *next, double free) {
     next->amount = next->amount * (1 - 1e-9) - free;
     if (next->amount > 0)
         SP_PUSH(list->empty->packer->scratch, list->needs, *next);
 }
 
 /* Each item needs places for its copies. Returns the paid offers that hold it. */
-static uint64_t need_places(lister *list, size_t item, sp_wide ceiling) {
+static uint64_t need_places(enumeration *list, size_t item, sp_wide ceiling) {
     need places = {.amount = (double)list->empty->left[item]};
     uint64_t holders = 0;
     double free = 0;
@@ -71,7 +74,7 @@ static uint64_t need_places(lister *list, size_t item, sp_wide ceiling) {
 }
 
 /* The items that only these offers hold need their resources from them, or from free ones. */
-static void need_resources(lister *list, const uint64_t *holders, uint64_t offers,
+static void need_resources(enumeration *list, const uint64_t *holders, uint64_t offers,
                            sp_wide ceiling) {
     const sp_packing *empty = list->empty;
     const sp_instance *instance = empty->packer->instance;
@@ -92,7 +95,7 @@ static void need_resources(lister *list, const uint64_t *holders, uint64_t offer
     }
 }
 
-static void find_needs(lister *list, sp_wide ceiling) {
+static void find_needs(enumeration *list, sp_wide ceiling) {
     const sp_packing *empty = list->empty;
     uint64_t holders[MOST_ITEMS] = {0};
     if (empty->open_count > MOST_ITEMS || list->free.count > MOST_OFFERS)
@@ -109,7 +112,7 @@ static void find_needs(lister *list, sp_wide ceiling) {
     }
 }
 
-static bool meets_needs(lister *list, size_t size) {
+static bool meets_needs(enumeration *list, size_t size) {
     for (size_t n = 0; n < list->needs.count; n++) {
         double supplied = 0;
         for (size_t k = 0; k < size; k++)
@@ -120,8 +123,8 @@ static bool meets_needs(lister *list, size_t size) {
     return true;
 }
 
-/* Extends a fleet of `size` purchases, the last `run` of them of the offer `first`. */
-static void extend(lister *list, size_t size, size_t first, int run, sp_wide cost) {
+/* Extends a set of `size` purchases, the last `run` of them of the offer `first`. */
+static void extend(enumeration *list, size_t size, size_t first, int run, sp_wide cost) {
     for (size_t o = first; o < list->paid.count && --list->steps > 0; o++, run = 0) {
         sp_wide total = cost + list->paid.at[o]->cost;
         if (total >= list->least || (double)run >= list->most[o])
@@ -140,10 +143,10 @@ sp_wide sp_integer_rounding_bound(const sp_packing *empty, double bound, sp_wide
                                   int steps) {
     const sp_instance *instance = empty->packer->instance;
     sp_arena *scratch = empty->packer->scratch;
-    lister list = {
+    enumeration list = {
         .empty = empty, .target = bound > 0 ? (sp_wide)ceil(bound) : 0, .least = ceiling};
     if (!list.target || list.target >= ceiling)
-        return SP_MIN(list.target, ceiling);
+        return sp_checked_bound(list.target, ceiling);
     sp_mark mark = sp_arena_mark(scratch);
     const bool *of_use = sp_offers_of_use(empty);
     sp_wide divisor = 0;
@@ -162,7 +165,7 @@ sp_wide sp_integer_rounding_bound(const sp_packing *empty, double bound, sp_wide
         divisor = common_divisor(offer->cost, divisor);
         dearest = SP_MAX(dearest, offer->cost);
     }
-    if (list.paid.count <= MOST_OFFERS && list.target / dearest < 8 && steps) {
+    if (list.paid.count <= MOST_OFFERS && list.target / dearest < SP_ROUNDING_MOST_NODES && steps) {
         find_needs(&list, ceiling);
         list.steps = steps;
         extend(&list, 0, 0, 0, 0);

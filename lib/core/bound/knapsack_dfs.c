@@ -1,78 +1,80 @@
-#include "bound/knapsack_dfs.h"
+/* Depth-first branch and bound for a knapsack (Horowitz and Sahni, "Computing partitions with
+ * applications to the knapsack problem", 1974). The surrogate's prices merge all dimensions into
+ * one, in which Dantzig's fractional bound prunes the search. */
+#include "bound/knapsack_items.h"
 
 #include "base/sort.h"
 
 #include <math.h>
 
 typedef struct sp_candidate {
-    const sp_ware *ware;
+    const sp_item_traits *traits;
     double value, most;
     double weight, ratio; /* its needs at the surrogate's prices, and value over that */
     double needs[SP_DIMENSIONS];
 } candidate;
 
 typedef struct walk {
-    sp_hunt *hunt;
+    sp_incumbent *found;
     size_t dimensions;
     int64_t steps;
 } walk;
 
 typedef struct level {
-    sp_start at;
+    sp_partial at;
     double capacity; /* what is free, at the surrogate's prices */
     uint32_t *list;
     size_t count;
 } level;
 
-sp_hunt sp_hunt_new(sp_packer *packer, size_t count, size_t most_depth) {
-    sp_hunt hunt = {.packer = packer};
-    hunt.chosen = SP_NEW(packer->scratch, sp_pattern_entry, count + most_depth);
-    hunt.best = SP_NEW(packer->scratch, sp_pattern_entry, count + most_depth);
-    hunt.candidates = SP_NEW(packer->scratch, candidate, count);
-    hunt.lists = SP_NEW(packer->scratch, uint32_t, count * (count + 3) / 2);
+sp_incumbent sp_incumbent_new(sp_packer *packer, size_t count, size_t most_depth) {
+    sp_incumbent found = {.packer = packer};
+    found.chosen = SP_NEW(packer->scratch, sp_pattern_entry, count + most_depth);
+    found.best = SP_NEW(packer->scratch, sp_pattern_entry, count + most_depth);
+    found.candidates = SP_NEW(packer->scratch, candidate, count);
+    found.lists = SP_NEW(packer->scratch, uint32_t, count * (count + 3) / 2);
     packer->ticks += 200 + 10 * count + count * count / 16;
-    return hunt;
+    return found;
 }
 
-/* Sorts by ratio the goods that a load over the cutoff could hold. */
-static size_t choose_candidates(sp_hunt *hunt, const sp_goods *goods, const double *gains,
+/* Sorts the items by ratio, less those whose reduced cost keeps them out of any better pattern. */
+static size_t choose_candidates(sp_incumbent *found, const sp_subproblem *sub, const double *gains,
                                 double bound) {
-    sp_arena *scratch = hunt->packer->scratch;
+    sp_arena *scratch = found->packer->scratch;
     sp_mark mark = sp_arena_mark(scratch);
-    size_t *kept = SP_NEW(scratch, size_t, goods->count);
-    double *ratios = SP_NEW(scratch, double, goods->count);
+    size_t *kept = SP_NEW(scratch, size_t, sub->count);
+    double *ratios = SP_NEW(scratch, double, sub->count);
     size_t count = 0;
-    for (size_t j = 0; j < goods->count; j++) {
-        if (bound + gains[j] <= hunt->cutoff)
+    for (size_t j = 0; j < sub->count; j++) {
+        if (bound + gains[j] <= found->cutoff)
             continue;
-        ratios[count] =
-            goods->values[j] / SP_MAX(goods->values[j] - gains[j], 1e-12 * goods->values[j]);
+        ratios[count] = sub->values[j] / SP_MAX(sub->values[j] - gains[j], 1e-12 * sub->values[j]);
         kept[count++] = j;
     }
     const size_t *order = sp_sorted_by_key(scratch, count, ratios);
     for (size_t c = 0; c < count; c++) {
         size_t j = kept[order[c]];
-        candidate *next = &hunt->candidates[c];
-        next->ware = goods->wares[j];
-        next->value = goods->values[j];
-        next->most = goods->most[j];
+        candidate *next = &found->candidates[c];
+        next->traits = sub->traits[j];
+        next->value = sub->values[j];
+        next->most = sub->most[j];
         next->ratio = ratios[order[c]];
         next->weight = next->value / next->ratio;
-        for (size_t d = 0; d < goods->dimensions; d++)
-            next->needs[d] = goods->needs[d][j];
-        hunt->lists[c] = (uint32_t)c;
+        for (size_t d = 0; d < sub->dimensions; d++)
+            next->needs[d] = sub->needs[d][j];
+        found->lists[c] = (uint32_t)c;
     }
     sp_arena_rewind(scratch, mark);
-    hunt->packer->ticks += 50 + 50 * count;
+    found->packer->ticks += 50 + 50 * count;
     return count;
 }
 
-/* The most that the list adds within the surrogate's one dimension, if the last may be cut. */
-static double fractional_bound(const sp_hunt *hunt, const uint32_t *list, size_t count,
+/* Dantzig's bound: takes the list in order until the capacity is full, the last item in part. */
+static double fractional_bound(const sp_incumbent *found, const uint32_t *list, size_t count,
                                double capacity) {
     double value = 0;
     for (size_t k = 0; k < count; k++) {
-        const candidate *next = &hunt->candidates[list[k]];
+        const candidate *next = &found->candidates[list[k]];
         if (next->weight * next->most >= capacity)
             return value + next->ratio * capacity;
         capacity -= next->weight * next->most;
@@ -81,15 +83,16 @@ static double fractional_bound(const sp_hunt *hunt, const uint32_t *list, size_t
     return value;
 }
 
-bool sp_hunt_consider(sp_hunt *hunt, size_t depth, double value, double bound) {
-    sp_verdict verdict = sp_open_bin_hold(&hunt->packer->open_bin, hunt->bin, hunt->chosen, depth);
+bool sp_incumbent_consider(sp_incumbent *found, size_t depth, double value, double bound) {
+    sp_verdict verdict =
+        sp_open_bin_hold(&found->packer->open_bin, found->bin, found->chosen, depth);
     if (verdict == SP_UNDECIDED)
-        hunt->undecided = SP_MAX(hunt->undecided, bound);
-    if (verdict == SP_FITS && value > hunt->cutoff) {
+        found->undecided = SP_MAX(found->undecided, bound);
+    if (verdict == SP_FITS && value > found->cutoff) {
         for (size_t p = 0; p < depth; p++)
-            hunt->best[p] = hunt->chosen[p];
-        hunt->best_count = depth;
-        hunt->cutoff = value * (1 + hunt->tolerance);
+            found->best[p] = found->chosen[p];
+        found->best_count = depth;
+        found->cutoff = value * (1 + found->tolerance);
     }
     return verdict == SP_FITS;
 }
@@ -98,31 +101,34 @@ static size_t keep_fitting(const walk *path, const uint32_t *list, size_t count,
                            uint32_t *kept) {
     size_t length = 0;
     for (size_t k = 0; k < count; k++) {
-        const double *needs = path->hunt->candidates[list[k]].needs;
+        const double *needs = path->found->candidates[list[k]].needs;
         bool fits = true;
         for (size_t d = 0; d < path->dimensions; d++)
             fits &= needs[d] <= free[d];
         kept[length] = list[k];
         length += fits;
     }
-    path->hunt->packer->ticks += 30 + count * (2 + path->dimensions) / 2;
+    path->found->packer->ticks += 30 + count * (2 + path->dimensions) / 2;
     return length;
 }
 
-/* While a copy of `spare` is left out, a good that is no smaller and worth no more is of no use. */
-static size_t drop_outdone(const walk *path, uint32_t *list, size_t count, const candidate *spare) {
-    if (!spare->ware->stands_in)
+/* While a copy of `spare` is left out, an item that is no smaller and worth no more is of no use.
+ */
+static size_t drop_dominated(const walk *path, uint32_t *list, size_t count,
+                             const candidate *spare) {
+    if (!spare->traits->substitutes)
         return count;
     size_t length = 0;
     for (size_t k = 0; k < count; k++) {
-        const candidate *other = &path->hunt->candidates[list[k]];
-        bool outdone = other->value <= spare->value && other->ware->devices >= spare->ware->devices;
-        for (size_t d = 0; outdone && d < path->dimensions; d++)
-            outdone = other->needs[d] >= spare->needs[d];
+        const candidate *other = &path->found->candidates[list[k]];
+        bool dominated =
+            other->value <= spare->value && other->traits->devices >= spare->traits->devices;
+        for (size_t d = 0; dominated && d < path->dimensions; d++)
+            dominated = other->needs[d] >= spare->needs[d];
         list[length] = list[k];
-        length += !outdone;
+        length += !dominated;
     }
-    path->hunt->packer->ticks += 10 + 3 * count;
+    path->found->packer->ticks += 10 + 3 * count;
     return length;
 }
 
@@ -130,8 +136,8 @@ static void search(walk *path, level *here);
 
 /* Tries each number of copies of the level's first candidate, and then takes it off the list. */
 static void branch(walk *path, level *here) {
-    sp_hunt *hunt = path->hunt;
-    const candidate *next = &hunt->candidates[*here->list++];
+    sp_incumbent *found = path->found;
+    const candidate *next = &found->candidates[*here->list++];
     here->count--;
     double most = next->most;
     for (size_t d = 0; d < path->dimensions; d++)
@@ -140,7 +146,7 @@ static void branch(walk *path, level *here) {
     bool spare = false;
     for (int64_t copies = (int64_t)most; copies > 0 && path->steps-- > 0; copies--) {
         if (!spare && (double)copies < next->most) {
-            here->count = drop_outdone(path, here->list, here->count, next);
+            here->count = drop_dominated(path, here->list, here->count, next);
             spare = true;
         }
         level below;
@@ -148,12 +154,12 @@ static void branch(walk *path, level *here) {
         below.at.value = here->at.value + next->value * (double)copies;
         below.capacity = SP_MAX(here->capacity - next->weight * (double)copies, 0);
         double bound =
-            below.at.value + fractional_bound(hunt, here->list, here->count, below.capacity);
-        if (bound <= hunt->cutoff)
+            below.at.value + fractional_bound(found, here->list, here->count, below.capacity);
+        if (bound <= found->cutoff)
             break;
-        hunt->chosen[here->at.depth] = (sp_pattern_entry){next->ware->item, copies};
-        if (below.at.value > hunt->cutoff &&
-            !sp_hunt_consider(hunt, below.at.depth, below.at.value, bound))
+        found->chosen[here->at.depth] = (sp_pattern_entry){next->traits->item, copies};
+        if (below.at.value > found->cutoff &&
+            !sp_incumbent_consider(found, below.at.depth, below.at.value, bound))
             continue;
         for (size_t d = 0; d < path->dimensions; d++)
             below.at.free[d] = SP_MAX(here->at.free[d] - next->needs[d] * (double)copies, 0);
@@ -162,22 +168,22 @@ static void branch(walk *path, level *here) {
         search(path, &below);
     }
     if (!spare)
-        here->count = drop_outdone(path, here->list, here->count, next);
+        here->count = drop_dominated(path, here->list, here->count, next);
 }
 
 static void search(walk *path, level *here) {
     while (here->count && path->steps > 0 &&
-           here->at.value + fractional_bound(path->hunt, here->list, here->count, here->capacity) >
-               path->hunt->cutoff)
+           here->at.value + fractional_bound(path->found, here->list, here->count, here->capacity) >
+               path->found->cutoff)
         branch(path, here);
 }
 
-bool sp_hunt_enumerate(sp_hunt *hunt, const sp_start *start, const sp_goods *goods,
-                       const sp_surrogate *surrogate, double bound, int64_t steps) {
-    walk path = {hunt, goods->dimensions, steps};
-    level top = {*start, SP_SLACK * bound, hunt->lists,
-                 choose_candidates(hunt, goods, surrogate->gains, bound)};
-    for (size_t d = 0; d < goods->dimensions; d++)
+bool sp_knapsack_dfs(sp_incumbent *found, const sp_partial *start, const sp_subproblem *sub,
+                     const sp_surrogate *surrogate, double bound, int64_t steps) {
+    walk path = {found, sub->dimensions, steps};
+    level top = {*start, SP_SLACK * bound, found->lists,
+                 choose_candidates(found, sub, surrogate->gains, bound)};
+    for (size_t d = 0; d < sub->dimensions; d++)
         top.capacity += surrogate->prices[d] * start->free[d];
     search(&path, &top);
     return path.steps > 0;

@@ -1,5 +1,6 @@
-/* A knapsack's view of one bin: dense amounts as fractions of it, with devices pooled. That relaxes
- * the bin, so bounds on goods hold for it; the tray has the last word on each load. */
+/* The parts of the pricing knapsack. It sees a bin as a few dimensions of size 1: its dense
+ * resources, and cuts for its devices. That is a relaxation, so its bounds hold for the bin, but
+ * the open bin must confirm each pattern. */
 #ifndef SCALEPLAN_BOUND_KNAPSACK_ITEMS_H
 #define SCALEPLAN_BOUND_KNAPSACK_ITEMS_H
 
@@ -12,42 +13,75 @@
 #define SP_SLACK 1e-10
 
 /* What is the same about an item in every bin. */
-typedef struct sp_ware {
+typedef struct sp_item_traits {
     size_t item;
     double cuts[SP_CUTS];
     double devices; /* the size of its one share or its whole devices; 0 without */
-    /* Its amounts tell all, so that it can take the place of any ware that is no smaller. */
-    bool stands_in;
-} sp_ware;
+    /* Its dimensions say all that limits it, so it can replace any item that is no smaller. */
+    bool substitutes;
+} sp_item_traits;
 
-typedef struct sp_goods {
+/* The items of one knapsack, as arrays. `most` is the copies that fit. */
+typedef struct sp_subproblem {
     size_t count, dimensions;
-    const sp_ware **wares;
+    const sp_item_traits **traits;
     double *needs[SP_DIMENSIONS];
     double *values, *most;
-} sp_goods;
+} sp_subproblem;
 
 /* Both live in the packer's scratch. */
-sp_ware *sp_wares_new(sp_packer *packer, const size_t *items, size_t count);
-sp_goods sp_goods_new(sp_packer *packer, size_t capacity);
+sp_item_traits *sp_item_traits_new(sp_packer *packer, const size_t *items, size_t count);
+sp_subproblem sp_subproblem_new(sp_packer *packer, size_t capacity);
 
-/* Fills `goods` with the wares that have a value and fit the bin, at most `most[item]` of each.
- * Values are rounded up by less than `tolerance`, so that near ties become ties. */
-void sp_goods_gather(sp_goods *goods, sp_packer *packer, size_t bin, const sp_ware *wares,
-                     size_t count, const double *values, const int64_t *most, double tolerance);
+/* Takes the items that have a value and fit the bin, at most `most[item]` of each. Values are
+ * rounded up by less than `tolerance`, so that near ties become ties. */
+void sp_subproblem_fill(sp_subproblem *sub, sp_packer *packer, size_t bin,
+                        const sp_item_traits *traits, size_t count, const double *values,
+                        const int64_t *most, double tolerance);
 
 /* ---- surrogate.c: the linear relaxation ---- */
 
 typedef struct sp_surrogate {
-    double prices[SP_DIMENSIONS]; /* not negative */
-    double *gains;                /* each value, less what its needs cost at those prices */
-    double *signs;                /* 1 for goods that it leaves out, -1 if it takes all, else 0 */
-    size_t basic[SP_DIMENSIONS];  /* the last of those, or SP_NONE */
+    double prices[SP_DIMENSIONS]; /* by dimension; not negative */
+    double *gains;                /* by item: its value, less its needs at those prices */
+    double *signs; /* by item: 1 if it is left out, -1 if all is taken, 0 if it is basic */
+    size_t basic[SP_DIMENSIONS];  /* by dimension: the basic item, or SP_NONE */
     double levels[SP_DIMENSIONS]; /* and how much it takes of each */
 } sp_surrogate;
 
 /* Returns the upper bound on the value within `free` that the prices prove. */
-double sp_surrogate_solve(sp_surrogate *result, const sp_goods *goods, const double *free,
+double sp_surrogate_solve(sp_surrogate *result, const sp_subproblem *sub, const double *free,
                           uint64_t *ticks);
+
+/* ---- knapsack_dfs.c ---- */
+
+/* The best pattern so far, across the branches of one knapsack. */
+typedef struct sp_incumbent {
+    sp_packer *packer;
+    size_t bin;
+    double tolerance;
+    double cutoff;    /* a pattern must be worth more than this */
+    double undecided; /* upper bound on the patterns that could be neither found nor ruled out */
+    sp_pattern_entry *chosen, *best;
+    size_t best_count;
+    struct sp_candidate *candidates;
+    uint32_t *lists; /* the candidates that are still open, level after level */
+} sp_incumbent;
+
+/* A partial pattern: the first `depth` entries of `chosen`. */
+typedef struct sp_partial {
+    size_t depth;
+    double value;
+    double free[SP_DIMENSIONS];
+} sp_partial;
+
+/* For up to `count` items, after up to `most_depth` entries. It lives in the packer's scratch. */
+sp_incumbent sp_incumbent_new(sp_packer *packer, size_t count, size_t most_depth);
+/* Keeps the chosen entries if they fit and beat the cutoff. False if they do not fit. */
+bool sp_incumbent_consider(sp_incumbent *found, size_t depth, double value, double bound);
+/* Searches all ways to complete `start`. `bound` is the surrogate's plus the start's value. False
+ * if the steps ran out. */
+bool sp_knapsack_dfs(sp_incumbent *found, const sp_partial *start, const sp_subproblem *sub,
+                     const sp_surrogate *surrogate, double bound, int64_t steps);
 
 #endif

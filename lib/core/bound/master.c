@@ -1,11 +1,5 @@
 #include "bound/master.h"
 
-/* The inverse is dense, so a pivot takes the square of this. */
-#define MOST_ROWS 720
-/* What a missing copy costs, in units of the dearest offer. */
-#define OPTIONAL_PENALTY 20.0
-#define PENALTY 1000.0
-
 static size_t add_row(sp_master *lp, double side) {
     SP_PUSH(lp->packer->scratch, lp->sides, side);
     return lp->sides.count;
@@ -41,8 +35,8 @@ static bool choose_rows(sp_master *lp) {
     const sp_packing *packing = lp->packing;
     for (size_t i = 0; i < packing->open_count; i++)
         lp->item_row[packing->open[i]] = add_row(lp, (double)packing->left[packing->open[i]]);
-    for (size_t b = 0; b < instance->bin_count && lp->sides.count <= MOST_ROWS; b++) {
-        const sp_offer *offer = &instance->offers[instance->bins[b].offer];
+    for (size_t b = 0; b < instance->bin_count && lp->sides.count <= SP_MOST_LP_ROWS; b++) {
+        const sp_offer *offer = sp_offer_of(instance, b);
         if (!sp_packing_slots(packing, b) || !holds_any(lp, b))
             continue;
         SP_PUSH(lp->packer->scratch, lp->bins, b);
@@ -54,7 +48,7 @@ static bool choose_rows(sp_master *lp) {
                              : add_row(lp, (double)sp_packing_spare(packing, b));
     }
     lp->packer->ticks += 6 * instance->bin_count;
-    return lp->sides.count <= MOST_ROWS;
+    return lp->sides.count <= SP_MOST_LP_ROWS;
 }
 
 static void end_column(sp_master *lp, double cost, sp_pattern *pattern) {
@@ -62,7 +56,7 @@ static void end_column(sp_master *lp, double cost, sp_pattern *pattern) {
     SP_PUSH(lp->packer->scratch, lp->patterns, pattern);
 }
 
-/* A trace of cost keeps free offers from being used for nothing. */
+/* A tie-break cost keeps free offers from being used for nothing. */
 static double cost_of(const sp_master *lp, const sp_offer *offer) {
     return (double)offer->cost / lp->cost_unit + 1e-6;
 }
@@ -89,12 +83,15 @@ static void add_purchase_column(sp_master *lp, size_t index) {
     end_column(lp, put_charges(lp, offer), NULL);
 }
 
+/* The first basis leaves every copy missing, at a penalty. Surplus columns let patterns hold more
+ * than is left. */
 static void start_simplex(sp_master *lp) {
     const sp_instance *instance = lp->packer->instance;
     const sp_packing *packing = lp->packing;
     double *costs = SP_NEW(lp->packer->scratch, double, lp->sides.count);
     for (size_t i = 0; i < packing->open_count; i++)
-        costs[i] = instance->items[packing->open[i]].optional ? OPTIONAL_PENALTY : PENALTY;
+        costs[i] =
+            instance->items[packing->open[i]].optional ? SP_OPTIONAL_PENALTY : SP_MISSING_PENALTY;
     sp_simplex_init(&lp->simplex, lp->packer, lp->sides.count, lp->sides.at, costs);
     for (size_t r = 0; r < lp->sides.count; r++)
         SP_PUSH(lp->packer->scratch, lp->patterns, NULL);
@@ -110,10 +107,9 @@ static void start_simplex(sp_master *lp) {
 }
 
 static void end_pattern_column(sp_master *lp, size_t bin, sp_pattern *pattern) {
-    const sp_instance *instance = lp->packer->instance;
     double cost = 0;
     if (lp->bin_row[bin] == SP_NONE)
-        cost = put_charges(lp, &instance->offers[instance->bins[bin].offer]);
+        cost = put_charges(lp, sp_offer_of(lp->packer->instance, bin));
     else
         sp_simplex_put(&lp->simplex, lp->bin_row[bin] - 1, 1);
     end_column(lp, cost, pattern);
@@ -132,9 +128,9 @@ bool sp_master_add_pattern(sp_master *lp, sp_pattern *pattern) {
     return true;
 }
 
+/* The value that a pattern of the bin must exceed to improve the LP. */
 static double threshold_of(const sp_master *lp, size_t bin, const double *duals) {
-    const sp_instance *instance = lp->packer->instance;
-    const sp_offer *offer = &instance->offers[instance->bins[bin].offer];
+    const sp_offer *offer = sp_offer_of(lp->packer->instance, bin);
     if (lp->bin_row[bin] != SP_NONE)
         return SP_MAX(-duals[lp->bin_row[bin] - 1], 0) + 1e-6;
     double threshold = cost_of(lp, offer);
@@ -147,10 +143,11 @@ static double threshold_of(const sp_master *lp, size_t bin, const double *duals)
     return threshold;
 }
 
-sp_question sp_master_question(sp_master *lp, size_t bin, const double *duals, sp_digging digging) {
+sp_pricing_problem sp_master_pricing_problem(sp_master *lp, size_t bin, const double *duals,
+                                             sp_node_limits limits) {
     for (size_t i = 0; i < lp->packing->open_count; i++)
         lp->values[lp->packing->open[i]] = duals[i];
-    return (sp_question){bin, lp->values, threshold_of(lp, bin, duals), digging};
+    return (sp_pricing_problem){bin, lp->values, threshold_of(lp, bin, duals), limits};
 }
 
 void sp_master_add_known(sp_master *lp, const sp_pattern *pattern, bool enter) {
@@ -196,7 +193,7 @@ void sp_master_import(const sp_master *lp, sp_duals from, double *duals) {
 bool sp_master_open(sp_master *lp, const sp_packing *packing) {
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
-    if (packing->open_count > MOST_ROWS)
+    if (packing->open_count > SP_MOST_LP_ROWS)
         return false;
     *lp = (sp_master){.packing = packing, .packer = packer, .cost_unit = 1};
     lp->item_row = SP_NEW(packer->scratch, size_t, instance->item_count);

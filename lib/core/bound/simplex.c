@@ -76,7 +76,8 @@ SP_HOT static void find_direction(sp_simplex *simplex, const sp_column *column) 
     }
 }
 
-/* Harris's test: of the rows that run out about first, the one with the largest pivot. */
+/* Harris's ratio test: of the rows that block at about the same step, the one with the largest
+ * pivot. */
 static size_t choose_leaving(const sp_simplex *simplex) {
     double furthest = INFINITY;
     for (size_t r = 0; r < simplex->size; r++) {
@@ -137,7 +138,7 @@ void sp_simplex_try(sp_simplex *simplex, size_t column) {
         enter(simplex, column, reduced_cost);
 }
 
-/* The best of the next few columns: looking at all of them would cost more than a pivot. */
+/* Partial pricing: the best of the next few columns, since all would cost more than a pivot. */
 static size_t choose_entering(sp_simplex *simplex) {
     size_t count = simplex->columns.count;
     size_t enough = 32 + 2 * simplex->size;

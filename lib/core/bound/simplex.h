@@ -1,5 +1,6 @@
-/* A small primal simplex with a dense inverse, to which columns are added between solves.
- * It minimises cost subject to equal rows, over levels that are not negative. */
+/* A small revised primal simplex with a dense inverse (Chvatal, "Linear Programming", 1983), to
+ * which columns are added between solves. It minimises cost subject to equations, over levels that
+ * are not negative. */
 #ifndef SCALEPLAN_BOUND_SIMPLEX_H
 #define SCALEPLAN_BOUND_SIMPLEX_H
 
@@ -33,7 +34,7 @@ typedef struct sp_simplex {
  * the packer's scratch. */
 void sp_simplex_init(sp_simplex *simplex, sp_packer *packer, size_t size, const double *sides,
                      const double *costs);
-/* Builds a column: its coefficients, then its cost. Returns the column. */
+/* To add a column, put its coefficients and then add its cost, which returns its index. */
 void sp_simplex_put(sp_simplex *simplex, size_t row, double value);
 size_t sp_simplex_add(sp_simplex *simplex, double cost);
 /* Brings the column in if that lowers the cost. */

@@ -1,15 +1,19 @@
-/* First packings, from nothing. */
+/* What comes before the search: presolve.c, and first packings from value_correction.c. */
 #ifndef SCALEPLAN_PACK_CONSTRUCT_H
 #define SCALEPLAN_PACK_CONSTRUCT_H
 
 #include "pack/packing.h"
 
-/* Closes each offer for which another is as good in every way and never runs out. */
-void sp_close_dominated(sp_packer *packer, int64_t copies);
-/* Sets packer->values to the least that each item's dominant share of an offer weighs. */
+/* Closes each offer that another dominates, when `copies` are to be packed. */
+void sp_presolve(sp_instance *instance, sp_arena *scratch, int64_t copies);
+static inline void sp_close_dominated(sp_packer *packer, int64_t copies) {
+    sp_presolve((sp_instance *)packer->instance, packer->scratch, copies);
+}
+/* Sets packer->values: for each item, its dominant share of an offer's weight, at the offer where
+ * that is least. */
 void sp_value_items(sp_packer *packer);
-/* Packs all that `empty` wants, several times, each time with the values corrected by
- * what the items cost the time before. Improves `best` where it can; `trial` is scratch. */
+/* Packs what `empty` wants up to `passes` times, from the values `start`, and improves `best` where
+ * it can. `trial` is scratch. */
 void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, const double *start,
                   int passes, sp_wide bound, uint64_t deadline);
 

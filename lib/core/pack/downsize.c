@@ -1,4 +1,6 @@
-/* The greedy buys by value for money, which may leave a large node where a small one would do. */
+/* Moves each pattern to the cheapest offer that holds it, since buying by value for money may leave
+ * a large node where a small one would do. It is the repacking step of FFDLR (Friesen and Langston,
+ * "Variable sized bin packing", 1986). */
 #include "pack/greedy.h"
 
 #include "pack/eligible.h"
@@ -65,12 +67,12 @@ void sp_downsize(sp_packing *packing, size_t first_group) {
     sp_eligible weighted = {0};
     for (size_t g = first_group, end = packing->groups.count; g < end; g++) {
         sp_group group = packing->groups.at[g];
-        const sp_offer *offer = &instance->offers[instance->bins[group.pattern->bin].offer];
+        const sp_offer *offer = sp_offer_of(instance, group.pattern->bin);
         if (!group.count || !offer->cost)
             continue;
         size_t mark = sp_packing_mark(packing);
         sp_wide before = packing->score.cost;
-        /* Taken first, where its charges may be what stands in the way. */
+        /* Remove the group first, since its own charges may be what blocks the cheaper offer. */
         bool taken = offer->charge_count > 1;
         if (taken)
             sp_packing_take(packing, g, group.count);

@@ -1,13 +1,18 @@
-/* The packer's terms: items go into bins, bins come with offers, and rows limit the offers. */
+/* The problem that the packer solves: vector bin packing with several kinds of bin, and side
+ * constraints. An item is a request with a number of copies. A bin is a kind of node. An offer is
+ * what can be bought: one or more bins at a cost. A row limits a weighted sum of purchases. */
 #ifndef SCALEPLAN_PACK_INSTANCE_H
 #define SCALEPLAN_PACK_INSTANCE_H
 
 #include "base/amount.h"
 #include "base/names.h"
+#include "pack/tuning.h"
+
+#include <assert.h>
 
 /* The most asked-for resources are dense; the rest, and per-node counters, are sparse terms. */
 #define SP_DENSE 8
-/* A domain is a non-zero number. Key 0 is the bin's own; other keys index the room's. */
+/* Topology domains are numbers other than 0. This one means any, so long as the bin has one. */
 #define SP_ANY_DOMAIN 1
 #define SP_ENDLESS ((int64_t)1 << 60)
 
@@ -16,14 +21,14 @@ typedef struct sp_term {
     int64_t amount;
 } sp_term;
 
-/* `copies` parts of one pool of devices, each on a single device. Whole devices have SP_UNIT. */
+/* `copies` parts of a set of devices, each on a single device. A whole device is SP_UNIT. */
 typedef struct sp_share {
     size_t device_set;
     int64_t amount, copies;
-    size_t owner; /* the model's, handed back with each seat */
+    size_t owner; /* for the caller: who asked for it */
 } sp_share;
 
-/* Some offers, in their order; NULL for all. */
+/* Offers by rising index; NULL for all. */
 typedef struct sp_eligible {
     const size_t *offers;
     size_t count;
@@ -35,23 +40,24 @@ typedef struct sp_item {
     const sp_share *shares;
     size_t term_count, share_count;
     size_t rule;          /* for sp_instance.admits */
-    sp_eligible eligible; /* it need not be tried on other offers */
-    size_t domain_key;
-    uint64_t domain;  /* 0 for anywhere */
-    bool rare;        /* it needs a sparse resource that rooms lack unless they list it */
-    bool multi_share; /* it has several shares in one pool */
-    bool optional;    /* placed after all that are not, and as often as possible */
+    sp_eligible eligible; /* no other offer could hold it */
+    size_t domain_key;    /* 0 for sp_bin.domain, else an index into sp_capacity.domains */
+    uint64_t domain;      /* 0 for anywhere */
+    bool rare;            /* it needs a sparse resource that most bins lack */
+    bool multi_share;     /* it has several shares of one set of devices */
+    bool optional;        /* placed after all that are not, and as often as possible */
 } sp_item;
 
 typedef struct sp_device_set {
-    int64_t whole;
-    const int64_t *parts; /* what is free on each other device */
+    int64_t whole;        /* unused devices */
+    const int64_t *parts; /* what is free on each device that is partly used */
     size_t part_count;
 } sp_device_set;
 
+/* What an empty bin has free. */
 typedef struct sp_capacity {
     int64_t free[SP_DENSE];
-    const sp_term *terms; /* by resource */
+    const sp_term *terms; /* sorted by resource */
     size_t term_count;
     const sp_device_set *device_sets;
     const uint64_t *domains;
@@ -61,7 +67,7 @@ typedef struct sp_capacity {
 typedef struct sp_bin {
     const sp_capacity *capacity;
     size_t offer;
-    int64_t per_purchase;
+    int64_t per_purchase; /* nodes of this bin that come with one purchase */
     uint64_t domain;
 } sp_bin;
 
@@ -75,11 +81,11 @@ typedef struct sp_offer {
     const sp_charge *charges; /* the first counts its purchases */
     size_t charge_count;
     sp_wide cost;  /* what the search minimises */
-    double weight; /* what the greedy takes it to cost; with 0, it is simply filled */
-    double worth;  /* of a weightless one that was a launch: such are filled best value first */
+    double weight; /* the cost as the greedy sees it; with 0, it is filled before all else */
+    double worth;  /* for an offer that is paid for already: what it cost */
     int tier;      /* the greedy uses lower tiers up first */
     bool closed;
-    bool may_overdraw; /* lenient rows, as long as only such offers are charged to them */
+    bool may_overdraw; /* it may exceed a lenient row while only such offers are charged to it */
 } sp_offer;
 
 typedef struct sp_row {
@@ -94,13 +100,13 @@ typedef struct sp_instance {
     sp_offer *offers;
     sp_row *rows;
     size_t item_count, bin_count, offer_count, row_count;
-    size_t most_bins, most_offers, most_rows; /* room for those that are added while packing */
+    size_t most_bins, most_offers, most_rows; /* the arrays' sizes: callers add offers */
     size_t dense_count, sparse_count, device_set_count, kind_count, rule_count;
-    const int64_t *sparse_default; /* what a room has of a sparse resource that it does not list */
+    const int64_t *sparse_default; /* by sparse resource, for capacities that do not list it */
 
     bool (*admits)(const void *context, size_t kind, size_t rule);
     const void *admits_context;
-    uint8_t *admitted; /* its answers, plus 1, by kind and rule; NULL where they are too many */
+    uint8_t *admitted; /* its answers plus 1, by kind and rule; 0 if not known. May be NULL */
 } sp_instance;
 
 /* Whether the item may go there, amounts aside. */
@@ -142,15 +148,19 @@ static inline int64_t sp_capacity_sparse(const sp_instance *instance, const sp_c
                : instance->sparse_default[resource];
 }
 
-/* Relaxations take an offer that may overdraw a row not to be charged to it. */
+/* Bounds leave out a charge that the offer may overdraw, which only relaxes the problem. */
 static inline bool sp_row_binds_offer(const sp_instance *instance, const sp_offer *offer,
                                       size_t row) {
     return !(instance->rows[row].lenient && offer->may_overdraw);
 }
 
-/* What a purchase ought to hold, in the items' values. */
+/* The value of items that would make a purchase worth its price. */
 static inline double sp_offer_size(const sp_offer *offer) {
     return offer->weight > 0 ? offer->weight : offer->worth;
+}
+
+static inline const sp_offer *sp_offer_of(const sp_instance *instance, size_t bin) {
+    return &instance->offers[instance->bins[bin].offer];
 }
 
 static inline bool sp_offer_is_single(const sp_instance *instance, const sp_offer *offer) {

@@ -1,4 +1,5 @@
-/* One node being filled. Only the tray decides, exactly, what fits. */
+/* One node being filled, and patterns: what a filled node holds. Whatever a heuristic or a
+ * relaxation proposes, only the open bin decides, in exact integers, whether it fits. */
 #ifndef SCALEPLAN_PACK_OPEN_BIN_H
 #define SCALEPLAN_PACK_OPEN_BIN_H
 
@@ -9,12 +10,12 @@ typedef struct sp_pattern_entry {
     int64_t count;
 } sp_pattern_entry;
 
-/* `count` of one of an item's shares on one device: the pool's parts, then its whole devices. */
+/* `count` of an item's share on one device. Partly used devices are numbered first. */
 typedef struct sp_device_assignment {
     uint32_t item, share, device, count;
 } sp_device_assignment;
 
-/* What one node holds. Its seats follow its portions in memory. */
+/* What one node holds. Its device assignments follow its entries in memory. */
 typedef struct sp_pattern {
     size_t bin;
     uint32_t entry_count, assignment_count;
@@ -31,9 +32,14 @@ static inline size_t sp_pattern_size(size_t entry_count, size_t assignment_count
            assignment_count * sizeof(sp_device_assignment);
 }
 
+static inline const sp_share *sp_assigned_share(const sp_instance *instance,
+                                                sp_device_assignment assignment) {
+    return &instance->items[assignment.item].shares[assignment.share];
+}
+
 typedef struct sp_devices {
     int64_t whole;
-    SP_VECTOR(int64_t) free; /* on the room's parts, then on the whole devices that were opened */
+    SP_VECTOR(int64_t) free; /* on each device that is partly used */
 } sp_devices;
 
 typedef enum sp_verdict {
@@ -59,29 +65,29 @@ typedef struct sp_open_bin {
     uint64_t ticks;
 } sp_open_bin;
 
-void sp_open_bin_init(sp_open_bin *open_bin, sp_arena *arena, const sp_instance *instance);
-void sp_open_bin_reset(sp_open_bin *open_bin, size_t bin);
-/* Opens the load's bin with the load in it, but at most `most[item]` of each, if given. */
-void sp_open_bin_restore(sp_open_bin *open_bin, const sp_pattern *pattern, const int64_t *most);
-/* How many more copies fit without moving a share, up to `most`. The bin must admit the item. For
- * a tangled item this is only an upper bound. */
-int64_t sp_open_bin_fit_count(const sp_open_bin *open_bin, size_t item, int64_t most);
+void sp_open_bin_init(sp_open_bin *open, sp_arena *arena, const sp_instance *instance);
+void sp_open_bin_reset(sp_open_bin *open, size_t bin);
+/* Resets it to hold the pattern, but at most `most[item]` of each item if that is not NULL. */
+void sp_open_bin_restore(sp_open_bin *open, const sp_pattern *pattern, const int64_t *most);
+/* How many more copies fit without moving a share, up to `most`. The bin must admit the item. For a
+ * multi_share item this is only an upper bound. */
+int64_t sp_open_bin_fit_count(const sp_open_bin *open, size_t item, int64_t most);
 /* Adds up to `most` copies, and returns how many. */
-int64_t sp_open_bin_add(sp_open_bin *open_bin, size_t item, int64_t most);
-/* Opens the bin with all of `entries` in it, searching for seats. The tray is spoilt unless they
- * fit. The bin must admit them. */
-sp_verdict sp_open_bin_hold(sp_open_bin *open_bin, size_t bin, const sp_pattern_entry *entries,
+int64_t sp_open_bin_add(sp_open_bin *open, size_t item, int64_t most);
+/* Resets it to hold just these entries, which the bin must admit, and searches for an assignment to
+ * devices. Unless they fit, it must be reset before its next use. */
+sp_verdict sp_open_bin_hold(sp_open_bin *open, size_t bin, const sp_pattern_entry *entries,
                             size_t count);
-sp_pattern *sp_open_bin_pattern(const sp_open_bin *open_bin, sp_arena *arena);
+sp_pattern *sp_open_bin_pattern(const sp_open_bin *open, sp_arena *arena);
 
-/* ---- seats.c ---- */
+/* ---- device_assignment.c ---- */
 
 /* How many of the share fit, counted in shares and not in copies of its item. */
-int64_t sp_devices_free_shares(const sp_open_bin *open_bin, const sp_share *share);
-/* Seats so many, each on the fullest device that holds it. They must fit. */
-void sp_devices_assign(sp_open_bin *open_bin, size_t item, size_t share, int64_t count);
-/* Seats every share of the tray's portions anew. */
-sp_verdict sp_devices_reassign(sp_open_bin *open_bin);
-void sp_devices_clear(sp_open_bin *open_bin);
+int64_t sp_devices_free_shares(const sp_open_bin *open, const sp_share *share);
+/* Assigns so many, each to the fullest device that holds it. They must fit. */
+void sp_devices_assign(sp_open_bin *open, size_t item, size_t share, int64_t count);
+/* Assigns all shares of the open bin anew. */
+sp_verdict sp_devices_reassign(sp_open_bin *open);
+void sp_devices_clear(sp_open_bin *open);
 
 #endif

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#define TICKS_BETWEEN_POLLS 100000
-
-sp_packer *sp_packer_new(sp_arena *arena, sp_arena *scratch, sp_instance *instance,
+sp_packer *sp_packer_new(sp_arena *arena, sp_arena *scratch, const sp_instance *instance,
                          sp_callbacks *callbacks) {
     sp_packer *packer = SP_NEW(arena, sp_packer, 1);
     *packer = (sp_packer){
@@ -30,7 +28,7 @@ bool sp_packer_spent(sp_packer *packer, uint64_t deadline) {
     uint64_t work = sp_packer_work(packer);
     sp_callbacks *callbacks = packer->callbacks;
     if (callbacks->stop && !callbacks->stopped && work >= packer->next_poll) {
-        packer->next_poll = work + TICKS_BETWEEN_POLLS;
+        packer->next_poll = work + SP_TICKS_BETWEEN_POLLS;
         callbacks->stopped = callbacks->stop(callbacks->stop_context);
     }
     return callbacks->stopped || work >= deadline;

@@ -1,4 +1,5 @@
-/* What every search over one instance shares: memory, the count of work, and chance. */
+/* What every search over one instance shares: memory, the count of work that stands in for a clock,
+ * and a random generator with a fixed seed. */
 #ifndef SCALEPLAN_PACK_PACKER_H
 #define SCALEPLAN_PACK_PACKER_H
 
@@ -28,7 +29,7 @@ typedef struct sp_callbacks {
 #define SP_SIZE_CLASSES 64
 
 typedef struct sp_packer {
-    sp_instance *instance;
+    const sp_instance *instance;
     sp_arena *arena;   /* lasts as long as the packer */
     sp_arena *scratch; /* each user rewinds it */
     sp_callbacks *callbacks;
@@ -38,12 +39,12 @@ typedef struct sp_packer {
     uint64_t random;
     double unit[SP_DENSE]; /* scales each dense resource to about 1 */
     double *values;        /* what each item is thought to cost, in the offers' weights */
-    int64_t *tally;        /* by item; all zeros between uses */
+    int64_t *tally;        /* by item: copies in a purchase that is being filled; else all 0 */
     size_t *positions;     /* scratch, as long as the items */
-    void *spare_patterns[SP_SIZE_CLASSES];
+    void *spare_patterns[SP_SIZE_CLASSES]; /* free lists */
 } sp_packer;
 
-sp_packer *sp_packer_new(sp_arena *arena, sp_arena *scratch, sp_instance *instance,
+sp_packer *sp_packer_new(sp_arena *arena, sp_arena *scratch, const sp_instance *instance,
                          sp_callbacks *callbacks);
 /* Whether the work has reached `deadline`, or the caller has asked to stop. */
 bool sp_packer_spent(sp_packer *packer, uint64_t deadline);
@@ -51,11 +52,11 @@ bool sp_packer_spent(sp_packer *packer, uint64_t deadline);
 sp_pattern *sp_pattern_keep(sp_packer *packer, const sp_pattern *pattern);
 void sp_pattern_drop(sp_packer *packer, sp_pattern *pattern);
 double sp_pattern_value(const sp_pattern *pattern, const double *values);
-/* The same for loads that hold the same items in the same bin, whatever their order and seats. */
+/* Equal for patterns with the same items in the same bin, whatever their order and devices. */
 uint64_t sp_pattern_fingerprint(const sp_pattern *pattern);
 bool sp_bin_holds_sparse(sp_packer *packer, size_t bin, size_t item);
 
-/* Whether one copy fits the empty bin, as far as can be told. */
+/* False only if one copy surely does not fit the empty bin. */
 static inline bool sp_bin_holds(sp_packer *packer, size_t bin, size_t item) {
     const sp_instance *instance = packer->instance;
     const sp_item *shape = &instance->items[item];

@@ -31,9 +31,33 @@ static void append_group(sp_packing *packing, sp_pattern *pattern, int64_t count
     *newest = packing->groups.count;
 }
 
+#ifndef NDEBUG
+/* Whether the running totals are what the groups add up to. */
+static bool adds_up(const sp_packing *packing) {
+    const sp_instance *instance = packing->packer->instance;
+    sp_wide copies = sp_packing_missing(packing);
+    sp_wide nodes = 0;
+    sp_wide cost = 0;
+    for (size_t g = 0; g < packing->groups.count; g++) {
+        sp_group group = packing->groups.at[g];
+        nodes += group.count;
+        for (size_t p = 0; p < group.pattern->entry_count; p++)
+            copies += (sp_wide)group.count * group.pattern->entries[p].count;
+    }
+    for (size_t i = 0; i < instance->item_count; i++)
+        copies -= packing->wanted[i];
+    for (size_t b = 0; b < instance->bin_count; b++)
+        nodes -= packing->occupied[b];
+    for (size_t o = 0; o < instance->offer_count; o++)
+        cost += instance->offers[o].cost * packing->bought[o];
+    return !copies && !nodes && cost == packing->score.cost;
+}
+#endif
+
 void sp_packing_assign(sp_packing *target, const sp_packing *source) {
     sp_packer *packer = target->packer;
     const sp_instance *instance = packer->instance;
+    assert(target != source && adds_up(source));
     for (size_t g = 0; g < target->groups.count; g++)
         sp_pattern_drop(packer, target->groups.at[g].pattern);
     memset(target->newest, 0, instance->most_offers * sizeof *target->newest);
@@ -81,6 +105,7 @@ static void leave(sp_packing *packing, size_t item, int64_t more) {
         packing->open[packing->open_count++] = item;
     }
     packing->left[item] += more;
+    assert(packing->left[item] >= 0 && packing->left[item] <= packing->wanted[item]);
     if (!packing->left[item]) {
         size_t last = packing->open[--packing->open_count];
         packing->open[packing->open_position[item]] = last;
@@ -116,6 +141,7 @@ static void resize_group(sp_packing *packing, size_t index, int64_t more) {
     const sp_pattern *pattern = group->pattern;
     packing->empty_groups -= !group->count;
     group->count += more;
+    assert(group->count >= 0);
     packing->empty_groups += !group->count;
     for (size_t p = 0; p < pattern->entry_count; p++)
         leave(packing, pattern->entries[p].item, -more * pattern->entries[p].count);
@@ -133,6 +159,7 @@ void sp_packing_want(sp_packing *packing, size_t item, int64_t more) {
 void sp_packing_place(sp_packing *packing, const sp_pattern *pattern, int64_t count) {
     sp_packer *packer = packing->packer;
     size_t group = packing->groups.count;
+    assert(count > 0 && count <= sp_packing_slots(packing, pattern->bin));
     append_group(packing, sp_pattern_keep(packer, pattern), 0);
     packing->empty_groups++;
     resize_group(packing, group, count);

@@ -1,10 +1,11 @@
-/* A partial or whole answer: groups of like nodes, and what is left to place. */
+/* A solution, whole or partial: groups of like nodes, and the copies still to place. Changes are
+ * logged, so that a search can try a move and roll it back. */
 #ifndef SCALEPLAN_PACK_PACKING_H
 #define SCALEPLAN_PACK_PACKING_H
 
 #include "pack/packer.h"
 
-/* `count` nodes, each with this load. A group may be empty until the next commit. */
+/* `count` nodes, each with this pattern. The count may be 0 until the next commit. */
 typedef struct sp_group {
     sp_pattern *pattern;
     int64_t count;
@@ -32,11 +33,11 @@ typedef struct sp_packing {
     SP_VECTOR(sp_group) groups;
     size_t empty_groups;
     sp_score score;
-    int64_t *wanted, *left; /* by item */
+    int64_t *wanted, *left; /* copies by item: in all, and not yet placed */
     size_t *open;           /* the items with some left */
     size_t open_count;
     size_t *open_position;
-    int64_t *occupied;       /* by bin */
+    int64_t *occupied;       /* by bin: nodes in use */
     int64_t *bought;         /* by offer: as many as its occupied bins need */
     size_t *newest;          /* by offer: its last group, plus 1 */
     sp_wide *charged;        /* by row */
@@ -45,11 +46,12 @@ typedef struct sp_packing {
 } sp_packing;
 
 sp_packing *sp_packing_new(sp_packer *packer);
-/* Both commit the target. */
+/* Copies a packing, and commits the copy. */
 void sp_packing_assign(sp_packing *target, const sp_packing *source);
+/* Commits, and adds the cost up again after the offers' costs have changed. */
 void sp_packing_recount(sp_packing *packing);
 
-/* Each of these can be rolled back. */
+/* Each of these can be rolled back. The first asks for more copies, or fewer. */
 void sp_packing_want(sp_packing *packing, size_t item, int64_t more);
 /* `count` must not exceed sp_packing_repeats and sp_packing_slots. */
 void sp_packing_place(sp_packing *packing, const sp_pattern *pattern, int64_t count);
@@ -69,7 +71,7 @@ int64_t sp_packing_affordable(const sp_packing *packing, size_t offer);
 int64_t sp_packing_spare(const sp_packing *packing, size_t bin);
 /* How many more nodes of the bin can be had, spare or bought. */
 int64_t sp_packing_slots(const sp_packing *packing, size_t bin);
-/* How many times what is left would fill the load. */
+/* How many nodes with this pattern the copies that are left would fill. */
 int64_t sp_packing_repeats(const sp_packing *packing, const sp_pattern *pattern);
 /* Whether the row could run out before every wanted copy had a node of its own. */
 bool sp_packing_may_bind(const sp_packing *packing, sp_charge charge, int64_t copies);
@@ -84,6 +86,11 @@ static inline int sp_score_order(sp_score a, sp_score b) {
 
 static inline int64_t sp_packing_missing(const sp_packing *packing) {
     return packing->score.missing + packing->score.optional_missing;
+}
+
+/* Whether all is placed, for at most `bound`. */
+static inline bool sp_packing_meets(const sp_packing *packing, sp_wide bound) {
+    return !packing->open_count && packing->score.cost <= bound;
 }
 
 /* Assigns `candidate` to `best` if it is better, and says so. */

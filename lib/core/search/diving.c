@@ -1,7 +1,9 @@
-#include "search/diving.h"
-
+/* A diving heuristic (Sadykov, Vanderbeck, Pessoa, Tahiri and Uchoa, "Primal heuristics for branch
+ * and price: the assets of diving methods", 2019): place the whole nodes of the LP's solution, or
+ * else round its largest fractions up, and solve again for the rest. */
 #include "base/sort.h"
 #include "pack/greedy.h"
+#include "search/search.h"
 
 #include <math.h>
 

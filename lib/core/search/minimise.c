@@ -1,27 +1,14 @@
 #include "search/minimise.h"
 
-#include "bound/dual_ascent.h"
-#include "bound/integer_rounding.h"
 #include "pack/construct.h"
-#include "search/diving.h"
-#include "search/ruin_recreate.h"
+#include "search/search.h"
 
 #include <string.h>
 
-/* `balanced` turns to linear programs only while its cost is more than this fraction above its
- * bound. */
-#define CONTENT_GAP 0.06
-/* Among so many offers its steps are slow, and not worth a gap this slight. */
-#define MANY_OFFERS 1000
-#define SLIGHT_GAP 0.005
-#define BALANCED_TARIFF_WORK 50000000
-#define THOROUGH_ROUNDS 5
-/* With fewer items, a round that gains nothing has most likely found the best. */
-#define FEW_ITEMS 20
-
-/* Work as a number of greedy passes over the items, but no more than so many ticks. */
+/* The work of one step; see tuning.h. */
 typedef struct budget {
     double passes, most;
+    int tries;
 } budget;
 
 typedef struct run {
@@ -34,8 +21,9 @@ typedef struct run {
     bool all_or_nothing, hopeless;
 } run;
 
-static const sp_digging quick_digging = {1, 100, 0.004};
-static const sp_digging careful_digging = {4, 200, 0.001};
+static const sp_node_limits quick_limits = SP_QUICK_PRICING;
+static const sp_node_limits careful_limits = SP_CAREFUL_PRICING;
+static const int rounding_steps[] = SP_ROUNDING_STEPS;
 
 sp_minimiser *sp_minimiser_new(sp_packer *packer) {
     sp_minimiser *minimiser = SP_NEW(packer->arena, sp_minimiser, 1);
@@ -58,7 +46,7 @@ static run start(sp_minimiser *minimiser, const sp_packing *packing) {
 }
 
 static uint64_t deadline(const run *job, budget work) {
-    double pass = 2e4 + 1500 * (double)job->tools->empty->open_count;
+    double pass = SP_PASS_TICKS(job->tools->empty->open_count);
     uint64_t end = sp_packer_work(job->packer) +
                    (uint64_t)(job->tools->share * SP_MIN(work.passes * pass, work.most));
     return SP_MIN(end, job->tools->last_tick);
@@ -67,9 +55,10 @@ static uint64_t deadline(const run *job, budget work) {
 static bool is_done(const run *job) {
     const sp_callbacks *callbacks = job->packer->callbacks;
     if (job->tools->reports && callbacks->progress && !job->best->open_count)
-        callbacks->progress(callbacks->progress_context, sp_price_to_number(job->best->score.cost),
-                            sp_price_to_number(SP_MIN(job->bound, job->best->score.cost)));
-    return (!job->best->open_count && job->best->score.cost <= job->bound) || job->hopeless ||
+        callbacks->progress(
+            callbacks->progress_context, sp_price_to_number(job->best->score.cost),
+            sp_price_to_number(sp_checked_bound(job->bound, job->best->score.cost)));
+    return sp_packing_meets(job->best, job->bound) || job->hopeless ||
            sp_packer_spent(job->packer, UINT64_MAX);
 }
 
@@ -87,12 +76,14 @@ static void raise_bound(run *job, double bound) {
     job->bound = SP_MAX(job->bound, lifted);
 }
 
-/* Duals value the items better than their shares do, but may be 0. */
+/* Guides the greedy by the duals, which value the items better than their shares do, but may be 0.
+ */
 static void adopt(run *job, sp_duals duals) {
     const sp_packing *empty = job->tools->empty;
     for (size_t i = 0; i < empty->open_count; i++) {
         size_t item = empty->open[i];
-        job->tools->values[item] = 0.95 * duals.items[item] + 0.05 * job->packer->values[item];
+        job->tools->values[item] =
+            SP_DUAL_WEIGHT * duals.items[item] + SP_SHARE_WEIGHT * job->packer->values[item];
     }
 }
 
@@ -101,27 +92,27 @@ static void prove_by_totals(run *job) {
         raise_bound(job, sp_bound_by_totals(job->tools->empty, job->ceiling));
 }
 
-static void prove_by_dual_ascent(run *job, int rounds, uint64_t most_work) {
+static void prove_by_dual_ascent(run *job, budget work) {
     if (!can_prove(job) || is_done(job))
         return;
-    double bound =
-        sp_dual_ascent_bound(job->tools->empty, job->ceiling, rounds, most_work, job->tools->duals);
+    double bound = sp_dual_ascent_bound(job->tools->empty, job->ceiling, work.tries,
+                                        (uint64_t)work.most, job->tools->duals);
     raise_bound(job, bound);
     if (bound > 0)
         adopt(job, job->tools->duals);
 }
 
-static void prove_by_knapsacks(run *job, sp_digging digging, budget work) {
-    sp_pricing pricing = {1000, digging, deadline(job, work)};
+static void prove_by_knapsacks(run *job, sp_node_limits limits, budget work) {
+    sp_pricing pricing = {work.tries, limits, deadline(job, work)};
     if (can_prove(job) && !is_done(job))
         raise_bound(job, sp_relaxation_prove(job->tools->relaxation, job->tools->empty,
                                              job->ceiling, job->tools->duals, pricing));
 }
 
 /* False if there is no solution to dive from. */
-static bool relax(run *job, sp_digging digging, budget work) {
+static bool relax(run *job, sp_node_limits limits, budget work) {
     sp_relaxation *relaxation = job->tools->relaxation;
-    sp_pricing pricing = {1000, digging, deadline(job, work)};
+    sp_pricing pricing = {work.tries, limits, deadline(job, work)};
     sp_relaxation_forget(relaxation);
     for (size_t g = 0; g < job->best->groups.count; g++)
         if (job->best->groups.at[g].count)
@@ -133,16 +124,17 @@ static bool relax(run *job, sp_digging digging, budget work) {
     return !job->hopeless;
 }
 
-static sp_searching searching(const run *job, budget work, int64_t patience) {
-    return (sp_searching){job->tools->values, job->bound, deadline(job, work), patience};
+static sp_search_limits searching(const run *job, budget work) {
+    return (sp_search_limits){job->tools->values, job->bound, deadline(job, work), work.tries};
 }
 
-static void search(run *job, budget work, int64_t patience) {
+static void search(run *job, budget work) {
     if (!is_done(job))
-        sp_search_greedily(job->best, searching(job, work, patience));
+        sp_search_greedily(job->best, searching(job, work));
 }
 
-static void dive(run *job, sp_pricing pricing, double stride) {
+static void dive(run *job, sp_node_limits limits, budget work, double stride) {
+    sp_pricing pricing = {work.tries, limits, deadline(job, work)};
     sp_minimiser *tools = job->tools;
     if (is_done(job))
         return;
@@ -150,18 +142,17 @@ static void dive(run *job, sp_pricing pricing, double stride) {
         adopt(job, tools->relaxation->duals);
     sp_packing_assign(tools->trial, tools->empty);
     sp_dive(tools->trial, tools->relaxation, (sp_diving){pricing, stride, 0, {1, 0, 0}});
-    sp_search_greedily(tools->trial, searching(job, (budget){4, 2e7}, 1000));
+    sp_search_greedily(tools->trial, searching(job, (budget)SP_SEARCH_AFTER_DIVE));
     sp_packing_keep_better(job->best, tools->trial);
 }
 
 static void dive_quickly(run *job) {
-    budget work = {200, 1.5e8};
-    if (relax(job, quick_digging, work))
-        dive(job, (sp_pricing){1, quick_digging, deadline(job, work)}, 0.15);
+    if (relax(job, quick_limits, (budget)SP_QUICK_LP))
+        dive(job, quick_limits, (budget)SP_QUICK_DIVE, SP_QUICK_STRIDE);
 }
 
-static void construct(run *job, int passes, budget work) {
-    sp_construct(job->best, job->tools->empty, job->tools->trial, job->tools->values, passes,
+static void construct(run *job, budget work) {
+    sp_construct(job->best, job->tools->empty, job->tools->trial, job->tools->values, work.tries,
                  job->bound, deadline(job, work));
 }
 
@@ -175,64 +166,72 @@ static double value_of(const run *job, const sp_packing *packing) {
 /* Whether so much is left over that a better packing would not place it all. */
 static bool is_far_short(const run *job) {
     int64_t missing = sp_packing_missing(job->best);
-    return missing > FEW_ITEMS && 8 * missing > sp_packing_missing(job->tools->empty);
+    return missing > SP_FEW_ITEMS && SP_FAR_SHORT * missing > sp_packing_missing(job->tools->empty);
 }
 
 static void work_fast(run *job) {
-    construct(job, job->tools->only_refines ? 0 : 10, (budget){3, 6e4});
-    job->rounding_steps = job->tools->empty->open_count < 12 ? 1000 : 0;
+    bool few = job->tools->empty->open_count < SP_FEW_ITEMS;
+    if (!job->tools->only_refines)
+        construct(job, (budget)SP_FAST_CONSTRUCT);
+    job->rounding_steps =
+        job->tools->empty->open_count < SP_ROUNDING_FAST_ITEMS ? *rounding_steps : 0;
     prove_by_totals(job);
-    search(job, (budget){job->tools->empty->open_count < FEW_ITEMS ? 0.6 : 0.12, 2e7}, 200);
+    search(job, few ? (budget)SP_FAST_SEARCH_FEW : (budget)SP_FAST_SEARCH);
     /* Leaving work unmet is worse than any delay that these add. */
     if (job->best->open_count && !is_done(job)) {
-        construct(job, 8, (budget){24, 2e8});
+        construct(job, (budget)SP_RESCUE_CONSTRUCT);
         job->hopeless = job->all_or_nothing && is_far_short(job);
-        search(job, (budget){10, 2e7}, 200);
+        search(job, (budget)SP_RESCUE_SEARCH);
     }
     if (job->best->open_count)
         dive_quickly(job);
 }
 
-/* Where free room takes most of much work, the gap is measured against the value of all of it. */
+/* Whether the gap is too small to pay for LPs. Where free capacity takes most of the work, the cost
+ * is small beside it, so the gap is measured against the value of all the work. */
 static bool is_content(const run *job) {
     double scale = (double)job->bound;
-    if (job->tools->empty->open_count > 2 * (size_t)FEW_ITEMS)
+    if (job->tools->empty->open_count > 2 * (size_t)SP_FEW_ITEMS)
         scale = SP_MAX(scale, value_of(job, job->tools->empty) / 2);
     return !job->best->open_count &&
-           (double)(job->best->score.cost - job->bound) <= scale * CONTENT_GAP;
+           (double)(job->best->score.cost - job->bound) <= scale * SP_CONTENT_GAP;
 }
 
 static void work_balanced(run *job) {
-    if (job->packer->instance->offer_count > MANY_OFFERS && !job->best->open_count &&
-        (double)(job->best->score.cost - job->bound) <= (double)job->bound * SLIGHT_GAP)
+    if (job->packer->instance->offer_count > SP_MANY_OFFERS && !job->best->open_count &&
+        (double)(job->best->score.cost - job->bound) <= (double)job->bound * SP_SLIGHT_GAP)
         return;
-    job->rounding_steps = 10000;
-    prove_by_dual_ascent(job, 80, BALANCED_TARIFF_WORK);
+    job->rounding_steps = rounding_steps[SCALEPLAN_EFFORT_BALANCED];
+    prove_by_dual_ascent(job, (budget)SP_BALANCED_ASCENT);
     if (!is_done(job))
-        construct(job, 12, (budget){24, 6e7});
-    search(job, (budget){8, 4e7}, 1000);
+        construct(job, (budget)SP_BALANCED_CONSTRUCT);
+    search(job, (budget)SP_BALANCED_SEARCH);
     if (is_content(job))
         return;
     dive_quickly(job);
     if (!is_content(job))
-        prove_by_knapsacks(job, (sp_digging){6, 20, 0.004}, (budget){30, 3e7});
+        prove_by_knapsacks(job, (sp_node_limits)SP_QUICK_PROVING, (budget)SP_BALANCED_PROOF);
 }
 
 static void work_thorough(run *job) {
-    budget long_work = {2000, 2e9};
-    job->rounding_steps = 500000;
-    prove_by_dual_ascent(job, 300, 2000000000);
-    if (relax(job, careful_digging, long_work)) {
-        for (int64_t branches = 16; branches <= 1024; branches *= 8)
-            prove_by_knapsacks(job, (sp_digging){branches, 30, 0.001}, (budget){1500, 1e9});
-        dive(job, (sp_pricing){5, careful_digging, deadline(job, long_work)}, 0);
+    sp_node_limits limits = SP_CAREFUL_PROVING;
+    job->rounding_steps = rounding_steps[SCALEPLAN_EFFORT_THOROUGH];
+    prove_by_dual_ascent(job, (budget)SP_THOROUGH_ASCENT);
+    if (relax(job, careful_limits, (budget)SP_THOROUGH_LP)) {
+        limits.branches /= 8;
+        for (int round = 0; round < 3; round++, limits.branches *= 8)
+            prove_by_knapsacks(job, limits, (budget)SP_THOROUGH_PROOF);
+        dive(job, careful_limits, (budget)SP_THOROUGH_DIVE, 0);
     }
-    for (int round = 0; round < THOROUGH_ROUNDS && !is_done(job); round++) {
+    bool few = job->tools->empty->open_count < SP_FEW_ITEMS;
+    budget greedy = SP_THOROUGH_SEARCH;
+    budget diving = SP_THOROUGH_DIVE_SEARCH;
+    greedy.tries /= few ? 4 : 1;
+    diving.tries /= few ? 4 : 1;
+    for (int round = 0; round < SP_THOROUGH_ROUNDS && !is_done(job); round++) {
         sp_score before = job->best->score;
-        bool few = job->tools->empty->open_count < FEW_ITEMS;
-        search(job, (budget){100, 2e8}, few ? 500 : 2000);
-        sp_search_by_dives(job->best, job->tools->relaxation,
-                           searching(job, (budget){500, 5e8}, few ? 50 : 200));
+        search(job, greedy);
+        sp_search_by_dives(job->best, job->tools->relaxation, searching(job, diving));
         if (few && !sp_score_order(before, job->best->score))
             break;
     }
@@ -251,7 +250,7 @@ sp_wide sp_minimise(sp_minimiser *minimiser, sp_packing *best, scaleplan_effort 
     sp_packing_commit(best);
     if (!job.bound)
         prove_by_totals(&job);
-    return best->open_count ? 0 : SP_MIN(job.bound, best->score.cost);
+    return best->open_count ? 0 : sp_checked_bound(job.bound, best->score.cost);
 }
 
 sp_wide sp_prove(sp_minimiser *minimiser, const sp_packing *packing, sp_wide ceiling,
@@ -259,12 +258,12 @@ sp_wide sp_prove(sp_minimiser *minimiser, const sp_packing *packing, sp_wide cei
     run job = start(minimiser, packing);
     job.best = minimiser->empty;
     job.ceiling = ceiling;
-    job.rounding_steps = effort == SCALEPLAN_EFFORT_FAST ? 1000 : 10000;
+    job.rounding_steps = rounding_steps[SP_MIN(effort, SCALEPLAN_EFFORT_BALANCED)];
     prove_by_totals(&job);
     if (effort >= SCALEPLAN_EFFORT_BALANCED)
-        prove_by_dual_ascent(&job, 80, BALANCED_TARIFF_WORK);
+        prove_by_dual_ascent(&job, (budget)SP_BALANCED_ASCENT);
     if (effort >= SCALEPLAN_EFFORT_THOROUGH && can_prove(&job) &&
-        relax(&job, careful_digging, (budget){2000, 2e9}))
-        prove_by_knapsacks(&job, (sp_digging){128, 30, 0.001}, (budget){1500, 1e9});
+        relax(&job, careful_limits, (budget)SP_THOROUGH_LP))
+        prove_by_knapsacks(&job, (sp_node_limits)SP_CAREFUL_PROVING, (budget)SP_THOROUGH_PROOF);
     return job.bound;
 }

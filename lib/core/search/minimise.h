@@ -1,4 +1,5 @@
-/* The methods in order, as far as an effort pays for them. */
+/* The packer's entry: runs the heuristics and the bounds in order, as far as an effort pays for
+ * them. */
 #ifndef SCALEPLAN_SEARCH_MINIMISE_H
 #define SCALEPLAN_SEARCH_MINIMISE_H
 
@@ -8,12 +9,12 @@ typedef struct sp_minimiser {
     sp_packer *packer;
     sp_packing *trial, *empty;
     sp_relaxation *relaxation;
-    sp_duals duals; /* of the best bound */
-    double *values;
+    sp_duals duals;     /* of the best bound */
+    double *values;     /* by item: what guides the greedy */
     double share;       /* of the effort's usual work */
     uint64_t last_tick; /* no search goes on past it */
-    bool only_refines;  /* the packing that it is given, which it could not hope to build again */
-    bool reports;       /* its progress, to the watch */
+    bool only_refines;  /* skips construction, which would not match the given packing */
+    bool reports;       /* calls the progress callback */
 } sp_minimiser;
 
 sp_minimiser *sp_minimiser_new(sp_packer *packer);

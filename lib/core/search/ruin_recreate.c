@@ -1,17 +1,8 @@
-#include "search/ruin_recreate.h"
-
+/* Ruin and recreate (Schrimpf, Schneider, Stamm-Wilbrandt and Dueck, "Record breaking optimization
+ * results using the ruin and recreate principle", 2000): take a few wasteful nodes apart, pack
+ * their items anew, and keep the result unless it is worse. */
 #include "pack/greedy.h"
-#include "search/diving.h"
-
-#define NODES_TOPPED_UP 48
-#define MOST_RUINED 7
-#define MOST_RUINED_FOR_DIVE 18
-/* The first node is the most wasteful of up to so many, and each further one of fewer. */
-#define FIRST_RIVALS 8
-#define LATER_RIVALS 3
-#define VALUE_NOISE 0.4
-#define PRICE_NOISE 0.3
-#define ROUNDING_NOISE 0.6
+#include "search/search.h"
 
 static size_t any_group(sp_packing *packing) {
     size_t group = sp_random_below(packing->packer, packing->groups.count);
@@ -23,7 +14,7 @@ static size_t any_group(sp_packing *packing) {
     return group;
 }
 
-/* What the node costs beyond the value of its load. */
+/* What the node costs beyond the value of its items. */
 static double waste_of(const sp_packing *packing, size_t group, const double *values) {
     const sp_instance *instance = packing->packer->instance;
     const sp_pattern *pattern = packing->groups.at[group].pattern;
@@ -43,12 +34,12 @@ static size_t wasteful_group(sp_packing *packing, const double *values, size_t r
     return worst;
 }
 
-/* A node that could take some item of the given load, if a few tries find one. */
+/* A node that could take some item of the pattern, if a few tries find one. */
 static size_t related_group(sp_packing *packing, const sp_pattern *pattern, const double *values) {
     sp_packer *packer = packing->packer;
     size_t group = SP_NONE;
-    for (int tries = 0; tries < 6; tries++) {
-        group = wasteful_group(packing, values, sp_random_below(packer, LATER_RIVALS));
+    for (int tries = 0; tries < SP_RELATED_TRIES; tries++) {
+        group = wasteful_group(packing, values, sp_random_below(packer, SP_LATER_TOURNAMENT));
         size_t item = pattern->entries[sp_random_below(packer, pattern->entry_count)].item;
         if (group == SP_NONE || sp_bin_holds(packer, packing->groups.at[group].pattern->bin, item))
             break;
@@ -56,10 +47,10 @@ static size_t related_group(sp_packing *packing, const sp_pattern *pattern, cons
     return group;
 }
 
-/* Takes so many nodes apart; from large groups, many times over. */
+/* Takes so many nodes apart. Where groups are large, it may take many copies of each. */
 static void ruin(sp_packing *packing, const double *values, size_t nodes) {
     sp_packer *packer = packing->packer;
-    size_t group = wasteful_group(packing, values, sp_random_below(packer, FIRST_RIVALS));
+    size_t group = wasteful_group(packing, values, sp_random_below(packer, SP_FIRST_TOURNAMENT));
     int64_t times = 1;
     if (group != SP_NONE && packing->groups.at[group].count > 4 && sp_random(packer) & 1)
         times = packing->groups.at[group].count >> sp_random_below(packer, 3);
@@ -70,10 +61,10 @@ static void ruin(sp_packing *packing, const double *values, size_t nodes) {
     }
 }
 
-static bool is_finished(sp_packing *packing, sp_searching searching, int64_t fruitless) {
-    return (!packing->open_count && packing->score.cost <= searching.bound) ||
-           packing->groups.count == packing->empty_groups || fruitless > searching.patience ||
-           sp_packer_spent(packing->packer, searching.deadline);
+static bool is_finished(sp_packing *packing, sp_search_limits limits, int64_t fruitless) {
+    return sp_packing_meets(packing, limits.bound) ||
+           packing->groups.count == packing->empty_groups || fruitless > limits.patience ||
+           sp_packer_spent(packing->packer, limits.deadline);
 }
 
 /* Returns whether it was a gain. */
@@ -85,28 +76,28 @@ static bool keep_unless_worse(sp_packing *packing, sp_score before) {
     return order < 0;
 }
 
-void sp_search_greedily(sp_packing *packing, sp_searching searching) {
-    static const float size_biases[] = {0.05F, 0.3F, 1, 100};
+void sp_search_greedily(sp_packing *packing, sp_search_limits limits) {
+    static const float size_biases[] = SP_RECREATE_BIASES;
     sp_packer *packer = packing->packer;
     sp_mark mark = sp_arena_mark(packer->scratch);
     double *noisy = SP_NEW(packer->scratch, double, packer->instance->item_count);
     sp_packing_commit(packing);
-    for (int64_t fruitless = 0; !is_finished(packing, searching, fruitless); fruitless++) {
+    for (int64_t fruitless = 0; !is_finished(packing, limits, fruitless); fruitless++) {
         sp_score before = packing->score;
-        ruin(packing, searching.values, 1 + sp_random_below(packer, MOST_RUINED));
-        double noise = VALUE_NOISE * sp_random_fraction(packer);
+        ruin(packing, limits.values, 1 + sp_random_below(packer, SP_MOST_RUINED));
+        double noise = SP_VALUE_NOISE * sp_random_fraction(packer);
         for (size_t i = 0; i < packing->open_count; i++)
             noisy[packing->open[i]] =
-                searching.values[packing->open[i]] * (1 + noise * sp_random_fraction(packer));
+                limits.values[packing->open[i]] * (1 + noise * sp_random_fraction(packer));
         size_t first_group = packing->groups.count;
-        sp_greedy(packing,
-                  (sp_style){
-                      .values = noisy,
-                      .size_bias = size_biases[sp_random_below(packer, 4)],
-                      .price_noise = PRICE_NOISE * sp_random_fraction(packer),
-                      .most_tried = NODES_TOPPED_UP,
-                      .thrifty = before.missing + before.optional_missing && sp_random(packer) & 1,
-                  });
+        sp_greedy(packing, (sp_style){
+                               .values = noisy,
+                               .size_bias = size_biases[sp_random_below(packer, 4)],
+                               .price_noise = SP_PRICE_NOISE * sp_random_fraction(packer),
+                               .most_tried = SP_NODES_TOPPED_UP,
+                               .by_limits = before.missing + before.optional_missing &&
+                                            sp_random(packer) & 1,
+                           });
         sp_downsize(packing, first_group);
         if (keep_unless_worse(packing, before))
             fruitless = 0;
@@ -114,16 +105,16 @@ void sp_search_greedily(sp_packing *packing, sp_searching searching) {
     sp_arena_rewind(packer->scratch, mark);
 }
 
-void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_searching searching) {
+void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_search_limits limits) {
     sp_packer *packer = packing->packer;
     sp_packing_commit(packing);
-    for (int64_t fruitless = 0; !is_finished(packing, searching, fruitless); fruitless++) {
+    for (int64_t fruitless = 0; !is_finished(packing, limits, fruitless); fruitless++) {
         sp_diving diving = {
-            .pricing = {4, {1, 200, 0.002}, searching.deadline},
-            .noise = ROUNDING_NOISE * sp_random_fraction(packer),
+            .pricing = {4, SP_RECREATE_PRICING, limits.deadline},
+            .noise = SP_ROUNDING_NOISE * sp_random_fraction(packer),
             .rival = packing->score,
         };
-        ruin(packing, searching.values, 3 + sp_random_below(packer, MOST_RUINED_FOR_DIVE - 2));
+        ruin(packing, limits.values, 3 + sp_random_below(packer, SP_MOST_RUINED_FOR_DIVE - 2));
         sp_relaxation_forget(relaxation);
         for (size_t c = 0; c < packing->log.count; c++)
             sp_relaxation_suggest(relaxation,

@@ -1,3 +1,6 @@
+/* The continuous bound, L1 in Martello and Toth ("Lower bounds and reduction procedures for the bin
+ * packing problem", 1990), with prices: every unit of one resource costs at least the best rate of
+ * any offer that holds its item. Capacity that costs nothing is subtracted. */
 #include "bound/bound.h"
 
 #include "base/sort.h"
@@ -5,18 +8,13 @@
 
 #include <math.h>
 
-/* Far more than doubles lose over these sums, taken from each term in the safe direction. */
-#define MARGIN 1e-9
-/* Past so many pairs of an item and an offer, further offers are taken to hold every item. */
-#define MOST_RATED_PAIRS 20000000
-
 typedef struct survey {
     const sp_packing *empty;
     sp_wide ceiling;
     bool *of_use;  /* by offer */
     double *rates; /* by dense resource and item: the least that a unit costs where the item fits */
     size_t pairs;
-    double least_rates[SP_DENSE]; /* of the offers past MOST_RATED_PAIRS */
+    double least_rates[SP_DENSE]; /* of the offers after SP_MOST_PAIRS */
 } survey;
 
 static void find_use(void *context, size_t index, const size_t *positions, size_t count) {
@@ -51,7 +49,8 @@ double sp_offer_total(const sp_instance *instance, const sp_offer *offer, size_t
     return total;
 }
 
-/* Offers that cost nothing have no rates, so it only finds whether they are of use. */
+/* An offer that costs nothing sets no rate, and is only marked if it holds anything. After
+ * SP_MOST_PAIRS, the remaining offers are taken to hold every item. */
 static void find_rates(void *context, size_t index, const size_t *positions, size_t count) {
     survey *found = context;
     const sp_packing *empty = found->empty;
@@ -68,9 +67,9 @@ static void find_rates(void *context, size_t index, const size_t *positions, siz
     for (size_t d = 0; d < instance->dense_count; d++)
         rate[d] = (double)offer->cost / SP_MAX(sp_offer_total(instance, offer, d), 1);
     found->pairs += count;
-    for (size_t d = 0; found->pairs > MOST_RATED_PAIRS && d < instance->dense_count; d++)
+    for (size_t d = 0; found->pairs > SP_MOST_PAIRS && d < instance->dense_count; d++)
         found->least_rates[d] = SP_MIN(found->least_rates[d], rate[d]);
-    for (size_t k = 0; found->pairs <= MOST_RATED_PAIRS && k < count; k++) {
+    for (size_t k = 0; found->pairs <= SP_MOST_PAIRS && k < count; k++) {
         size_t i = positions[k];
         bool lower = false;
         for (size_t d = 0; d < instance->dense_count; d++)
@@ -85,7 +84,7 @@ static void find_rates(void *context, size_t index, const size_t *positions, siz
     }
 }
 
-/* Free room is taken to hold the dearest units, whatever they are. */
+/* Capacity that costs nothing is taken to hold the dearest units, whatever they are. */
 static double pay_for_units(const sp_packing *empty, size_t d, const double *rates, double free) {
     const sp_instance *instance = empty->packer->instance;
     const size_t *order =
@@ -100,7 +99,7 @@ static double pay_for_units(const sp_packing *empty, size_t d, const double *rat
         if (isfinite(rates[i]))
             bound += (units - covered) * rates[i];
     }
-    return bound * (1 - MARGIN);
+    return bound * (1 - SP_MARGIN);
 }
 
 double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
@@ -114,15 +113,15 @@ double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
     for (size_t d = 0; d < instance->dense_count; d++)
         found.least_rates[d] = INFINITY;
     sp_eligible_visit(empty->packer, empty->open, empty->open_count, find_rates, &found);
-    for (size_t i = 0;
-         found.pairs > MOST_RATED_PAIRS && i < instance->dense_count * empty->open_count; i++)
+    for (size_t i = 0; found.pairs > SP_MOST_PAIRS && i < instance->dense_count * empty->open_count;
+         i++)
         rates[i] = SP_MIN(rates[i], found.least_rates[i / empty->open_count]);
     double free[SP_DENSE] = {0};
     for (size_t o = 0; o < instance->offer_count; o++) {
         const sp_offer *offer = &instance->offers[o];
         double most = found.of_use[o] ? sp_most_purchases(empty, offer, ceiling) : 0;
         for (size_t d = 0; most > 0 && d < instance->dense_count; d++)
-            free[d] += most * sp_offer_total(instance, offer, d) * (1 + MARGIN);
+            free[d] += most * sp_offer_total(instance, offer, d) * (1 + SP_MARGIN);
     }
     double bound = 0;
     for (size_t d = 0; d < instance->dense_count; d++) {
@@ -130,81 +129,5 @@ double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
         bound = SP_MAX(bound, paid);
     }
     sp_arena_rewind(scratch, mark);
-    return bound;
-}
-
-sp_duals sp_duals_new(sp_packer *packer) {
-    sp_duals duals = {.items = SP_NEW(packer->arena, double, packer->instance->item_count)};
-    duals.rows = SP_NEW(packer->arena, double, packer->instance->most_rows);
-    return duals;
-}
-
-/* What the duals make of one offer. */
-typedef struct appraisal {
-    double worth; /* no purchase holds more, less the rows' duals */
-    double cost, most;
-} appraisal;
-
-static appraisal appraise(const sp_packing *empty, const sp_offer *offer, sp_wide ceiling,
-                          sp_duals duals) {
-    const sp_instance *instance = empty->packer->instance;
-    double worth = 0;
-    double dues = 0;
-    for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
-        worth += duals.bins[b] * (double)instance->bins[b].per_purchase;
-    for (size_t c = 1; c < offer->charge_count; c++)
-        if (sp_row_binds_offer(instance, offer, offer->charges[c].row))
-            dues += duals.rows[offer->charges[c].row] * (double)offer->charges[c].amount;
-    return (appraisal){worth * (1 + MARGIN) - dues * (1 - MARGIN), (double)offer->cost,
-                       sp_most_purchases(empty, offer, ceiling)};
-}
-
-/* Lagrange's bound with all duals scaled by t: t * earned, less what each offer would then gain.
- * That is concave in t, so its top is where the gains start to outgrow `earned`. */
-static double best_scaling(sp_arena *scratch, const appraisal *offers, size_t count,
-                           double earned) {
-    double *keys = SP_NEW(scratch, double, count);
-    for (size_t o = 0; o < count; o++)
-        keys[o] = offers[o].worth > 0 ? -offers[o].cost / offers[o].worth : -INFINITY;
-    const size_t *order = sp_sorted_by_key(scratch, count, keys);
-    double best = 0;
-    double slope = earned;
-    double intercept = 0;
-    for (size_t k = 0; k < count && slope > 0 && offers[order[k]].worth > 0; k++) {
-        const appraisal *offer = &offers[order[k]];
-        best = intercept - slope * keys[order[k]];
-        slope -= offer->most * offer->worth;
-        intercept += offer->most * offer->cost;
-    }
-    return best * (1 - MARGIN);
-}
-
-double sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, sp_duals duals) {
-    sp_packer *packer = empty->packer;
-    const sp_instance *instance = packer->instance;
-    for (size_t row = 0; row < instance->row_count; row++)
-        if (instance->rows[row].unproven)
-            return 0;
-    sp_mark mark = sp_arena_mark(packer->scratch);
-    appraisal *offers = SP_NEW(packer->scratch, appraisal, instance->offer_count);
-    bool *counted = SP_NEW(packer->scratch, bool, instance->row_count);
-    double earned = 0;
-    for (size_t i = 0; i < empty->open_count; i++)
-        earned += duals.items[empty->open[i]] * (double)empty->left[empty->open[i]];
-    earned *= 1 - MARGIN;
-    for (size_t o = 0; o < instance->offer_count; o++) {
-        const sp_offer *offer = &instance->offers[o];
-        offers[o] = appraise(empty, offer, ceiling, duals);
-        for (size_t c = 1; c < offer->charge_count && !offer->closed; c++) {
-            size_t row = offer->charges[c].row;
-            if (!counted[row] && sp_row_binds_offer(instance, offer, row))
-                earned -= duals.rows[row] * (1 + MARGIN) *
-                          (double)SP_MAX(instance->rows[row].capacity, 0);
-            counted[row] |= sp_row_binds_offer(instance, offer, row);
-        }
-    }
-    double bound = best_scaling(packer->scratch, offers, instance->offer_count, earned);
-    packer->ticks += 60 * instance->offer_count;
-    sp_arena_rewind(packer->scratch, mark);
     return bound;
 }

@@ -1,0 +1,101 @@
+/* Every number that trades time against quality. None bears on whether a plan is valid or a bound
+ * is true; those (margins, array sizes) stand beside their code. After a change, refresh
+ * bench/costs.tsv. The letter says how a value was chosen:
+ *   T  set when the efforts were tuned for cost and time. The values tried were not recorded.
+ *   G  a guard, added to keep very large inputs near linear time. Only its order matters.
+ *   U  unrecorded: it came with its method, and is not known to have been tuned. */
+#ifndef SCALEPLAN_PACK_TUNING_H
+#define SCALEPLAN_PACK_TUNING_H
+
+/* clang-format off */
+/* ---- pack/ ---- */
+#define SP_TICKS_BETWEEN_POLLS  100000   /* U  work between calls of the caller's `stop` */
+#define SP_MOST_SEARCHED_SHARES 48       /* U  more shares on one node get best fit only */
+#define SP_DEVICE_SEARCH_STEPS  600      /* U  backtracking steps for one node's shares */
+#define SP_BATCH_SIZE           768      /* U  items that the greedy scores together */
+#define SP_NARROW_BATCH_SIZE    32       /* G  the same, for items with few eligible offers */
+#define SP_NARROW_FRACTION      16       /* G  "few" is at most 1 in so many offers */
+#define SP_GROUPS_TRIED_AGAIN   256      /* U  newest groups that a later batch may top up */
+#define SP_KIND_MASKS           32       /* U  kinds of bin whose admitted items a batch caches */
+#define SP_DOMINANCE_WINDOW     256      /* U  cheaper offers that each offer is compared with */
+#define SP_MOST_PAIRS           20000000 /* G  of item and offer, in one valuing or one bound */
+#define SP_MOST_CORRECTION      3        /* T  cap on the factor that a wasteful node gives */
+#define SP_LEFT_OVER_CORRECTION 4        /* U  the factor for an item that was not placed */
+#define SP_CONSTRUCT_BIASES     {0.3F, 0.4F, 0.1F} /* T  sp_style.size_bias, pass by pass */
+
+/* ---- bound/ ---- */
+#define SP_ASCENT_FEWEST_ROUNDS 20     /* G  dual ascent is skipped if it cannot afford these */
+#define SP_ASCENT_ROUNDINGS     7      /* U  dual-feasible functions for each resource */
+#define SP_ASCENT_MANY_OFFERS   200    /* T  from so many on, free offers get only one */
+#define SP_FIRST_SQUARINGS      3      /* U  items choose offers by price to the power 2^this, */
+#define SP_LAST_SQUARINGS       7      /* U  which rises to 2^this in the last round */
+#define SP_FIRST_STEP           0.2F   /* T  a multiplier's first relative step */
+#define SP_LONGEST_STEP         0.5F   /* T  and its longest */
+#define SP_STEP_GROWTH          1.5F   /* T  while a step keeps its direction */
+#define SP_STEP_SHRINK          0.5F   /* T  when it turns */
+#define SP_ASCENT_TRUST         0.6    /* T  a step moves a price by at most this over the power */
+#define SP_MULTIPLIER_FLOOR     1e-4   /* T  share of an offer's cost kept on slack multipliers */
+#define SP_MOST_LP_ROWS         720    /* U  a pivot takes the square of this */
+#define SP_MISSING_PENALTY      1000.0 /* U  LP cost of a missing copy, in dearest offers */
+#define SP_OPTIONAL_PENALTY     20.0   /* U  the same for an optional copy */
+#define SP_COLUMNS_PER_BIN      4      /* U  new patterns for each bin in one round of pricing */
+#define SP_COLUMNS_KEPT_PER_ROW 4      /* U  patterns carried to the next LP */
+#define SP_SMOOTHING            0.8    /* T  weight of the best duals so far in the next ones */
+#define SP_KNAPSACK_DEPTH       32     /* U  copies that best-first branching may fix */
+#define SP_SURROGATE_STEPS      200    /* U  pivots in one knapsack's LP */
+#define SP_ROUNDING_MOST_NODES  8      /* U  purchases are enumerated below so many dearest nodes */
+
+/* ---- search/ ---- */
+#define SP_MOST_RUINED          7      /* T  nodes taken apart for the greedy */
+#define SP_MOST_RUINED_FOR_DIVE 18     /* T  and for a dive */
+#define SP_FIRST_TOURNAMENT     8      /* T  the first is the most wasteful of up to so many */
+#define SP_LATER_TOURNAMENT     3      /* T  and each later one of so many */
+#define SP_RELATED_TRIES        6      /* U  draws to find a node that could take a freed item */
+#define SP_NODES_TOPPED_UP      48     /* U  nodes that recreating tries before it buys */
+#define SP_VALUE_NOISE          0.4    /* T  most relative noise on an item's value */
+#define SP_PRICE_NOISE          0.3    /* T  on an offer's weight */
+#define SP_ROUNDING_NOISE       0.6    /* T  on a level that a dive rounds */
+#define SP_RECREATE_BIASES      {0.05F, 0.3F, 1, 100} /* U  sp_style.size_bias, drawn at random */
+#define SP_DUAL_WEIGHT          0.95   /* U  of its dual in an item's value */
+#define SP_SHARE_WEIGHT         0.05   /* U  and of its dominant share, since a dual may be 0 */
+#define SP_QUICK_STRIDE         0.15   /* U  share of the nodes that a quick dive rounds at once */
+#define SP_FEW_ITEMS            20     /* T  below this, a fruitless round ends the search */
+#define SP_FAR_SHORT            8      /* U  repacking will not place 1 in so many copies more */
+#define SP_CONTENT_GAP          0.06   /* T  `balanced` solves LPs only above this gap */
+#define SP_MANY_OFFERS          1000   /* G  among more, `balanced` is skipped */
+#define SP_SLIGHT_GAP           0.005  /* G  if the gap is at most this */
+#define SP_THOROUGH_ROUNDS      5      /* T  of ruin and recreate, greedy and by dives */
+#define SP_ROUNDING_STEPS       {1000, 10000, 500000} /* T  of integer rounding, by effort */
+#define SP_ROUNDING_FAST_ITEMS  12     /* T  `fast` enumerates purchases only for fewer items */
+
+/* The work of each step, all T: {greedy passes' worth, but at most so many ticks, tries}. Tries are
+ * passes of a construction, fruitless moves of a search, or rounds of pricing or ascent. */
+#define SP_PASS_TICKS(items)    (2e4 + 1500 * (double)(items))
+#define SP_FAST_CONSTRUCT       {3,    6e4,   10}
+#define SP_FAST_SEARCH          {0.12, 2e7,   200}
+#define SP_FAST_SEARCH_FEW      {0.6,  2e7,   200}
+#define SP_RESCUE_CONSTRUCT     {24,   2e8,   8}    /* at any effort, if work is left over */
+#define SP_RESCUE_SEARCH        {10,   2e7,   200}
+#define SP_BALANCED_ASCENT      {0,    5e7,   80}
+#define SP_BALANCED_CONSTRUCT   {24,   6e7,   12}
+#define SP_BALANCED_SEARCH      {8,    4e7,   1000}
+#define SP_BALANCED_PROOF       {30,   3e7,   1000}
+#define SP_QUICK_LP             {200,  1.5e8, 1000}
+#define SP_QUICK_DIVE           {200,  1.5e8, 1}
+#define SP_SEARCH_AFTER_DIVE    {4,    2e7,   1000}
+#define SP_THOROUGH_ASCENT      {0,    2e9,   300}
+#define SP_THOROUGH_LP          {2000, 2e9,   1000}
+#define SP_THOROUGH_PROOF       {1500, 1e9,   1000}
+#define SP_THOROUGH_DIVE        {2000, 2e9,   5}
+#define SP_THOROUGH_SEARCH      {100,  2e8,   2000} /* a quarter of the tries for few items */
+#define SP_THOROUGH_DIVE_SEARCH {500,  5e8,   200}  /* likewise */
+
+/* Limits of one knapsack, all T: {best-first branches, depth-first steps in each, tolerance}. */
+#define SP_QUICK_PRICING        {1,   100, 0.004}
+#define SP_CAREFUL_PRICING      {4,   200, 0.001}
+#define SP_RECREATE_PRICING     {1,   200, 0.002}
+#define SP_QUICK_PROVING        {6,   20,  0.004}
+#define SP_CAREFUL_PROVING      {128, 30,  0.001} /* `thorough` runs 1/8, 1 and 8 times the first */
+/* clang-format on */
+
+#endif
