@@ -15,7 +15,7 @@ cd bindings/go
 /usr/bin/go test -count=1 -race .
 need_conda go go
 go version
-go test -count=1 .
+go test -count=1 ./...
 go build -o "$BUILD/operator" ./examples/operator
 
 "$WITH_SERVERS" python3 "$ROOT/tests/kubernetes/check_operator.py" "$BUILD/operator" \

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,12 +21,17 @@ import (
 // removalMark tells our cordons from those of people, also after a restart.
 const removalMark = "scaleplan/removing"
 
-var errConflict = errors.New("it exists, or has changed since it was read")
+var (
+	errConflict = errors.New("it exists, or has changed since it was read")
+	errNotFound = errors.New("it does not exist")
+	errBusy     = errors.New("the server asks to be called later")
+)
 
 // A client makes the few calls to the API server that the operator needs.
 type client struct {
 	server, tokenFile string
 	http              *http.Client
+	notBefore         time.Time // by the last Retry-After
 }
 
 type metadata struct {
@@ -45,10 +51,15 @@ func newClient(server, caFile, tokenFile string) (*client, error) {
 		return nil, fmt.Errorf("%s holds no certificate", caFile)
 	}
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
-	return &client{server, tokenFile, &http.Client{Transport: transport, Timeout: time.Minute}}, nil
+	return &client{server: server, tokenFile: tokenFile, http: &http.Client{Transport: transport, Timeout: time.Minute}}, nil
 }
 
 func (c *client) call(ctx context.Context, method, path string, body object) ([]byte, error) {
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(time.Until(c.notBefore)):
+	}
 	// The kubelet renews a Pod's token in place.
 	token, err := os.ReadFile(c.tokenFile)
 	if err != nil {
@@ -75,17 +86,38 @@ func (c *client) call(ctx context.Context, method, path string, body object) ([]
 	}
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	if response.StatusCode == http.StatusConflict {
-		return nil, fmt.Errorf("%s %s: %w", method, path, errConflict)
+	if response.StatusCode < 300 {
+		return data, err
 	}
-	if response.StatusCode >= 300 {
-		return nil, fmt.Errorf("%s %s: %s: %.300q", method, path, response.Status, data)
+	c.notBefore = retryTime(response.Header.Get("Retry-After"))
+	switch {
+	case response.StatusCode == http.StatusConflict:
+		err = errConflict
+	case response.StatusCode == http.StatusNotFound:
+		err = errNotFound
+	case !c.notBefore.IsZero():
+		err = errBusy
+	default:
+		err = fmt.Errorf("%.300q", data)
 	}
-	return data, err
+	return nil, fmt.Errorf("%s %s: %s: %w", method, path, response.Status, err)
 }
 
+// retryTime reads a Retry-After, which is seconds or a date. Anything else gives the zero time.
+func retryTime(header string) time.Time {
+	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
+		return time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	date, _ := http.ParseTime(header)
+	return date
+}
+
+// list tries again when it is told to, since a round needs every list. Writes wait for the next round.
 func (c *client) list(ctx context.Context, path string) (scaleplan.Input, error) {
 	data, err := c.call(ctx, http.MethodGet, path, nil)
+	for retries := 3; retries > 0 && errors.Is(err, errBusy); retries-- {
+		data, err = c.call(ctx, http.MethodGet, path, nil)
+	}
 	return scaleplan.Input{Name: path, Data: data}, err
 }
 
@@ -121,5 +153,9 @@ func (c *client) mark(ctx context.Context, node metadata, mark any, unschedulabl
 
 func (c *client) deleteNode(ctx context.Context, name string) error {
 	_, err := c.call(ctx, http.MethodDelete, "/api/v1/nodes/"+name, nil)
+	// A cloud's own controller deletes the Node of a machine that has stopped, and may be first.
+	if errors.Is(err, errNotFound) {
+		return nil
+	}
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"time"
 
@@ -33,33 +34,32 @@ type view struct {
 	*scaleplan.Snapshot
 	nodes   map[string]scaleplan.Node
 	objects map[string]metadata
+	stopped map[string]int64 // by type: Nodes that could not be deleted, though their machines are gone
 }
 
 // round keeps nothing but the tracker, so the operator may be killed at any point.
 func (o *operator) round(ctx context.Context) error {
-	cluster, err := o.look(ctx)
+	cluster, err := o.look(ctx, nil)
 	if err != nil {
 		return err
 	}
-	changed, err := o.finishRemovals(ctx, cluster)
-	if changed && err == nil {
+	// A removal that fails is tried again in the next round, and holds up no launch.
+	changed, stopped, failures := o.finishRemovals(ctx, cluster)
+	if changed {
 		cluster.Close()
-		if cluster, err = o.look(ctx); err != nil {
-			return err
+		if cluster, err = o.look(ctx, stopped); err != nil {
+			return join(failures, err)
 		}
 	}
 	defer cluster.Close()
-	if err != nil {
-		return err
-	}
 	plan, err := o.plan(ctx, cluster)
-	if err != nil {
-		return err
+	if err == nil {
+		err = o.apply(ctx, cluster, plan)
 	}
-	return o.apply(ctx, cluster, plan)
+	return join(failures, err)
 }
 
-func (o *operator) look(ctx context.Context) (*view, error) {
+func (o *operator) look(ctx context.Context, stopped map[string]int64) (*view, error) {
 	sizes, err := o.provider.Sizes(ctx)
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (o *operator) look(ctx context.Context) (*view, error) {
 	// Machines that are on their way count as capacity, so none is launched twice.
 	var orders scaleplan.Problem
 	for name, size := range sizes {
-		orders.NodeTypes = append(orders.NodeTypes, scaleplan.NodeType{Name: name, Ordered: scaleplan.Ptr(size)})
+		orders.NodeTypes = append(orders.NodeTypes, scaleplan.NodeType{Name: name, Ordered: scaleplan.Ptr(size + stopped[name])})
 	}
 	ordered, err := orders.Input("the provider's sizes")
 	if err != nil {
@@ -95,7 +95,7 @@ func (o *operator) look(ctx context.Context) (*view, error) {
 		snapshot.Close()
 		return nil, err
 	}
-	cluster := &view{snapshot, map[string]scaleplan.Node{}, objects}
+	cluster := &view{snapshot, map[string]scaleplan.Node{}, objects, stopped}
 	for _, node := range problem.Nodes {
 		cluster.nodes[node.ID] = node
 	}
@@ -104,25 +104,31 @@ func (o *operator) look(ctx context.Context) (*view, error) {
 
 // finishRemovals takes the second look at the Nodes that an earlier round cordoned. The scheduler
 // may have bound a Pod there before it saw the cordon.
-func (o *operator) finishRemovals(ctx context.Context, cluster *view) (changed bool, err error) {
+func (o *operator) finishRemovals(ctx context.Context, cluster *view) (changed bool, stopped map[string]int64, failures error) {
+	stopped = map[string]int64{}
 	for name, object := range cluster.objects {
 		if object.Annotations[removalMark] == "" {
 			continue
 		}
 		changed = true
 		node := cluster.nodes[name]
+		var err error
 		if node.IdleS == nil || node.Protected || node.State != scaleplan.Draining {
-			o.counters.spared.Add(1)
-			err = o.api.uncordon(ctx, object)
+			if err = o.api.uncordon(ctx, object); err == nil {
+				o.counters.spared.Add(1)
+			}
 		} else if err = o.provider.Stop(ctx, name); err == nil {
-			o.counters.removed.Add(1)
-			err = o.api.deleteNode(ctx, name)
+			if err = o.api.deleteNode(ctx, name); err == nil {
+				o.counters.removed.Add(1)
+			} else {
+				stopped[node.Type]++
+			}
 		}
 		if err != nil {
-			break
+			failures = join(failures, fmt.Errorf("removing %s: %w", name, err))
 		}
 	}
-	return changed, err
+	return changed, stopped, failures
 }
 
 func (o *operator) plan(ctx context.Context, cluster *view) (*scaleplan.Plan, error) {
@@ -154,18 +160,31 @@ func (o *operator) apply(ctx context.Context, cluster *view, plan *scaleplan.Pla
 	for _, termination := range plan.Terminate {
 		leaving[cluster.nodes[termination.Node].Type]++
 	}
+	// One type that is sold out, or one Node that has changed, holds up no other.
+	failures := map[string]error{}
+	var all error
 	for name, target := range plan.Targets {
-		if err := o.provider.Resize(ctx, name, target+leaving[name]); err != nil {
-			return err
-		}
+		failures[name] = o.provider.Resize(ctx, name, target+leaving[name]-cluster.stopped[name])
+		all = join(all, failures[name])
 	}
 	for _, launch := range plan.Launch {
-		o.counters.launched.Add(launch.Count)
-	}
-	for _, termination := range plan.Terminate {
-		if err := o.api.cordon(ctx, cluster.objects[termination.Node], termination.Reason); err != nil {
-			return err
+		if failures[launch.Type] == nil {
+			o.counters.launched.Add(launch.Count)
 		}
 	}
-	return nil
+	for _, termination := range plan.Terminate {
+		all = join(all, o.api.cordon(ctx, cluster.objects[termination.Node], termination.Reason))
+	}
+	return all
+}
+
+// join stands in for errors.Join, which Go 1.19 lacks.
+func join(first, second error) error {
+	if first == nil {
+		return second
+	}
+	if second == nil {
+		return first
+	}
+	return fmt.Errorf("%w\n%v", first, second)
 }
