@@ -67,6 +67,11 @@ int cli_now(const cli_arguments *arguments, double *now_s);
 int cli_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Takes the error of a call that may have failed: cli_check(call(..., &error), &error). */
 int cli_check(scaleplan_status status, scaleplan_error **error);
+/* A price with two decimals, or as many as leave it two digits. */
+typedef struct cli_price {
+    char text[48];
+} cli_price;
+cli_price cli_format_price(double price);
 /* Prints and frees the text, which may be NULL. */
 void cli_print(FILE *stream, char *text);
 int cli_print_json(const scaleplan_record *root);

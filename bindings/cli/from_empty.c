@@ -24,9 +24,14 @@ void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan
     scaleplan_record_set_number(cost, SCALEPLAN_FIELD_BEFORE, price);
     if (!cli_output_is(arguments, "text"))
         return;
-    printf("Today's cluster costs %.2f/h, and the cheapest found from empty %.2f/h", price, after);
+    printf("Today's cluster costs %s/h, and the cheapest found from empty %s/h",
+           cli_format_price(price).text, cli_format_price(after).text);
     if (scaleplan_record_count(root, SCALEPLAN_FIELD_UNMET))
         fputs(", but that leaves work unmet", stdout);
+    else if (scaleplan_record_count(root, SCALEPLAN_FIELD_WARNINGS))
+        fputs(", but see the warnings, which may make that comparison false", stdout);
+    else if (scaleplan_record_flag(cost, SCALEPLAN_FIELD_ESTIMATED))
+        fputs(", but those prices are estimated from resources", stdout);
     else if (price > 0 && after != price)
         printf(": %.0f%% %s", fabs(after / price - 1) * 100, after < price ? "less" : "more");
     puts(".\n");

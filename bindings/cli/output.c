@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdarg.h>
 
 #include "cli.h"
@@ -26,6 +27,13 @@ int cli_check(scaleplan_status status, scaleplan_error **error) {
     scaleplan_error_free(*error);
     *error = NULL;
     return CLI_BAD_INPUT;
+}
+
+cli_price cli_format_price(double price) {
+    cli_price digits;
+    int decimals = price > 0 && price < 0.1 ? 1 - (int)floor(log10(price)) : 2;
+    snprintf(digits.text, sizeof digits.text, "%.*f", decimals, price);
+    return digits;
 }
 
 void cli_print(FILE *stream, char *text) {

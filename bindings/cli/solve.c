@@ -38,7 +38,7 @@ static void show_progress(watch *run, double elapsed_s) {
     }
     fprintf(stderr, "\r\033[KSearching for %.0f s", elapsed_s);
     if (run->bound > 0 && run->cost >= run->bound)
-        fprintf(stderr, ": %.2f/h, within %.1f%% of the cheapest", run->cost,
+        fprintf(stderr, ": %s/h, within %.1f%% of the cheapest", cli_format_price(run->cost).text,
                 ceil(1000 * (run->cost / run->bound - 1)) / 10);
     fputs(". Ctrl-C stops here.", stderr);
     run->shown = true;

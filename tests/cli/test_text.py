@@ -44,11 +44,30 @@ demands: [{id: a, resources: {CPU: 3}, count: 4}, {id: b, resources: {CPU: 3, GP
         self.assertIn("w 1 - 1 - 2\n", text)
         self.assertIn("CPU 1/4\n", text)
         self.assertIn(
-            "a +1 5 × CPU 3 1 on running nodes, 1 on pending nodes, 1 on new nodes, "
-            "2 unmet [at_limit]; would fit on failed node f and 1 more\n",
+            "a 4 × CPU 3 1 on pending nodes, 1 on new nodes, 2 unmet [at_limit]; "
+            "would fit on failed node f and 1 more\n b 1 × CPU 3 1 on running nodes\n",
             text,
         )
         self.assertIn("Prices are estimated", self.shown(problem))
+
+    def test_only_a_list_past_its_limit_shares_rows(self):
+        demands = [{"id": f"w{i}", "resources": {"CPU": 1}} for i in range(41)]
+        text = self.shown(f"{TYPES}demands: {json.dumps(demands[:40])}", "-ostatus")
+        self.assertIn("w39 1 × CPU 1", text)
+        text = self.shown(f"{TYPES}demands: {json.dumps(demands)}", "-ostatus")
+        self.assertIn("w0 and 40 like it 41 × CPU 1", text)
+        self.assertIn("lists every name", text)
+
+    def test_what_is_stuck_comes_first(self):
+        text = self.shown(TYPES, "--demand=CPU=1", "--demand=CPU=9")
+        self.assertEqual(re.findall(r"^\w.*", text, re.M)[:3], ["Unmet", "Launch", "Cost"])
+        self.assertIn("0.00/month now, 730.00/month after.", text)
+
+    def test_small_prices_keep_their_digits(self):
+        for price in ("0.0042", "0.000031"):
+            words = f"--set=node_types.w.price={price}", "--demand=CPU=1"
+            self.assertIn(f"+{price}/h", self.shown(TYPES, *words))
+            self.assertIn(f"from empty {price}/h", self.shown(TYPES, *words, "--from-empty"))
 
     def test_removal_and_what_is_kept(self):
         text = self.shown(

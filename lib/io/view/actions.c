@@ -113,15 +113,18 @@ static void put_nodes(txt_buffer *page, const view_survey *survey, scaleplan_fie
     view_section(page, title, &rows);
 }
 
-/* Rounded up, since it is a promise. */
-static void put_gap(txt_buffer *rows, double launch, double bound) {
+/* Rounded up, since it is a promise. The proof is of the problem as it was read, which a warning
+ * may put in doubt. */
+static void put_gap(txt_buffer *rows, double launch, double bound, bool warned) {
+    const char *least = warned ? "the least for the input as it was read" : "the cheapest possible";
     txt_printf(rows, "The launches cost %s/h", view_money(launch).text);
     if (fabs(launch - bound) <= launch * 1e-12)
-        txt_put(rows, ", the cheapest possible");
+        txt_printf(rows, ", %s", least);
     else if (bound > 0 && bound < launch)
-        txt_printf(rows, ", at most %s%% above the cheapest possible",
-                   txt_format_rounded(ceil(1000 * (launch / bound - 1) - 1e-10) / 10, 1).text);
-    txt_put(rows, ".\n");
+        txt_printf(rows, ", at most %s%% above %s",
+                   txt_format_rounded(ceil(1000 * (launch / bound - 1) - 1e-10) / 10, 1).text,
+                   least);
+    txt_put(rows, warned ? "; see the warnings.\n" : ".\n");
 }
 
 static void put_cost(txt_buffer *page, const view_survey *survey) {
@@ -130,11 +133,15 @@ static void put_cost(txt_buffer *page, const view_survey *survey) {
     double after = scaleplan_record_number(cost, SCALEPLAN_FIELD_AFTER);
     double launch = scaleplan_record_number(cost, SCALEPLAN_FIELD_LAUNCH);
     txt_buffer rows = {0};
-    if (isfinite(before + after))
+    if (isfinite(before + after)) {
         txt_printf(&rows, "%s/h now, %s/h after.\n", view_money(before).text,
                    view_money(after).text);
+        txt_printf(&rows, "%s/month now, %s/month after.\n", view_monthly(before).text,
+                   view_monthly(after).text);
+    }
     if (launch > 0)
-        put_gap(&rows, launch, scaleplan_record_number(cost, SCALEPLAN_FIELD_LOWER_BOUND));
+        put_gap(&rows, launch, scaleplan_record_number(cost, SCALEPLAN_FIELD_LOWER_BOUND),
+                scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_WARNINGS));
     if (survey->estimated)
         txt_put(&rows,
                 "Prices are estimated from resources. Give each type a price for real ones.\n");

@@ -1,4 +1,4 @@
-/* Waiting demand by shape, and what each shape waits on. */
+/* Waiting demand by name and shape, and what each waits on. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +9,8 @@
 
 typedef struct shape {
     const char *text;
-    size_t order, ids;
+    size_t order, names;
+    const char *last_name;
     const view_work *first, *first_stalled;
     double count, on_running, on_pending, on_new, unmet;
     const char *reason; /* "" if there are several */
@@ -32,11 +33,18 @@ static void describe(txt_buffer *text, const view_work *work) {
     txt_put(text, work->floor ? " (floor)" : "");
 }
 
+static const char *name_of(const view_work *work) {
+    const char *id =
+        scaleplan_record_text(work->gang ? work->gang : work->record, SCALEPLAN_FIELD_ID);
+    return id ? id : "";
+}
+
 static void add_work(shape *alike, const view_survey *survey, const view_work *work) {
     double count = scaleplan_record_number(work->record, SCALEPLAN_FIELD_COUNT);
-    const view_work *owner = view_work_of(
-        survey, scaleplan_record_text(work->gang ? work->gang : work->record, SCALEPLAN_FIELD_ID));
-    alike->first = alike->ids++ ? alike->first : work;
+    const view_work *owner = view_work_of(survey, name_of(work));
+    alike->first = alike->first ? alike->first : work;
+    alike->names += !alike->last_name || strcmp(alike->last_name, name_of(work)) != 0;
+    alike->last_name = name_of(work);
     alike->count += count;
     alike->on_running += work->on_running;
     alike->on_pending += work->on_pending;
@@ -48,14 +56,19 @@ static void add_work(shape *alike, const view_survey *survey, const view_work *w
     alike->first_stalled = alike->first_stalled ? alike->first_stalled : work;
 }
 
-static bool gather(shapes *all, const view_survey *survey) {
+/* A row's key is its shape, then after a tab its name if that is wanted. */
+static bool gather(shapes *all, const view_survey *survey, bool by_name) {
     txt_buffer text = {0};
     size_t number = 0;
     for (size_t i = 0; i < survey->work_ids.count && number != TXT_NONE; i++) {
+        if (by_name && all->texts.count > VIEW_MAX_ROWS)
+            break;
         if (!(scaleplan_record_number(survey->work[i].record, SCALEPLAN_FIELD_COUNT) > 0))
             continue;
         txt_truncate(&text, 0);
         describe(&text, &survey->work[i]);
+        if (by_name)
+            txt_printf(&text, "\t%s", name_of(&survey->work[i]));
         shape *at = txt_grow(all->at, &all->capacity, all->texts.count, sizeof *at);
         all->at = at ? at : all->at;
         number = at && !text.failed ? txt_names_add(&all->texts, text.data) : TXT_NONE;
@@ -102,11 +115,11 @@ static void put_failed_nodes(txt_buffer *rows, const view_survey *survey, const 
 }
 
 static void put_shape(txt_buffer *rows, const view_survey *survey, const shape *alike) {
-    const scaleplan_record *named = alike->first->gang ? alike->first->gang : alike->first->record;
-    txt_put_terminal(rows, scaleplan_record_text(named, SCALEPLAN_FIELD_ID));
-    if (alike->ids > 1)
-        txt_printf(rows, " +%zu", alike->ids - 1);
-    txt_printf(rows, "\t%s × %s\t", txt_format_number(alike->count).text, alike->text);
+    txt_put_terminal(rows, name_of(alike->first));
+    if (alike->names > 1)
+        txt_printf(rows, " and %zu like it", alike->names - 1);
+    txt_printf(rows, "\t%s × %.*s\t", txt_format_number(alike->count).text,
+               (int)strcspn(alike->text, "\t"), alike->text);
     const char *before = "";
     put_part(rows, &before, alike->on_running, "on running nodes");
     put_part(rows, &before, alike->on_pending, "on pending nodes");
@@ -119,17 +132,30 @@ static void put_shape(txt_buffer *rows, const view_survey *survey, const shape *
     txt_put(rows, "\n");
 }
 
+static void shapes_free(shapes *all) {
+    txt_names_free(&all->texts);
+    free(all->at);
+    *all = (shapes){0};
+}
+
 void view_waiting_demand(txt_buffer *page, const view_survey *survey) {
     shapes all = {0};
-    txt_buffer rows = {.failed = !gather(&all, survey)};
+    txt_buffer rows = {.failed = !gather(&all, survey, true)};
+    bool too_many = all.texts.count > VIEW_MAX_ROWS;
+    if (too_many) {
+        shapes_free(&all);
+        rows.failed |= !gather(&all, survey, false);
+    }
     if (!rows.failed && all.at) {
         qsort(all.at, all.texts.count, sizeof *all.at, compare_shapes);
         for (size_t i = 0; i < all.texts.count && i < VIEW_MAX_ROWS; i++)
             put_shape(&rows, survey, &all.at[i]);
         view_more(&rows, all.texts.count, "`scaleplan convert`");
+        if (too_many && all.texts.count <= VIEW_MAX_ROWS)
+            txt_put(&rows,
+                    "Work of one shape shares a row here; `scaleplan convert` lists every name.\n");
     }
     txt_put(&rows, rows.size ? "" : "none\n");
     view_section(page, "Waiting demand", &rows);
-    txt_names_free(&all.texts);
-    free(all.at);
+    shapes_free(&all);
 }

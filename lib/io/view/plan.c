@@ -1,18 +1,29 @@
 /* A plan, and a report, for people. */
+#include <string.h>
+
 #include <scaleplan/io.h>
 
 #include "io/view/sections.h"
 #include "io/view/table.h"
 #include "text/escape.h"
 
-static void put_warnings(txt_buffer *page, const view_survey *survey) {
+/* Whether it tells of work that does not start, and so belongs with what is unmet. */
+static bool is_held(const scaleplan_record *warning) {
+    const char *code = scaleplan_record_text(warning, SCALEPLAN_FIELD_CODE);
+    return scaleplan_record_number(warning, SCALEPLAN_FIELD_SEVERITY) == SCALEPLAN_SEVERITY_ERROR ||
+           (code && (strcmp(code, "held") == 0 || strcmp(code, "pod-stuck") == 0));
+}
+
+/* Those of held work, or all the others. */
+static void put_warnings(txt_buffer *page, const view_survey *survey, bool held) {
     txt_buffer rows = {0};
+    size_t count = 0;
     VIEW_EACH(warning, survey->plan, SCALEPLAN_FIELD_WARNINGS) {
-        if (warning.index < VIEW_MAX_ROWS)
+        if (is_held(warning.at) == held && ++count <= VIEW_MAX_ROWS)
             view_finding(&rows, warning.at);
     }
-    view_more(&rows, scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_WARNINGS), "-o json");
-    view_section(page, "Warnings", &rows);
+    view_more(&rows, count, "-o json");
+    view_section(page, held ? "Held up" : "Warnings", &rows);
 }
 
 static void put_clause(txt_buffer *clauses, double count, const char *noun, const char *state) {
@@ -23,7 +34,7 @@ static void put_clause(txt_buffer *clauses, double count, const char *noun, cons
     txt_printf(clauses, " %s %s", count == 1 ? "is" : "are", state);
 }
 
-/* "Nothing to do" is said only of a cluster at rest. */
+/* "Nothing to do" is said only of a cluster at rest, of which nothing is in doubt. */
 static void put_no_actions(txt_buffer *page, const view_survey *survey) {
     double nodes[VIEW_STATES] = {0};
     for (size_t i = 0; i < survey->type_names.count; i++) {
@@ -37,6 +48,10 @@ static void put_no_actions(txt_buffer *page, const view_survey *survey) {
     put_clause(&clauses, nodes[SCALEPLAN_STATE_DRAINING], "node", "still draining");
     put_clause(&clauses, (double)scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_UNMET),
                "demand", "unmet");
+    size_t warnings = scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_WARNINGS);
+    if (warnings)
+        txt_printf(&clauses, "%ssee the warning%s", clauses.size ? "; also " : "",
+                   warnings == 1 ? "" : "s");
     txt_put(page, page->size ? "\n" : "");
     if (clauses.size)
         txt_printf(page, "Nothing to launch or remove, but %s.\n", clauses.data);
@@ -135,14 +150,15 @@ scaleplan_status scaleplan_text_plan(const scaleplan_problem *problem, const sca
         status = view_survey_make(&survey, problem, plan, error);
     if (status == SCALEPLAN_OK) {
         txt_buffer page = {0};
-        put_warnings(&page, &survey);
+        put_unmet(&page, &survey);
+        put_warnings(&page, &survey, true);
+        put_stuck(&page, &survey);
         bool acts = view_actions(&page, &survey);
         if (!acts)
             put_no_actions(&page, &survey);
+        put_warnings(&page, &survey, false);
         if (acts || scaleplan_record_count(survey.plan, SCALEPLAN_FIELD_PLACEMENTS))
             view_fill(&page, &survey);
-        put_unmet(&page, &survey);
-        put_stuck(&page, &survey);
         put_kept(&page, &survey);
         status = txt_deliver(&page, text, error);
     }

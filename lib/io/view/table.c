@@ -71,6 +71,10 @@ txt_digits view_money(double price) {
     return needs_four ? digits : txt_format_money(price);
 }
 
+txt_digits view_monthly(double price) {
+    return txt_format_money(price * 730);
+}
+
 txt_digits view_duration(double seconds) {
     double unit = seconds < 120 ? 1 : seconds < 7200 ? 60 : 3600;
     txt_digits digits = txt_format_rounded(seconds / unit, 1);

@@ -23,6 +23,8 @@ void view_more(txt_buffer *rows, size_t count, const char *where);
 void view_count(txt_buffer *text, double count, const char *noun);
 /* "0.384", "12.50" */
 txt_digits view_money(double price);
+/* What a price by the hour comes to in an average month, of 730 hours. */
+txt_digits view_monthly(double price);
 /* "45 s", "5 min", "2.5 h" */
 txt_digits view_duration(double seconds);
 /* "CPU 4, memory 16Gi, GPU 1, A10G": a type's or a demand's. */
