@@ -41,7 +41,7 @@ static void apply_option(scaleplan_loader *loader, const char *name, const char 
         char assignment[128];
         snprintf(assignment, sizeof assignment, "policy.%s=%s", name, value);
         scaleplan_loader_set(loader, assignment, NULL);
-    } else if (is_input_option(name)) {
+    } else if (is_input_option(name) && strcmp(name, "prices") != 0) {
         scaleplan_loader_set_option(loader, name, value, NULL);
     }
 }
@@ -62,6 +62,9 @@ int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **
     free(columns);
     for (int i = 0; i < file_count; i++)
         scaleplan_loader_add_file(*loader, arguments->files[i], NULL);
+    for (int i = 0; i < arguments->given_count; i++)
+        if (strcmp(arguments->given[i].name, "prices") == 0)
+            scaleplan_loader_add_file(*loader, arguments->given[i].value, NULL);
     scaleplan_error *error = NULL;
     return cli_check(scaleplan_loader_finish(*loader, problem, &error), &error);
 }

@@ -15,7 +15,7 @@ static void print_help(FILE *stream) {
         fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
     fputs("\nA FILE is a problem in JSON or YAML, Kubernetes manifests, the output of `ray status "
           "-v`\n"
-          "or a CSV price list; - is standard input.\n"
+          "or a CSV price list. A folder is its YAML and JSON files; - is standard input.\n"
           "`scaleplan COMMAND --help` lists a command's options; --version prints the version.\n\n"
           "Examples:\n"
           "  scaleplan plan cluster.yaml\n"

@@ -63,14 +63,28 @@ static int print_text(const cli_arguments *arguments, const scaleplan_problem *p
 
 static int print_plan(const cli_arguments *arguments, scaleplan_loader *loader,
                       const scaleplan_problem *problem, scaleplan_plan *plan) {
-    scaleplan_error *error = NULL;
-    if (cli_check(scaleplan_loader_annotate(loader, problem, plan, &error), &error))
-        return CLI_BAD_INPUT;
     if (cli_output_is(arguments, "json"))
         return cli_print_json(scaleplan_plan_root(plan));
     if (cli_output_is(arguments, "patch"))
         return cli_print_patch(loader, problem, plan);
     return print_text(arguments, problem, plan);
+}
+
+static bool leaves_work_out(const scaleplan_record *plan) {
+    for (size_t i = 0; i < scaleplan_record_count(plan, SCALEPLAN_FIELD_WARNINGS); i++) {
+        const char *code = scaleplan_record_text(
+            scaleplan_record_at(plan, SCALEPLAN_FIELD_WARNINGS, i), SCALEPLAN_FIELD_CODE);
+        if (strcmp(code, "not-modelled") == 0 || strcmp(code, "held") == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool fails_check(const cli_arguments *arguments, const scaleplan_record *plan) {
+    bool unmet = scaleplan_record_count(plan, SCALEPLAN_FIELD_UNMET);
+    if (cli_value(arguments, "strict"))
+        return unmet || leaves_work_out(plan);
+    return unmet && cli_value(arguments, "fail-on-unmet");
 }
 
 static int run(const cli_arguments *arguments) {
@@ -86,12 +100,14 @@ static int run(const cli_arguments *arguments) {
         status = cli_unpack(arguments, &problem, &price_today);
     if (!status)
         status = cli_solve(arguments, problem, &plan);
+    scaleplan_error *error = NULL;
+    if (!status)
+        status = cli_check(scaleplan_loader_annotate(loader, problem, plan, &error), &error);
     if (!status && from_empty)
         cli_compare_with_today(arguments, plan, price_today);
     if (!status)
         status = print_plan(arguments, loader, problem, plan);
-    if (!status && cli_value(arguments, "fail-on-unmet") &&
-        scaleplan_record_count(scaleplan_plan_root(plan), SCALEPLAN_FIELD_UNMET))
+    if (!status && fails_check(arguments, scaleplan_plan_root(plan)))
         status = CLI_FAULT_FOUND;
     scaleplan_plan_free(plan);
     scaleplan_problem_free(problem);
@@ -105,6 +121,7 @@ static const cli_option options[] = {
     {"state", "FILE", "keep a tracker there, to time idle and pending nodes"},
     {"from-empty", NULL, "repack all work on new nodes, and compare with today"},
     {"fail-on-unmet", NULL, "exit with 1 if anything is unmet"},
+    {"strict", NULL, "the same, or if a warning is not-modelled or held"},
     {"stats", NULL, "print {\"solve_s\": ...} on standard error"},
     {NULL, NULL, NULL},
 };

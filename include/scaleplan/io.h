@@ -30,7 +30,8 @@ void scaleplan_loader_free(scaleplan_loader *loader);
 scaleplan_status scaleplan_loader_add_bytes(scaleplan_loader *loader, const char *name,
                                             const char *bytes, size_t size,
                                             scaleplan_error **error);
-/* The same from a file; "-" is standard input. */
+/* The same from a file; "-" is standard input. A folder stands for its .yaml, .yml and .json files
+ * at any depth, in the order of their names. */
 scaleplan_status scaleplan_loader_add_file(scaleplan_loader *loader, const char *path,
                                            scaleplan_error **error);
 /* Adds one entry to SCALEPLAN_FIELD_DEMANDS, _FLOORS or _GANGS from a short form such as
@@ -82,7 +83,8 @@ scaleplan_status scaleplan_json_schema(scaleplan_kind kind, char **json, scalepl
 /* ---- Text for people. Safe to print on a terminal; its layout may change between releases. ----
  */
 
-/* Warnings, actions and cost, how full the nodes will be, what is unmet and what is kept. */
+/* What is unmet or stuck; actions and cost; warnings, how full the nodes will be and what is kept.
+ */
 scaleplan_status scaleplan_text_plan(const scaleplan_problem *problem, const scaleplan_plan *plan,
                                      char **text, scaleplan_error **error);
 /* Nodes by type and state, usage by resource, and waiting demand by shape. With a plan, which may

@@ -41,7 +41,7 @@ static void blame_fence(const char *text, size_t size, txt_fault *fault) {
                  "begins with a Markdown fence. Remove the lines of ```.");
 }
 
-cJSON *io_parse(const char *name, const char *text, size_t size, txt_fault *fault) {
+cJSON *io_parse_any(const char *name, const char *text, size_t size, txt_fault *fault) {
     static const char *const long_lists[] = {"items", "nodes", "demands", "placements", NULL};
     bool json = txt_is_json(name, text, size);
     cJSON *documents = json ? txt_parse_json(text, size, 1, long_lists, fault)
@@ -50,6 +50,11 @@ cJSON *io_parse(const char *name, const char *text, size_t size, txt_fault *faul
         blame_culprit(text, size, json, fault);
         blame_fence(text, size, fault);
     }
+    return documents;
+}
+
+cJSON *io_parse(const char *name, const char *text, size_t size, txt_fault *fault) {
+    cJSON *documents = io_parse_any(name, text, size, fault);
     if (!documents || documents->child)
         return documents;
     cJSON_Delete(documents);

@@ -98,5 +98,6 @@ scaleplan_status scaleplan_loader_annotate(scaleplan_loader *loader,
     for (size_t i = 0; done && loader->readers[i]; i++)
         if (loader->states[i] && loader->readers[i]->annotate)
             done = loader->readers[i]->annotate(loader->states[i], loader, problem, plan);
+    done = done && io_add_warnings(loader, scaleplan_plan_root(plan));
     return io_conclude(loader, done && check_edits(loader, scaleplan_plan_root(plan)), error);
 }

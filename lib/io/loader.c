@@ -7,6 +7,7 @@
 #include "io/documents.h"
 #include "io/spec.h"
 #include "text/escape.h"
+#include "text/folder.h"
 
 scaleplan_loader *io_loader_new(const io_reader *const *readers) {
     size_t count = 0;
@@ -37,6 +38,7 @@ void scaleplan_loader_free(scaleplan_loader *loader) {
     strings_free(&loader->assignments);
     io_joined_free(&loader->given);
     scaleplan_problem_free(loader->specs);
+    scaleplan_report_free(loader->warnings);
     scaleplan_error_free(loader->error);
     free(loader);
 }
@@ -99,13 +101,26 @@ static void *state_of(scaleplan_loader *loader, size_t reader) {
     return loader->states[reader];
 }
 
+/* Files of all kinds have a version. */
+static bool resembles_problem(const cJSON *document) {
+    scaleplan_field field = SCALEPLAN_FIELD_NONE;
+    for (size_t i = 0; (field = scaleplan_kind_field_at(SCALEPLAN_KIND_PROBLEM, i)); i++)
+        if (field != SCALEPLAN_FIELD_VERSION &&
+            txt_get(document, scaleplan_field_name(SCALEPLAN_KIND_PROBLEM, field)))
+            return true;
+    return false;
+}
+
 static bool read_document(scaleplan_loader *loader, const io_input *input, const cJSON *document,
                           bool first) {
     const io_reader *reader;
     for (size_t i = 0; (reader = loader->readers[i]); i++)
         if (reader->claims_document && reader->claims_document(document))
             return state_of(loader, i) &&
-                   reader->read_document(loader->states[i], loader, input, document);
+                   reader->read_document(loader->states[i], loader, input, document) &&
+                   io_warn_of_repeats(loader, input, document);
+    if (input->in_folder && !resembles_problem(document))
+        return io_warn_of_passing_over(loader, input, document);
     if (!first && txt_is_json(input->name, input->text, input->size))
         return io_fail(loader, io_tag(input, txt_line(document)),
                        "has trailing text after the end of the JSON. Remove it, or give it as a "
@@ -121,7 +136,8 @@ static bool read_source(scaleplan_loader *loader, io_input *input, const txt_sou
         if (reader->claims_text && reader->claims_text(input))
             return state_of(loader, i) && reader->read_text(loader->states[i], loader, input);
     txt_fault fault;
-    cJSON *documents = io_parse(input->name, input->text, input->size, &fault);
+    cJSON *documents =
+        (input->in_folder ? io_parse_any : io_parse)(input->name, input->text, input->size, &fault);
     if (!documents)
         return io_fail_fault(loader, io_tag(input, 0), &fault);
     bool read = true;
@@ -134,7 +150,7 @@ static bool read_source(scaleplan_loader *loader, io_input *input, const txt_sou
 scaleplan_status scaleplan_loader_add_bytes(scaleplan_loader *loader, const char *name,
                                             const char *bytes, size_t size,
                                             scaleplan_error **error) {
-    io_input input;
+    io_input input = {0};
     txt_source source = {0};
     txt_fault fault;
     bool read = io_is_open(loader) && name_input(loader, name, &input) &&
@@ -145,17 +161,38 @@ scaleplan_status scaleplan_loader_add_bytes(scaleplan_loader *loader, const char
     return io_conclude(loader, read, error);
 }
 
-scaleplan_status scaleplan_loader_add_file(scaleplan_loader *loader, const char *path,
-                                           scaleplan_error **error) {
-    io_input input;
+static bool read_file(scaleplan_loader *loader, const char *path, bool in_folder) {
+    io_input input = {.in_folder = in_folder};
     txt_source source = {0};
     txt_fault fault;
-    path = path ? path : "";
-    bool read = io_is_open(loader) && name_input(loader, txt_file_name(path), &input) &&
+    bool read = name_input(loader, txt_file_name(path), &input) &&
                 (txt_source_from_file(&source, path, &fault)
                      ? read_source(loader, &input, &source)
                      : io_fail_fault(loader, io_tag(&input, 0), &fault));
     txt_source_free(&source);
+    return read;
+}
+
+static bool read_folder(scaleplan_loader *loader, const char *path) {
+    txt_names paths = {0};
+    txt_fault fault;
+    bool read = txt_list_folder(path, &paths, &fault) &&
+                (paths.count || txt_fail(&fault, SCALEPLAN_ERROR_INVALID, 0,
+                                         "holds no .yaml, .yml or .json file. Check the path."));
+    io_input folder = {0};
+    if (!read && name_input(loader, path, &folder))
+        io_fail_fault(loader, io_tag(&folder, 0), &fault);
+    for (size_t i = 0; read && i < paths.count; i++)
+        read = read_file(loader, paths.at[i], true);
+    txt_names_free(&paths);
+    return read;
+}
+
+scaleplan_status scaleplan_loader_add_file(scaleplan_loader *loader, const char *path,
+                                           scaleplan_error **error) {
+    path = path ? path : "";
+    bool read = io_is_open(loader) &&
+                (txt_is_folder(path) ? read_folder(loader, path) : read_file(loader, path, false));
     return io_conclude(loader, read, error);
 }
 
@@ -170,7 +207,7 @@ static bool add_spec(scaleplan_loader *loader, scaleplan_field list, const char 
         loader->specs = scaleplan_problem_new(NULL);
     txt_buffer name = {0};
     txt_printf(&name, "--%s '%s'", kind, spec);
-    io_input input;
+    io_input input = {0};
     bool named = loader->specs && !name.failed && name_input(loader, name.data, &input);
     txt_buffer_free(&name);
     if (!named)

@@ -16,6 +16,8 @@ struct scaleplan_loader {
     io_strings assignments; /* for scaleplan_problem_set */
     io_joined given;        /* by problem files */
     scaleplan_problem *specs;
+    scaleplan_report *warnings;  /* of how the inputs were read; NULL until there is one */
+    size_t repeats, passed_over; /* keys and documents, warned of or not */
     scaleplan_error *error;
     bool finished;
     void *states[]; /* by reader; NULL until it claims an input */
@@ -25,5 +27,10 @@ struct scaleplan_loader {
 bool io_is_open(scaleplan_loader *loader);
 /* Ends a public call. A step that failed and left no error ran out of memory. */
 scaleplan_status io_conclude(scaleplan_loader *loader, bool done, scaleplan_error **error);
+
+/* warnings.c. Each is false without memory. */
+bool io_warn_of_repeats(scaleplan_loader *loader, const io_input *input, const cJSON *document);
+bool io_warn_of_passing_over(scaleplan_loader *loader, const io_input *input,
+                             const cJSON *document);
 
 #endif

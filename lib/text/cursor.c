@@ -15,6 +15,7 @@ txt_cursor txt_cursor_open(const cJSON *list) {
         return (txt_cursor){.like = TXT_NONE, .next = txt_is_list(list) ? list->child : NULL};
     size_t size = (size_t)list->valuedouble;
     return (txt_cursor){.like = TXT_NONE,
+                        .list = (cJSON *)list,
                         .at = list->valuestring + 1,
                         .end = list->valuestring + size,
                         .line = list->valueint,
@@ -58,7 +59,7 @@ static bool split_pruned(txt_cursor *cursor) {
 static cJSON *parse_wanted(scanner *text, txt_cursor *cursor) {
     txt_fault fault;
     fault.status = SCALEPLAN_OK;
-    scanner rest = {text->at, text->end, text->line, &fault};
+    scanner rest = {text->at, text->end, text->line, &fault, false};
     if (!txt_prune(&rest, cursor->wanted, &cursor->pruned))
         return NULL;
     if (cursor->pruned.text.failed || !split_pruned(cursor)) {
@@ -68,7 +69,7 @@ static cJSON *parse_wanted(scanner *text, txt_cursor *cursor) {
     size_t known = txt_names_find(&cursor->patterns, cursor->pattern.data);
     const txt_buffer *part = known == TXT_NONE ? &cursor->pruned.text : &cursor->varying;
     cJSON *item = txt_parse_value(
-        &(scanner){part->data, part->data + part->size, text->line, &fault}, ITEM_DEPTH);
+        &(scanner){part->data, part->data + part->size, text->line, &fault, false}, ITEM_DEPTH);
     if (item && cursor->suffices(item)) {
         cursor->like = known == TXT_NONE ? TXT_NONE : cursor->marks[known];
         text->at = rest.at;
@@ -82,13 +83,31 @@ static cJSON *parse_wanted(scanner *text, txt_cursor *cursor) {
     return NULL;
 }
 
+/* Few items need what only a manifest may hold, so that is tried second. */
+static cJSON *parse_whole(scanner *text, txt_cursor *cursor) {
+    scanner start = *text;
+    cJSON *item = txt_parse_value(text, ITEM_DEPTH);
+    if (item || text->fault->status != SCALEPLAN_ERROR_INVALID ||
+        !(cursor->list->type & TXT_OF_MANIFEST))
+        return item;
+    *text = start;
+    text->lenient = true;
+    text->fault->status = SCALEPLAN_OK;
+    cursor->list->type |= TXT_HOLDS_REPEATS;
+    item = txt_parse_value(text, ITEM_DEPTH);
+    if (item && txt_settle(item, true, text->fault))
+        return item;
+    cJSON_Delete(item);
+    return NULL;
+}
+
 const cJSON *txt_cursor_next(txt_cursor *cursor) {
     if (!cursor->at) {
         const cJSON *item = cursor->next;
         cursor->next = item ? item->next : NULL;
         return item;
     }
-    scanner text = {cursor->at, cursor->end, cursor->line, &cursor->fault};
+    scanner text = {cursor->at, cursor->end, cursor->line, &cursor->fault, false};
     bool first = !cursor->parsed;
     cJSON_Delete(cursor->parsed);
     cursor->parsed = NULL;
@@ -100,7 +119,7 @@ const cJSON *txt_cursor_next(txt_cursor *cursor) {
     if (cursor->wanted && peek(&text) == '{')
         cursor->parsed = parse_wanted(&text, cursor);
     if (!cursor->parsed && !cursor->fault.status)
-        cursor->parsed = txt_parse_value(&text, ITEM_DEPTH);
+        cursor->parsed = parse_whole(&text, cursor);
     cursor->at = cursor->parsed ? text.at : NULL;
     cursor->line = text.line;
     return cursor->parsed;

@@ -51,7 +51,7 @@ typedef struct txt_cursor {
 
     /* The rest is the cursor's own. */
     const cJSON *next;
-    cJSON *parsed;
+    cJSON *list, *parsed;
     const char *at, *end;
     int line;
     txt_pruned pruned;

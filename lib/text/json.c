@@ -28,14 +28,15 @@ bool txt_fail_syntax(scanner *text) {
 }
 
 /* cJSON ends a string at \u0000, and takes a \u without four hexadecimal digits for that. */
-static bool check_escapes(const scanner *text, const char *end) {
+static bool check_escapes(const scanner *text, const char *end, bool *has_nul) {
     for (const char *at = text->at; at < end && (at = memchr(at, '\\', (size_t)(end - at)));
          at += 2) {
         if (at[1] != 'u')
             continue;
         char digits[5] = {0};
         memcpy(digits, at + 2, 4);
-        if (strspn(digits, "0123456789abcdefABCDEF") < 4 || strcmp(digits, "0000") == 0)
+        *has_nul |= strcmp(digits, "0000") == 0;
+        if (strspn(digits, "0123456789abcdefABCDEF") < 4 || (*has_nul && !text->lenient))
             return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID,
                             txt_line_of(text->at, at, text->line),
                             "text cannot hold \\u%s. Remove it, or double the backslash.", digits);
@@ -62,7 +63,7 @@ static bool annotate_entries(scanner *text, cJSON *parent, int depth) {
         accept(text, ',');
     }
     accept(text, keyed ? '}' : ']');
-    return !keyed || txt_check_keys(parent, text->fault);
+    return !keyed || text->lenient || txt_check_keys(parent, text->fault);
 }
 
 /* Gives each value its line and each number its digits, and refuses repeated keys. */
@@ -97,6 +98,25 @@ static void diagnose(scanner *text, const char *stopped) {
     txt_fail_syntax(text);
 }
 
+/* Parses a copy of the value up to `end`, with \ufffd for each \u0000. */
+static cJSON *parse_without_nul(scanner *text, const char *end, int depth) {
+    size_t size = (size_t)(end - text->at);
+    char *copy = txt_tree_text(text->at, size);
+    if (!copy) {
+        txt_fail_memory(text->fault);
+        return NULL;
+    }
+    for (char *at = copy; (at = strchr(at, '\\')); at += 2)
+        if (strncmp(at, "\\u0000", 6) == 0)
+            memcpy(at, "\\ufffd", 6); /* NOLINT(bugprone-not-null-terminated-result) */
+    scanner clean = {copy, copy + size, text->line, text->fault, true};
+    cJSON *item = txt_parse_value(&clean, depth);
+    cJSON_free(copy);
+    text->at = end;
+    text->line = clean.line;
+    return item;
+}
+
 cJSON *txt_parse_value(scanner *text, int depth) {
     /* cJSON would skip a byte order mark here. */
     if (!peek(text) || (*text->at & 0x80)) {
@@ -118,10 +138,11 @@ cJSON *txt_parse_value(scanner *text, int depth) {
             diagnose(text, stopped);
         return NULL;
     }
-    scanner value = {text->at, stopped, text->line, text->fault};
-    if (!check_escapes(text, stopped) || !annotate(&value, item, depth)) {
+    scanner value = {text->at, stopped, text->line, text->fault, text->lenient};
+    bool has_nul = false, valid = check_escapes(text, stopped, &has_nul);
+    if (!valid || has_nul || !annotate(&value, item, depth)) {
         cJSON_Delete(item);
-        return NULL;
+        return valid && has_nul ? parse_without_nul(text, stopped, depth) : NULL;
     }
     text->at = stopped;
     text->line = value.line;
@@ -178,7 +199,18 @@ static bool parse_entries(scanner *text, cJSON *map, const char *const *deferred
         if (!parse_entry(text, map, deferred))
             return false;
     } while (accept(text, ','));
-    return (accept(text, '}') || txt_fail_syntax(text)) && txt_check_keys(map, text->fault);
+    return (accept(text, '}') || txt_fail_syntax(text)) &&
+           (text->lenient || txt_check_keys(map, text->fault));
+}
+
+static cJSON *parse_root(scanner *text, const char *const *deferred) {
+    if (!deferred || *text->at != '{')
+        return txt_parse_value(text, 0);
+    cJSON *map = cJSON_CreateObject();
+    if (map ? parse_entries(text, map, deferred) : txt_fail_memory(text->fault))
+        return map;
+    cJSON_Delete(map);
+    return NULL;
 }
 
 static bool parse_document(scanner *text, cJSON *documents, const char *const *deferred) {
@@ -186,17 +218,28 @@ static bool parse_document(scanner *text, cJSON *documents, const char *const *d
         return txt_fail(text->fault, SCALEPLAN_ERROR_INVALID, text->line,
                         "has trailing text after the end of the JSON. Remove it, or look for a "
                         "bracket that closes too soon.");
-    if (!deferred || *text->at != '{')
-        return cJSON_AddItemToArray(documents, txt_parse_value(text, 0));
-    cJSON *map = cJSON_CreateObject();
-    if (!cJSON_AddItemToArray(documents, map))
-        return txt_fail_memory(text->fault);
-    return parse_entries(text, map, deferred);
+    scanner again = *text;
+    cJSON *document = parse_root(text, deferred);
+    if (!document && text->fault->status == SCALEPLAN_ERROR_INVALID) {
+        /* Only the whole document tells whether it is a manifest, in which more is allowed. */
+        txt_fault strict = *text->fault;
+        again.lenient = true;
+        document = parse_root(&again, deferred);
+        if (document && !txt_is_manifest(document)) {
+            *text->fault = strict;
+            cJSON_Delete(document);
+            return false;
+        }
+        text->at = again.at;
+        text->line = again.line;
+    }
+    return cJSON_AddItemToArray(documents, document) &&
+           (!txt_is_manifest(document) || txt_settle(document, true, text->fault));
 }
 
 cJSON *txt_parse_json(const char *text, size_t size, int line, const char *const *deferred,
                       txt_fault *fault) {
-    scanner rest = {text, text + size, line, fault};
+    scanner rest = {text, text + size, line, fault, false};
     cJSON *documents = cJSON_CreateArray();
     bool parsed = documents || txt_fail_memory(fault);
     while (parsed && peek(&rest))
@@ -211,7 +254,7 @@ bool txt_is_json(const char *name, const char *text, size_t size) {
     const char *suffix = strrchr(name, '.');
     if (suffix && (strcasecmp(suffix, ".yaml") == 0 || strcasecmp(suffix, ".yml") == 0))
         return false;
-    scanner start = {text, text + size, 1, NULL};
+    scanner start = {text, text + size, 1, NULL, false};
     accept(&start, '[');
     bool opens = accept(&start, '{');
     /* With a comment it is not JSON, but the advice for JSON is what helps. */

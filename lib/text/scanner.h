@@ -11,6 +11,7 @@ typedef struct scanner {
     const char *at, *end;
     int line;
     txt_fault *fault;
+    bool lenient; /* takes \u0000 and repeated keys, and leaves the latter to txt_settle */
 } scanner;
 
 /* Skips spaces, and returns what follows them, or NUL at the end. */

@@ -93,7 +93,8 @@ bool txt_is_list(const cJSON *item) {
 }
 
 bool txt_is_quoted(const cJSON *item) {
-    return type_of(item) == cJSON_String && item->valuedouble != TXT_PLAIN;
+    return type_of(item) == cJSON_String && item->valuedouble != TXT_PLAIN &&
+           item->valuedouble != TXT_LETTER_FLAG;
 }
 
 bool txt_is_block(const cJSON *item) {
@@ -126,6 +127,8 @@ bool txt_number(const cJSON *item, double *value) {
 bool txt_flag(const cJSON *item, bool *value) {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     const char *text = txt_text(item);
+    if (type_of(item) == cJSON_String && item->valuedouble == TXT_LETTER_FLAG)
+        text = strcasecmp(text, "y") == 0 ? "yes" : "no";
     for (size_t i = 0; text && i < sizeof words / sizeof *words; i++) {
         if (strcasecmp(text, words[i]) == 0) {
             *value = i % 2;

@@ -2,7 +2,8 @@
  *
  * Read them with the calls below rather than cJSON's: a YAML scalar is text until a field gives it
  * a type, and a JSON number keeps its digits. Every call accepts NULL and a value of the wrong
- * type. No map in a tree repeats a key; aliases and merge keys are resolved. */
+ * type. No map in a tree repeats a key; aliases and merge keys are resolved. A document that has a
+ * kind or an apiVersion is read as kubectl reads it, with U+FFFD for a NUL. */
 #ifndef SCALEPLAN_TEXT_TREE_H
 #define SCALEPLAN_TEXT_TREE_H
 
@@ -41,8 +42,13 @@ const char *txt_text(const cJSON *item);
 bool txt_equals(const cJSON *item, const char *text);
 /* These leave *value alone unless they return true. Quotes do not matter. */
 bool txt_number(const cJSON *item, double *value);
-/* true, yes and on, or false, no and off, in any letter case. */
+/* true, yes and on, or false, no and off, in any letter case; in a manifest also y or n. */
 bool txt_flag(const cJSON *item, bool *value);
+
+/* Told of an entry of a manifest that replaced an earlier value of its key, perhaps by a merge. */
+typedef bool txt_repeat_visitor(void *context, const cJSON *entry, bool by_merge);
+/* Visits each until one returns false. Call it after any deferred list has been read. */
+bool txt_each_repeat(const cJSON *item, txt_repeat_visitor *visit, void *context);
 
 /* The first entry of a list or a map, or NULL. A map's entry has its key in ->string. */
 const cJSON *txt_first(const cJSON *parent);

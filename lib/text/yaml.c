@@ -23,7 +23,7 @@ typedef struct composer {
     txt_fault *fault;
     txt_names anchor_names;
     struct anchor {
-        cJSON *copy; /* since a merge key takes its value apart */
+        cJSON *copy; /* since txt_settle changes each document in place */
     } * anchors;
     size_t anchor_capacity;
     int64_t budget;
@@ -105,19 +105,28 @@ static bool is_null(const char *text) {
            strcmp(text, "Null") == 0 || strcmp(text, "NULL") == 0;
 }
 
+static char *copy_without_nul(const char *text, size_t size) {
+    txt_buffer clean = {0};
+    for (size_t at = 0; at <= size; at += strlen(text + at) + 1)
+        txt_printf(&clean, "%s%s", at ? "\xef\xbf\xbd" : "", text + at);
+    char *copy = clean.failed ? NULL : txt_tree_text(clean.data, clean.size);
+    txt_buffer_free(&clean);
+    return copy;
+}
+
 static bool fill_scalar(composer *yaml, cJSON *item) {
     const char *text = (const char *)yaml->event.data.scalar.value;
     const char *tag = (const char *)yaml->event.data.scalar.tag;
     size_t size = yaml->event.data.scalar.length;
-    if (strlen(text) != size)
-        return refuse(yaml, txt_line(item), "text cannot hold a NUL character. Remove it.");
     bool plain = yaml->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                  !(tag && strcmp(tag, YAML_STR_TAG) == 0);
     /* Null keeps its text too, since it may turn out to be a key. */
     item->type = plain && is_null(text) ? cJSON_NULL : cJSON_String;
     bool block = yaml->event.data.scalar.style == YAML_LITERAL_SCALAR_STYLE;
     item->valuedouble = plain ? TXT_PLAIN : block ? TXT_BLOCK : TXT_QUOTED;
-    item->valuestring = txt_tree_text(text, size);
+    bool has_nul = strlen(text) != size;
+    item->type |= has_nul ? TXT_HAD_NUL : 0;
+    item->valuestring = has_nul ? copy_without_nul(text, size) : txt_tree_text(text, size);
     return item->valuestring || txt_fail_memory(yaml->fault);
 }
 
@@ -134,49 +143,18 @@ static bool fill_list(composer *yaml, cJSON *list, int depth) {
     return false;
 }
 
-/* Moves in the entries of `source` whose keys are not yet `taken`. */
-static bool merge_one(composer *yaml, cJSON *map, cJSON *source, txt_names *taken) {
-    if (!txt_is_map(source))
-        return refuse(yaml, txt_line(source), "<< takes a map, or a list of maps.");
-    for (cJSON *entry = source->child, *next; entry; entry = next) {
-        next = entry->next;
-        size_t fresh = taken->count, number = txt_names_add(taken, entry->string);
-        if (number == TXT_NONE)
-            return txt_fail_memory(yaml->fault);
-        if (number == fresh)
-            cJSON_AddItemToArray(map, cJSON_DetachItemViaPointer(source, entry));
-    }
-    return true;
-}
-
-static bool merge(composer *yaml, cJSON *map, cJSON *sources) {
-    txt_names taken = {0};
-    bool merged = true;
-    for (const cJSON *entry = map->child; entry && merged; entry = entry->next)
-        merged = txt_names_add(&taken, entry->string) != TXT_NONE || txt_fail_memory(yaml->fault);
-    for (cJSON *source = sources->child; source && merged; source = source->next) {
-        if (!txt_is_list(source))
-            merged = merge_one(yaml, map, source, &taken);
-        else
-            for (cJSON *each = source->child; each && merged; each = each->next)
-                merged = merge_one(yaml, map, each, &taken);
-    }
-    txt_names_free(&taken);
-    return merged;
-}
-
-static bool add_entry(composer *yaml, cJSON *map, cJSON *sources, int depth) {
+static bool add_entry(composer *yaml, cJSON *map, int depth) {
     cJSON *key = compose(yaml, depth + 1), *value = NULL;
     if (key && !key->valuestring)
         refuse(yaml, txt_line(key), "a key must be text, not a list or a map. Put it in quotes.");
     else if (key && advance(yaml))
         value = compose(yaml, depth + 1);
     if (value) {
-        bool merges = !txt_is_quoted(key) && txt_equals(key, "<<");
+        value->type |= (txt_is_quoted(key) ? 0 : TXT_PLAIN_KEY) | (key->type & TXT_HAD_NUL);
         value->valueint = key->valueint;
         value->string = key->valuestring;
         key->valuestring = NULL;
-        cJSON_AddItemToArray(merges ? sources : map, value);
+        cJSON_AddItemToArray(map, value);
     }
     cJSON_Delete(key);
     return value;
@@ -184,13 +162,9 @@ static bool add_entry(composer *yaml, cJSON *map, cJSON *sources, int depth) {
 
 static bool fill_map(composer *yaml, cJSON *map, int depth) {
     map->type = cJSON_Object;
-    cJSON sources = {.type = cJSON_Array};
     bool filled = advance(yaml);
     while (filled && yaml->event.type != YAML_MAPPING_END_EVENT)
-        filled = add_entry(yaml, map, &sources, depth) && advance(yaml);
-    filled = filled && txt_check_keys(map, yaml->fault) &&
-             (!sources.child || merge(yaml, map, &sources));
-    cJSON_Delete(sources.child);
+        filled = add_entry(yaml, map, depth) && advance(yaml);
     return filled;
 }
 
@@ -255,10 +229,13 @@ static bool compose_documents(composer *yaml, cJSON *documents) {
         cJSON *document = advance(yaml) ? compose(yaml, 0) : NULL;
         if (!document)
             break;
-        if (cJSON_IsNull(document))
+        if (cJSON_IsNull(document)) {
             cJSON_Delete(document);
-        else
-            cJSON_AddItemToArray(documents, document);
+            continue;
+        }
+        cJSON_AddItemToArray(documents, document);
+        if (!txt_settle(document, txt_is_manifest(document), yaml->fault))
+            break;
     }
     return false;
 }

@@ -123,7 +123,7 @@ class Mistakes(Case):
         ):
             self.refused(["convert", self.save(content, "p")], phrase)
         self.refused(["convert", "absent.yaml"], "absent.yaml: cannot be read: No such file")
-        self.refused(["convert", "."], "directory")
+        self.refused(["convert", "."], "holds no .yaml")
 
     def test_a_plan_is_read_as_strictly(self):
         problem = self.save(TYPES)

@@ -49,6 +49,36 @@ Test(allocation, joining_yaml_with_aliases) {
     cr_assert(fail_each_allocation(convert, later) > 500);
 }
 
+static scaleplan_status warn(const void *folder, char **text) {
+    scaleplan_loader *loader = scaleplan_loader_new();
+    scaleplan_loader_add_file(loader, folder, NULL);
+    scaleplan_problem *problem;
+    scaleplan_plan *plan = NULL;
+    scaleplan_error *error = NULL;
+    scaleplan_status status = scaleplan_loader_finish(loader, &problem, &error);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_solve(problem, NULL, &plan, &error);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_loader_annotate(loader, problem, plan, &error);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_text_plan(problem, plan, text, &error);
+    scaleplan_plan_free(plan);
+    scaleplan_problem_free(problem);
+    scaleplan_loader_free(loader);
+    return settle(status, error, text);
+}
+
+Test(allocation, reading_a_folder_of_odd_manifests) {
+    const char *folder = FIXTURES "/../odd-manifests";
+    char *text = NULL;
+    cr_assert(warn(folder, &text) == SCALEPLAN_OK, "%s", text);
+    cr_assert(strstr(text, "list.json:2") && strstr(text, "merged by <<") &&
+                  strstr(text, "assumed"),
+              "%s", text);
+    free(text);
+    fail_each_allocation(warn, folder);
+}
+
 Test(allocation, refusing_bad_input) {
     static const char *const inputs[] = {
         "unknown: 1",  "{\"nodes\": [{\"id\": 1,}]}", "nodes: [{id: x, type: cpuu}]",

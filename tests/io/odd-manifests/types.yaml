@@ -1,0 +1,3 @@
+node_types: [{name: w, price: 1, resources: {CPU: 64}}]
+---
+something: else
