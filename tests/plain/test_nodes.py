@@ -60,7 +60,30 @@ class States(unittest.TestCase):
         self.assertEqual(self.state(node(offers={GPU: 0}), types=GPUS), "pending")
         self.assertEqual(self.state(node(offers={GPU: 1}), types=GPUS), "running")
         self.assertEqual(self.state(node(), pod(on="n"), types=GPUS), "running")
-        self.assertIn("no GPU", convert(GPUS, aged(1, 30, "True"))["nodes"]["n"]["message"])
+
+    def test_start_up_taints_are_waited_for_and_are_no_part_of_a_pool(self):
+        for key in ("cni.istio.io/not-ready", "readiness.k8s.io/any-rule"):
+            found = convert(node(labels={POOL: "p"}, taints=[{"key": key}]))
+            self.assertEqual(found["nodes"]["n"]["state"], "pending")
+            self.assertNotIn("taints", found["node_types"]["p"])
+
+    def test_every_notice_of_the_termination_handler_means_leaving(self):
+        for notice in ("rebalance-recommendation", "scheduled-maintenance"):
+            taints = [{"key": f"aws-node-termination-handler/{notice}"}]
+            self.assertEqual(self.state(node(taints=taints)), "draining")
+
+    def test_a_ready_node_that_never_shows_its_devices_stays(self):
+        found = plan(GPUS, NO_GRACE, aged(1, 30, "True"), pod(on="other"))
+        self.assertEqual(found["kept"], [{"node": "n", "reason": "protected"}])
+        self.assertIn("where small has GPU, it has none", found["warnings"][-1]["message"])
+        self.assertEqual(self.state(aged(1, 30, "True"), types=GPUS), "running")
+        over_limit = {"policy": {"max_nodes": 0}}
+        self.assertEqual(plan(GPUS, over_limit, aged(1, 2, "True"))["terminate"], [])
+
+    def test_slices_show_that_the_devices_are_up(self):
+        self.assertEqual(
+            self.state(node(offers={"nvidia.com/mig-1g.5gb": 7}), types=GPUS), "running"
+        )
 
     def test_a_leaving_node_takes_no_work_and_is_left_alone(self):
         for leaving in (
@@ -170,9 +193,9 @@ class Types(unittest.TestCase):
             )
 
     def test_ties_go_by_name_then_by_size(self):
-        types = [{"name": f"c{cpu}", "resources": {"CPU": cpu}} for cpu in (2, 4, 8)]
-        found = self.types_of({"node_types": types}, node("a", {}), node("b", {INSTANCE: "c8"}))
-        self.assertEqual(found, {"a": "c4", "b": "c8"})
+        types = [{"name": f"c{cpu}", "resources": {"CPU": cpu}} for cpu in (2, 4, 5)]
+        found = self.types_of({"node_types": types}, node("a", {}), node("b", {INSTANCE: "c5"}))
+        self.assertEqual(found, {"a": "c4", "b": "c5"})
 
     def test_pools_become_types(self):
         def member(name, zone, *taints):
@@ -250,8 +273,8 @@ class Daemons(unittest.TestCase):
             pod("d1", "a", "DaemonSet/d"),
             pod("d2", "b", "DaemonSet/d"),
         ]
-        self.assertEqual(self.offers(*running), (3, 109))
-        self.assertEqual(self.offers(*running, controller("DaemonSet", "d")), (3, 109))
+        self.assertEqual(self.offers(*running), (3, 57))
+        self.assertEqual(self.offers(*running, controller("DaemonSet", "d")), (3, 57))
         self.assertEqual(
             len(convert(POOLS, *running, controller("DaemonSet", "d"))["nodes"]["a"]["workloads"]),
             1,

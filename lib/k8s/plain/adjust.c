@@ -62,20 +62,9 @@ static void offer_slots(const plain_cluster *cluster, scaleplan_record *record) 
         offer_unless_stated(record, cluster->ports.at[i], 1);
 }
 
-/* What a kubelet reports, and people leave out of a type. */
-static void complete_type(const plain_cluster *cluster, const plain_node *sample,
-                          scaleplan_record *type) {
-    static const char *const keys[] = {PLAIN_SYSTEM_LABEL, "kubernetes.io/arch"};
-    const scaleplan_record *node = sample ? sample->record : NULL;
-    for (size_t i = 0; i < K8S_COUNT(keys); i++)
-        if (plain_label(node, keys[i]) && !plain_label(type, keys[i]))
-            scaleplan_record_set_label(type, SCALEPLAN_FIELD_LABELS, keys[i],
-                                       plain_label(node, keys[i]));
-    if (cluster->selects_system && !plain_label(type, PLAIN_SYSTEM_LABEL))
-        scaleplan_record_set_label(type, SCALEPLAN_FIELD_LABELS, PLAIN_SYSTEM_LABEL, "linux");
-    if (k8s_amount(node, "ephemeral-storage") > 0)
-        offer_unless_stated(type, "ephemeral-storage", k8s_amount(node, "ephemeral-storage"));
-    offer_slots(cluster, type);
+static void assume_linux(const plain_cluster *cluster, scaleplan_record *record) {
+    if (cluster->selects_system && !plain_label(record, PLAIN_SYSTEM_LABEL))
+        scaleplan_record_set_label(record, SCALEPLAN_FIELD_LABELS, PLAIN_SYSTEM_LABEL, "linux");
 }
 
 /* Its Pod would stay pending where a device that it needs is missing. */
@@ -155,8 +144,7 @@ static bool adjust_node(plain_cluster *cluster, const daemon_sets *sets, scalepl
     offer_slots(cluster, record);
     if (!node || !node->record)
         return true;
-    if (cluster->selects_system && !plain_label(record, PLAIN_SYSTEM_LABEL))
-        scaleplan_record_set_label(record, SCALEPLAN_FIELD_LABELS, PLAIN_SYSTEM_LABEL, "linux");
+    assume_linux(cluster, record);
     return scaleplan_record_has(record, SCALEPLAN_FIELD_USED) ||
            add_missing_daemons(cluster, sets, node, record);
 }
@@ -169,20 +157,47 @@ static void adjust_type(plain_cluster *cluster, const daemon_sets *sets, scalepl
     /* Validation is to say that it has no resources. */
     if (!scaleplan_record_has(record, SCALEPLAN_FIELD_RESOURCES))
         return;
-    complete_type(cluster, sample, record);
+    assume_linux(cluster, record);
+    offer_slots(cluster, record);
     charge_type(cluster, sets, sample, record);
+}
+
+/* The files that were laid over what was built may have added nodes and types. */
+static bool find_records(plain_cluster *cluster, const scaleplan_record *root) {
+    K8S_EACH(record, root, SCALEPLAN_FIELD_NODES) {
+        plain_node *node =
+            plain_table_find(&cluster->nodes, scaleplan_record_text(record, SCALEPLAN_FIELD_ID));
+        if (node && node->record)
+            node->written = record;
+    }
+    K8S_EACH(record, root, SCALEPLAN_FIELD_NODE_TYPES) {
+        const char *name = scaleplan_record_text(record, SCALEPLAN_FIELD_NAME);
+        size_t number = name ? plain_add_type(cluster, name) : TXT_NONE;
+        if (name && number == TXT_NONE)
+            return false;
+        if (name) {
+            plain_type *type = plain_at(&cluster->types, number);
+            type->record = record;
+            type->tag = scaleplan_record_tag(record);
+        }
+    }
+    return true;
 }
 
 bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem) {
     scaleplan_record *root = scaleplan_problem_root(problem);
     daemon_sets sets = {0};
-    bool ok = collect_daemon_sets(cluster, &sets);
+    bool ok = find_records(cluster, root) && collect_daemon_sets(cluster, &sets);
     for (size_t i = 0; ok && i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES); i++)
         adjust_type(cluster, &sets, scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, i));
     for (size_t i = 0; ok && i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODES); i++)
         ok = adjust_node(cluster, &sets, scaleplan_record_at(root, SCALEPLAN_FIELD_NODES, i));
     free(sets.at);
-    if (ok)
+    if (ok) {
+        plain_assume_disks(cluster, root);
+        plain_tame_nodes(cluster, problem);
+        plain_settle_doubts(cluster);
         plain_warn_of_work(cluster, root);
+    }
     return plain_check_tree(cluster, root) && ok;
 }

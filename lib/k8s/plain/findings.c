@@ -148,5 +148,6 @@ void plain_warn_of_work(plain_cluster *cluster, const scaleplan_record *root) {
 
 bool plain_add_findings(const plain_cluster *cluster, scaleplan_record *root) {
     /* These bear on every plan, so the problem is not looked at. */
-    return k8s_findings_write(&cluster->findings, cluster->loader, NULL, root);
+    return k8s_findings_write(&cluster->findings, cluster->loader, NULL, root) &&
+           plain_add_assumptions(cluster, root);
 }

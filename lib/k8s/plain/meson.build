@@ -1,14 +1,19 @@
 # The supply: Nodes and their types.
 adapter_sources += files(
   'adjust.c',
+  'assumptions.c',
+  'learning.c',
   'listing.c',
+  'matching.c',
   'nodes.c',
+  'odd.c',
   'pools.c',
   'resources.c',
   'states.c',
   'supply.c',
   'taints.c',
   'types.c',
+  'wellknown.c',
 )
 
 # The work: Pods and what makes them.

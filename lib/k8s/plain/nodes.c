@@ -29,12 +29,15 @@ static bool read_labels(plain_node *node, const cJSON *metadata, txt_fault *faul
     }
     node->control_plane = plain_label(node->record, "node-role.kubernetes.io/control-plane") ||
                           plain_label(node->record, "node-role.kubernetes.io/master");
+    const char *type = plain_label(node->record, "type");
+    const char *compute = plain_label(node->record, "eks.amazonaws.com/compute-type");
+    node->is_virtual = (type && strcmp(type, "virtual-kubelet") == 0) ||
+                       (compute && strcmp(compute, "fargate") == 0);
     return true;
 }
 
-static bool read_allocatable(plain_cluster *cluster, plain_node *node, const cJSON *status,
-                             txt_fault *fault) {
-    const char *key = txt_get(status, "allocatable") ? "allocatable" : "capacity";
+static bool read_amounts(plain_cluster *cluster, const cJSON *status, const char *key,
+                         scaleplan_record *record, txt_fault *fault) {
     if (!plain_expect_map(status, key, fault))
         return false;
     TXT_EACH(entry, txt_get(status, key)) {
@@ -46,9 +49,21 @@ static bool read_allocatable(plain_cluster *cluster, plain_node *node, const cJS
         if (!plain_keep_word(cluster, entry->string))
             return false;
         /* One less, so that a request that was cut down fits nowhere. */
-        k8s_set(node->record, entry->string, fmin(amount, plain_largest_amount() - 1));
+        k8s_set(record, entry->string, fmin(amount, plain_largest_amount() - 1));
     }
     return true;
+}
+
+static scaleplan_record *add_record(plain_cluster *cluster, uint64_t tag) {
+    return k8s_add(scaleplan_problem_root(cluster->scratch), SCALEPLAN_FIELD_NODES, tag);
+}
+
+static bool read_resources(plain_cluster *cluster, plain_node *node, const cJSON *status,
+                           txt_fault *fault) {
+    bool has_both = txt_get(status, "allocatable") && txt_get(status, "capacity");
+    node->capacity = has_both ? add_record(cluster, node->tag) : node->record;
+    return read_amounts(cluster, status, "allocatable", node->record, fault) &&
+           read_amounts(cluster, status, "capacity", node->capacity, fault);
 }
 
 static bool read_taints(plain_node *node, const cJSON *spec, txt_fault *fault) {
@@ -66,6 +81,8 @@ static bool read_taints(plain_node *node, const cJSON *spec, txt_fault *fault) {
                             "a taint needs a key, as in {key: dedicated, effect: NoSchedule}.");
         node->starting |= plain_is_startup_taint(key);
         node->leaving |= plain_is_leaving_taint(key);
+        node->is_virtual |= txt_starts_with(key, "virtual-kubelet.io/") ||
+                            txt_starts_with(key, "virtual-node.liqo.io/");
     }
     return plain_keep_tree(&node->taints, taints);
 }
@@ -109,8 +126,7 @@ bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fau
     cJSON_Delete(node->taints);
     *node = (plain_node){
         .tag = object->tag,
-        .record =
-            scaleplan_record_add(scaleplan_problem_root(cluster->scratch), SCALEPLAN_FIELD_NODES),
+        .record = add_record(cluster, object->tag),
         .has_kubelet = plain_filled(txt_at(object->status, "nodeInfo.kubeletVersion")),
         .price = NAN,
         .changed_after_s = NAN,
@@ -121,13 +137,13 @@ bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fau
                 plain_is_annotated(metadata, "karpenter.sh/do-not-consolidate", true),
         .type = TXT_NONE,
         .first_pod = TXT_NONE,
+        .nearest = TXT_NONE,
     };
-    scaleplan_record_set_tag(node->record, object->tag);
     txt_flag(txt_get(object->spec, "unschedulable"), &node->leaving);
     node->leaving |= txt_get(metadata, "deletionTimestamp") != NULL;
     read_readiness(node, object);
     return read_labels(node, metadata, fault) &&
-           read_allocatable(cluster, node, object->status, fault) &&
+           read_resources(cluster, node, object->status, fault) &&
            read_taints(node, object->spec, fault) && read_price(node, metadata, fault) &&
            plain_check_tree(cluster, node->record);
 }

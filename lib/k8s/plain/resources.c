@@ -8,14 +8,9 @@ enum {
     MAX_PORTS = 128
 };
 
-const char *plain_label(const scaleplan_record *record, const char *key) {
-    size_t index = scaleplan_record_find(record, SCALEPLAN_FIELD_LABELS, key);
-    return scaleplan_record_text_at(record, SCALEPLAN_FIELD_LABELS, index);
-}
-
 static bool is_declared(const plain_cluster *cluster, const char *resource) {
     for (size_t i = 0; i < plain_count(&cluster->types); i++)
-        if (k8s_amount(((plain_type *)plain_at(&cluster->types, i))->declared, resource) > 0)
+        if (k8s_amount(((plain_type *)plain_at(&cluster->types, i))->record, resource) > 0)
             return true;
     return false;
 }
@@ -72,6 +67,19 @@ bool plain_choose_ports(plain_cluster *cluster) {
                 return false;
         }
     return true;
+}
+
+bool plain_is_device(const plain_cluster *cluster, const char *resource) {
+    return scaleplan_problem_is_device(cluster->scratch, resource) ||
+           txt_starts_with(resource, "nvidia.com/");
+}
+
+bool plain_has_devices(const plain_cluster *cluster, const plain_node *node) {
+    K8S_EACH_RESOURCE(name, node->record) {
+        if (plain_is_device(cluster, plain_resource_name(cluster, name)))
+            return true;
+    }
+    return false;
 }
 
 double plain_offered(const plain_cluster *cluster, const plain_node *node, const char *resource) {

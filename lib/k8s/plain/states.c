@@ -11,18 +11,14 @@ enum {
 
 /* NULL for a Node of no listed type. */
 static const scaleplan_record *type_of(const plain_cluster *cluster, const plain_node *node) {
-    const plain_type *type = plain_at(&cluster->types, node->type);
-    return type->declared ? type->declared : type->derived;
+    return ((const plain_type *)plain_at(&cluster->types, node->type))->record;
 }
 
 /* A device plugin reports its devices some time after the Node is Ready. */
 static const char *missing_device(const plain_cluster *cluster, const plain_node *node) {
-    const scaleplan_record *record = type_of(cluster, node);
-    for (size_t i = 0; i < scaleplan_record_count(record, SCALEPLAN_FIELD_RESOURCES); i++) {
-        const char *name = scaleplan_record_key_at(record, SCALEPLAN_FIELD_RESOURCES, i);
-        bool is_device = scaleplan_problem_is_device(cluster->scratch, name) ||
-                         txt_starts_with(name, "nvidia.com/");
-        if (is_device && scaleplan_record_amount_at(record, SCALEPLAN_FIELD_RESOURCES, i) > 0 &&
+    const scaleplan_record *type = type_of(cluster, node);
+    K8S_EACH_RESOURCE(name, type) {
+        if (plain_is_device(cluster, name) && k8s_amount(type, name) > 0 &&
             plain_offered(cluster, node, name) == 0)
             return name;
     }
@@ -41,25 +37,38 @@ static scaleplan_state state_of(const plain_cluster *cluster, const plain_node *
         return SCALEPLAN_STATE_DRAINING;
     if (has_stopped(node))
         return SCALEPLAN_STATE_FAILED;
-    bool unfinished = node->starting || missing_device(cluster, node) ||
-                      !scaleplan_record_has(node->record, SCALEPLAN_FIELD_RESOURCES);
-    if (node->readiness != PLAIN_NOT_READY && (node->busy || !unfinished))
-        return SCALEPLAN_STATE_RUNNING;
-    return node->age_s > timeout_s ? SCALEPLAN_STATE_FAILED : SCALEPLAN_STATE_PENDING;
+    bool unfinished =
+        node->starting || !scaleplan_record_has(node->record, SCALEPLAN_FIELD_RESOURCES);
+    bool is_overdue = node->age_s > timeout_s;
+    if (node->readiness == PLAIN_NOT_READY || (unfinished && !node->busy))
+        return is_overdue ? SCALEPLAN_STATE_FAILED : SCALEPLAN_STATE_PENDING;
+    /* With other devices, such as slices of its GPUs, its plugin has reported. */
+    bool awaits_devices = !node->busy && !is_overdue && !plain_has_devices(cluster, node) &&
+                          missing_device(cluster, node);
+    return awaits_devices ? SCALEPLAN_STATE_PENDING : SCALEPLAN_STATE_RUNNING;
 }
 
 static void write_message(plain_cluster *cluster, const plain_node *node,
                           scaleplan_record *record) {
     const char *message = scaleplan_record_text(node->record, SCALEPLAN_FIELD_MESSAGE);
-    const char *device = missing_device(cluster, node);
     txt_truncate(&cluster->key, 0);
     if (!plain_is_ready(node))
         txt_printf(&cluster->key, "not Ready%s%s", message ? ": " : "", message ? message : "");
-    else if (device)
-        txt_printf(&cluster->key, "it offers no %s, though its type does", device);
     else
         txt_put(&cluster->key, "it has not finished starting");
     scaleplan_record_set_text(record, SCALEPLAN_FIELD_MESSAGE, txt_string(&cluster->key));
+}
+
+/* A Ready Node without its type's devices may be of another group, so it stays. */
+static void doubt_devices(const plain_cluster *cluster, plain_node *node, scaleplan_state state) {
+    const char *device = missing_device(cluster, node);
+    if (!device || !plain_is_ready(node) || node->doubt)
+        return;
+    node->kept = true;
+    if (state == SCALEPLAN_STATE_RUNNING) {
+        node->doubt = PLAIN_DOUBT_DEVICE;
+        node->clash = device;
+    }
 }
 
 static void copy_labels(const plain_node *node, scaleplan_record *record) {
@@ -93,10 +102,11 @@ static bool write_workloads(plain_cluster *cluster, const plain_node *node, bool
     return true;
 }
 
-static bool write_node(plain_cluster *cluster, const plain_node *node, double timeout_s,
+static bool write_node(plain_cluster *cluster, plain_node *node, double timeout_s,
                        scaleplan_record *record) {
     const scaleplan_record *type = type_of(cluster, node);
     scaleplan_state state = state_of(cluster, node, timeout_s);
+    doubt_devices(cluster, node, state);
     scaleplan_record_set_tag(record, node->tag);
     scaleplan_record_set_text(record, SCALEPLAN_FIELD_TYPE, cluster->types.names.at[node->type]);
     if (state != SCALEPLAN_STATE_RUNNING)

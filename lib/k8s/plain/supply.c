@@ -10,6 +10,7 @@ void plain_init_supply(plain_cluster *cluster) {
     cluster->nodes.entry_size = sizeof(plain_node);
     cluster->types.entry_size = sizeof(plain_type);
     cluster->supply.effects.entry_size = sizeof(unsigned);
+    cluster->supply.instances.entry_size = sizeof(size_t);
 }
 
 void plain_release_supply(plain_cluster *cluster) {
@@ -18,6 +19,7 @@ void plain_release_supply(plain_cluster *cluster) {
     plain_table_free(&cluster->nodes);
     plain_table_free(&cluster->types);
     plain_table_free(&cluster->supply.effects);
+    plain_table_free(&cluster->supply.instances);
 }
 
 bool plain_has_supply(const plain_cluster *cluster) {
@@ -25,10 +27,13 @@ bool plain_has_supply(const plain_cluster *cluster) {
 }
 
 bool plain_build_types(plain_cluster *cluster, const scaleplan_record *given,
-                        scaleplan_record *built) {
-    if (!plain_declare_types(cluster, built) || !plain_declare_types(cluster, given))
+                       scaleplan_record *built) {
+    if (!plain_declare_types(cluster, given, built))
         return false;
     plain_choose_names(cluster);
-    return plain_collect_taints(cluster, given) && plain_assign_types(cluster) &&
-           plain_derive_types(cluster, built);
+    if (!plain_collect_taints(cluster, given) || !plain_match_nodes(cluster) ||
+        !plain_name_pools(cluster))
+        return false;
+    plain_group_nodes(cluster);
+    return plain_derive_types(cluster, built) && plain_learn_types(cluster);
 }

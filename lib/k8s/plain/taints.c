@@ -17,8 +17,10 @@ bool plain_is_startup_taint(const char *key) {
                                        "node.cloudprovider.kubernetes.io/uninitialized",
                                        "node.cluster.x-k8s.io/uninitialized",
                                        "karpenter.sh/unregistered",
+                                       "cni.istio.io/not-ready",
                                        NULL};
     return plain_is_among(key, keys) || strstr(key, "/agent-not-ready") ||
+           txt_starts_with(key, "readiness.k8s.io/") ||
            txt_starts_with(key, "startup-taint.cluster-autoscaler.kubernetes.io/") ||
            txt_starts_with(key, "ignore-taint.cluster-autoscaler.kubernetes.io/");
 }
@@ -29,10 +31,8 @@ bool plain_is_leaving_taint(const char *key) {
                                        "karpenter.sh/disrupted",
                                        "karpenter.sh/disruption",
                                        "cloud.google.com/impending-node-termination",
-                                       "aws-node-termination-handler/spot-itn",
-                                       "aws-node-termination-handler/asg-lifecycle-termination",
                                        NULL};
-    return plain_is_among(key, keys);
+    return plain_is_among(key, keys) || txt_starts_with(key, "aws-node-termination-handler/");
 }
 
 bool plain_is_passing_taint(const char *key) {
