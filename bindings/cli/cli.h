@@ -58,6 +58,8 @@ bool cli_output_is(const cli_arguments *arguments, const char *output);
 /* Loads the first `file_count` files with the input options. Free both results in any case. */
 int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
              scaleplan_problem **problem);
+/* For a command that prints no plan: says on standard error how the files were read. */
+int cli_print_input_warnings(scaleplan_loader *loader);
 /* The time of this run in seconds since 1970: --now, or else the clock's. */
 int cli_now(const cli_arguments *arguments, double *now_s);
 

@@ -5,6 +5,8 @@ static int run(const cli_arguments *arguments) {
     scaleplan_problem *problem = NULL;
     int status = cli_load(arguments, arguments->file_count, &loader, &problem);
     if (!status)
+        status = cli_print_input_warnings(loader);
+    if (!status)
         status = cli_print_json(scaleplan_problem_root(problem));
     scaleplan_problem_free(problem);
     scaleplan_loader_free(loader);

@@ -69,6 +69,16 @@ int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **
     return cli_check(scaleplan_loader_finish(*loader, problem, &error), &error);
 }
 
+int cli_print_input_warnings(scaleplan_loader *loader) {
+    scaleplan_report *warnings = NULL;
+    scaleplan_error *error = NULL;
+    int status = cli_check(scaleplan_loader_warnings(loader, &warnings, &error), &error);
+    if (!status)
+        status = cli_print_report(stderr, warnings);
+    scaleplan_report_free(warnings);
+    return status;
+}
+
 int cli_now(const cli_arguments *arguments, double *now_s) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

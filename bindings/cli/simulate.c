@@ -108,6 +108,8 @@ static int prepare(study *runs) {
     scaleplan_loader *loader = NULL;
     if (!status)
         status = cli_load(arguments, arguments->file_count - 1, &loader, &runs->problem);
+    if (!status)
+        status = cli_print_input_warnings(loader);
     scaleplan_loader_free(loader);
     return status ? status : read_trace(runs, arguments->files[arguments->file_count - 1]);
 }

@@ -56,6 +56,10 @@ scaleplan_status scaleplan_loader_finish(scaleplan_loader *loader, scaleplan_pro
 scaleplan_status scaleplan_loader_annotate(scaleplan_loader *loader,
                                            const scaleplan_problem *problem, scaleplan_plan *plan,
                                            scaleplan_error **error);
+/* For callers that make no plan: the warnings of how the files were read, such as a repeated key or
+ * a row that was left out. scaleplan_loader_annotate includes them. */
+scaleplan_status scaleplan_loader_warnings(scaleplan_loader *loader, scaleplan_report **report,
+                                           scaleplan_error **error);
 
 /* Changes one field by "PATH=VALUE", such as "policy.max_nodes=10" or "node_types.a10g.max=8". A
  * list's entry goes by name, id, [index] or *. The value is YAML, and null unsets the field. After

@@ -73,6 +73,7 @@ static bool name_input(scaleplan_loader *loader, const char *name, io_input *inp
     if (!remember(&loader->inputs, txt_take(&text)))
         return false;
     input->name = loader->inputs.at[loader->inputs.count - 1];
+    input->loader = loader;
     input->number = (uint32_t)loader->inputs.count;
     return true;
 }

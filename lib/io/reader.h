@@ -12,8 +12,9 @@ typedef struct io_input {
     const char *name;
     const char *text; /* UTF-8, with no NUL at its end */
     size_t size;
-    uint32_t number; /* from 1, in the order given */
-    bool in_folder;  /* nobody named it, so it may be about something else */
+    uint32_t number;                /* from 1, in the order given */
+    const scaleplan_loader *loader; /* for io_option */
+    bool in_folder;                 /* nobody named it, so it may be about something else */
 } io_input;
 
 /* Any member may be NULL. A hook that returns false has called io_fail or one of its kin; if it has
@@ -86,7 +87,11 @@ scaleplan_status io_status(const scaleplan_loader *loader, scaleplan_error **err
 scaleplan_record *io_add_finding(const scaleplan_loader *loader, scaleplan_record *root,
                                  uint64_t tag, scaleplan_severity severity, const char *code,
                                  const char *message, const char *hint);
-/* Appends the loader's own warnings in the same way, as scaleplan_loader_annotate does. False
+/* Keeps a warning of how an input was read, for every plan, for lint and for
+ * scaleplan_loader_warnings. False without memory. */
+bool io_warn(scaleplan_loader *loader, uint64_t tag, const char *code, const char *message,
+             const char *hint);
+/* Appends those warnings as io_add_finding does, as scaleplan_loader_annotate does. False
  * without memory. */
 bool io_add_warnings(const scaleplan_loader *loader, scaleplan_record *root);
 

@@ -27,6 +27,13 @@ static scaleplan_record *own_root(scaleplan_loader *loader) {
     return scaleplan_report_root(loader->warnings);
 }
 
+bool io_warn(scaleplan_loader *loader, uint64_t tag, const char *code, const char *message,
+             const char *hint) {
+    txt_buffer copy = {0};
+    txt_put(&copy, message);
+    return add(loader, own_root(loader), tag, code, &copy, hint);
+}
+
 typedef struct source {
     scaleplan_loader *loader;
     const io_input *input;
@@ -84,4 +91,18 @@ bool io_add_warnings(const scaleplan_loader *loader, scaleplan_record *root) {
            add_rest(loader, root, loader->passed_over, "assumed", "Documents that are left out",
                     passing_hint) &&
            !scaleplan_record_status(root, NULL);
+}
+
+scaleplan_status scaleplan_loader_warnings(scaleplan_loader *loader, scaleplan_report **report,
+                                           scaleplan_error **error) {
+    *report = NULL;
+    scaleplan_status status = io_status(loader, error);
+    if (status != SCALEPLAN_OK)
+        return status;
+    *report = scaleplan_report_new(NULL);
+    if (*report && io_add_warnings(loader, scaleplan_report_root(*report)))
+        return SCALEPLAN_OK;
+    scaleplan_report_free(*report);
+    *report = NULL;
+    return txt_no_memory(error);
 }

@@ -27,7 +27,9 @@ def pod_json(name, requests, message="fine"):
 
 class Manifests(Case):
     def demands(self, text, name="m.yaml"):
-        return self.convert(self.save(TYPES), self.save(text, name))["demands"]
+        done = self.call("convert", self.save(TYPES), self.save(text, name))
+        self.assertEqual(done.stderr.count("[repeated-key]"), len(self.warnings(text, name)))
+        return json.loads(done.stdout)["demands"]
 
     def warnings(self, text, name="m.yaml"):
         found = self.plan(self.save(TYPES), self.save(text, name))["warnings"]
@@ -87,7 +89,7 @@ class Manifests(Case):
         self.save({"name": "tool", "version": "1.0"}, "d/package.json")
         (self.folder / "d/x/loop").symlink_to("..")
         (self.folder / "d/z.yaml").symlink_to("types.YML")
-        ids = [demand["id"] for demand in self.convert("d/")["demands"]]
+        ids = [demand["id"] for demand in json.loads(self.call("convert", "d/").stdout)["demands"]]
         self.assertEqual(ids, ["default/b", "default/a"])
         warned = [(w["code"], w["file"]) for w in self.plan("d")["warnings"]]
         self.assertEqual(warned, [("assumed", "d/package.json")])
