@@ -17,6 +17,7 @@ const cli_option cli_input_options[] = {
     {"serve-replicas", "WHICH", "min (the default), or max to ask if Serve's peak fits"},
     {"reserve", "AMOUNTS", "taken off a price list's types, as in CPU=0.5,memory=10%"},
     {"where", "COLUMN=VALUES", "only these rows of a price list, as in arch=amd64"},
+    {"column", "NAME=HEADING", "which column of a CSV file holds NAME, as in price=Cost"},
     {"now", "SECONDS", "the time since 1970, in place of the clock's"},
     {NULL, NULL, NULL},
 };

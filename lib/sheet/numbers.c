@@ -1,7 +1,9 @@
-/* Numbers as spreadsheets write them: with a decimal point or comma, and groups of thousands. */
+/* Numbers as spreadsheets write them: with a decimal point or comma, thousands and a unit. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "sheet/table.h"
+#include "text/names.h"
 #include "text/number.h"
 
 #define DIGITS "0123456789"
@@ -27,7 +29,7 @@ static figure figure_in(const char *cell) {
         size_t space = match(cell, spaces);
         if (size + 1 == sizeof found.text)
             return (figure){""};
-        if (size || !space)
+        if (space ? size && found.text[size - 1] != ' ' : true)
             found.text[size++] = space ? ' ' : *cell;
         cell += space ? space : 1;
     }
@@ -40,6 +42,31 @@ static figure figure_in(const char *cell) {
 static bool is_series(const char *text, char mark) {
     const char *last = strrchr(text, mark);
     return last && last != strchr(text, mark) && strspn(last + 1, DIGITS) != 3;
+}
+
+/* Cuts a unit off the end of the number, if one is there. */
+static bool take_unit(figure *number, sheet_measure measure, double *unit) {
+    size_t size = strspn(number->text, DIGITS "., ");
+    if (!size || !sheet_unit(number->text + size, measure, unit))
+        return false;
+    while (size && number->text[size - 1] == ' ')
+        size--;
+    number->text[size] = '\0';
+    return true;
+}
+
+bool sheet_has_unit(const char *cell, sheet_measure measure) {
+    figure number = figure_in(cell);
+    return take_unit(&number, measure, &(double){0});
+}
+
+bool sheet_is_blank(const char *cell) {
+    return !cell[strspn(cell, "-")] || strcmp(cell, "–") == 0 || strcmp(cell, "—") == 0;
+}
+
+bool sheet_says_none(const char *cell) {
+    return sheet_is_blank(cell) ||
+           sheet_heading_is(cell, "n/a|#n/a|na|nan|none|null|unavailable|not_available");
 }
 
 static bool is_bare(const char *text) {
@@ -87,6 +114,8 @@ bool sheet_find_decimal_marks(sheet_table *table) {
             if (!strpbrk(cell, ".,"))
                 continue;
             figure number = figure_in(cell);
+            if (!take_unit(&number, SHEET_PRICE, &(double){0}))
+                take_unit(&number, SHEET_BYTES, &(double){0});
             bool bare = is_bare(number.text);
             table->decimal_points |= bare && shows_decimal_mark(number.text, '.', ',');
             table->decimal_commas |= bare && shows_decimal_mark(number.text, ',', '.');
@@ -116,8 +145,34 @@ static char thousands_mark(const sheet_table *table, const char *text) {
     return points || table->separator == ',' ? ',' : '?';
 }
 
-bool sheet_number(sheet_table *table, size_t column, double *number) {
+/* Dividing by 1000 is exact where multiplying by 0.001 is not. */
+static double in_unit(double number, double unit) {
+    return unit == 0 ? number : unit < 1 ? number / (1 / unit) : number * unit;
+}
+
+/* A share of a GPU, as in "1/2X A10" or "1/8th MI25". A bare 1/2 could be a date. */
+static bool parse_share(const char *text, double *number) {
+    size_t size = txt_starts_with(text, "1/") ? strspn(text + 2, DIGITS) : 0;
+    if (!size || text[2] == '0' || !text[2 + size] || !strchr("Xxtrn", text[2 + size]))
+        return false;
+    *number = 1 / (double)strtol(text + 2, NULL, 10);
+    return true;
+}
+
+static const char *const advice[] = {
+    [SHEET_NO_UNIT] = "is not a number. Write it as 2, 0.5 or 16Gi.",
+    [SHEET_COUNT] = "is not a number. Write it as 2, 0.5 or 500m.",
+    [SHEET_BYTES] = "is not a number of bytes. Write it as 16Gi or 16 GiB.",
+    [SHEET_SECONDS] = "is not a number of seconds. Write it as 90 or 15 min.",
+    [SHEET_PRICE] = "is not a number. Write a price as 0.192, or as $140 per month.",
+};
+
+bool sheet_number(sheet_table *table, size_t column, sheet_scale scale, double *number) {
     figure given = figure_in(sheet_cell(&table->row, column)), plain = {""};
+    if (scale.measure == SHEET_COUNT && parse_share(given.text, number))
+        return true;
+    double unit = 0;
+    take_unit(&given, scale.measure, &unit);
     char mark = thousands_mark(table, given.text);
     if (mark == '?')
         return sheet_refuse(table, column,
@@ -127,25 +182,36 @@ bool sheet_number(sheet_table *table, size_t column, double *number) {
     for (const char *at = given.text; *at; at++)
         if (*at != mark)
             plain.text[size++] = *at == ',' ? '.' : *at;
-    if (!txt_parse_number(plain.text, number) &&
-        scaleplan_quantity_parse(plain.text, number, NULL) != SCALEPLAN_OK)
-        return sheet_refuse(table, column, "is not a number. Write it as 2, 0.5 or 16Gi.");
+    bool quantity = !txt_parse_number(plain.text, number);
+    if (quantity && scaleplan_quantity_parse(plain.text, number, NULL) != SCALEPLAN_OK)
+        return sheet_refuse(table, column, advice[scale.measure]);
+    if (scale.unit > 0 && (quantity ? scale.unit != 1 : unit > 0 && unit != scale.unit))
+        return sheet_refuse(table, column, "has a unit, and so has the heading. Drop one.");
+    *number = in_unit(*number, unit > 0 ? unit : scale.unit);
     return true;
 }
 
 bool sheet_amount(sheet_table *table, size_t column, scaleplan_record *record, const char *resource,
-                  double scale) {
+                  sheet_scale scale) {
     double amount = 0;
-    const char *cell = sheet_cell(&table->row, column);
-    if (*cell && !sheet_number(table, column, &amount))
+    if (!sheet_says_none(sheet_cell(&table->row, column)) &&
+        !sheet_number(table, column, scale, &amount))
         return false;
     if (amount < 0)
         return sheet_refuse(table, column, "is negative. Give 0 or more.");
-    if (scale != 1 && *cell && !sheet_looks_plain(cell))
-        return sheet_refuse(table, column, "has a unit, and so has the heading. Drop one.");
-    /* Dividing by 1000 is exact where multiplying by 0.001 is not. */
     if (amount > 0)
-        scaleplan_record_set_amount(record, SCALEPLAN_FIELD_RESOURCES, resource,
-                                    scale < 1 ? amount / (1 / scale) : amount * scale);
+        scaleplan_record_set_amount(record, SCALEPLAN_FIELD_RESOURCES, resource, amount);
     return true;
+}
+
+bool sheet_check_memory(sheet_table *table, size_t column, sheet_scale scale) {
+    const double fewest_bytes = 1e6;
+    double bytes = 0;
+    if (scale.unit > 0 || !sheet_looks_plain(sheet_cell(&table->row, column)))
+        return true;
+    return sheet_number(table, column, scale, &bytes) &&
+           (bytes <= 0 || bytes >= fewest_bytes ||
+            sheet_refuse(table, column,
+                         "would be that many bytes. Write it as 16Gi, or name the column "
+                         "memory_gib or memory_mib, in the file or with --column."));
 }

@@ -22,6 +22,7 @@ adapter_sources += files(
   'trace/header.c',
   'trace/pods.c',
   'trace/read.c',
+  'trace/slurm.c',
   'trace/table.c',
   'trace/times.c',
   'unpack.c',

@@ -4,11 +4,19 @@
 #include <string.h>
 #include <strings.h>
 
+#include "sheet/table.h"
 #include "sim/state.h"
 #include "text/number.h"
 
 static bool set_name(scaleplan_sim *sim, const char *value) {
     return (sim->settings.name = sim_keep(sim, value)) != NULL;
+}
+
+static bool set_column(scaleplan_sim *sim, const char *value) {
+    txt_fault fault = {0};
+    if (!sheet_check_choices(value, &fault))
+        return sim_fail(sim, fault.status, "%s", fault.message);
+    return (sim->settings.column = sim_keep(sim, value)) != NULL;
 }
 
 static bool set_placer(scaleplan_sim *sim, const char *value) {
@@ -104,6 +112,7 @@ static const setting_row settings[] = {
     {.name = "spot_types", .set = set_spot_types},
     {.name = "placer", .set = set_placer},
     {.name = "rename_accelerators", .set = set_renamings},
+    {.name = "column", .set = set_column},
     {.name = "name", .set = set_name},
 };
 #define SETTING_COUNT (sizeof settings / sizeof *settings)

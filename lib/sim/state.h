@@ -185,6 +185,7 @@ typedef struct sim_settings {
     double launch_failure_rate, stock_out_rate, stock_out_s, interruptions_per_hour;
     sim_placer placer;
     const char *name;
+    const char *column; /* a line for each NAME=HEADING, or NULL */
     txt_names old_accelerators;
     sim_list new_accelerators; /* text, in the same order */
 } sim_settings;

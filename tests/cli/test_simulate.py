@@ -116,7 +116,10 @@ class Commands(Case):
                 "price": 1.006,
                 "resources": {"CPU": 4, "memory": 16 << 30, "GPU": 1},
                 "accelerator_type": "A10G",
-                "labels": {"kubernetes.io/arch": "amd64"},
+                "labels": {
+                    "kubernetes.io/arch": "amd64",
+                    "node.kubernetes.io/instance-type": "g.one",
+                },
             },
         )
 
@@ -141,6 +144,7 @@ class Commands(Case):
         text = 'name,cpu,price,driver,zones\na,1,0.192,535.104.05,"1,2"\nb,2,1.006,550.54,"1,2,3"'
         types = self.json("convert -", input=text)["node_types"]
         self.assertEqual([kind["price"] for kind in types], [0.192, 1.006])
+        del types[0]["labels"]["node.kubernetes.io/instance-type"]
         self.assertEqual(types[0]["labels"], {"driver": "535.104.05", "zones": "1,2"})
 
     def test_a_price_list_may_give_idle_timeouts(self):
@@ -167,8 +171,7 @@ class Commands(Case):
         self.refuses("convert prices.csv --where zone=a", "no column 'zone'")
         self.refuses("convert prices.csv --where arch=z80", "no row matches")
         for old, new, message in [
-            ("0.077", "n/a", "bad.csv:3: usd_per_hour: 'n/a' is not a number"),
-            ("0.077", "", "bad.csv:3: "),
+            ("0.077", "ask", "bad.csv:3: usd_per_hour: 'ask' is not a number"),
             ("m.arm", "m.small", "m.small"),
             ("0.077", "-1", "bad.csv:3: "),
             ("gpus", "price", "bad.csv:1: the columns 'price' and 'usd_per_hour' give the same"),

@@ -45,6 +45,17 @@ Test(traces, as_people_and_spreadsheets_save_them) {
         "submit_s,duration_s,CPU,GPU\n2024-02-29T23:59:00Z,1500,2.5,\n2024-03-01 "
         "02:00:30.000+02:00,200,1,0.5\n",
         "submit_s,duration_s,CPU,GPU\n2024-12-31,1500,2.5,\n2024/12/31 0:01:30 UTC,200,1,0.5\n",
+        "submit_s,duration_s,CPU,GPU\n1700000000000,1500,2.5,-\n1700000090000,200,1,0.5\n",
+        "submit_time,end_time,CPU,GPU\n1700000000000000,1700001500000000,2.5,N/A\n"
+        "1700000090000000,1700000290000000,1,0.5\n",
+        "submit_ms,Duration (ms),CPU,GPU\n0,1500000,2.5,\n90000,200000,1,0.5\n",
+        "submit_min,runtime,CPU,memory,GPU\n0,25 min,2.5 vCPUs,4 GiB,\n1.5,200s,1,1 GB,0.5\n",
+        "submit_s,duration_s,CPU,GPU\n3/14/2025 11:59 PM,1500,2.5,\n3/15/2025 12:00:30 "
+        "AM,200,1,0.5\n",
+        "submit_s,duration_s,CPU,GPU\n31/01/2025 23:59,1500,2.5,\n01/02/2025 00:00:30,200,1,0.5\n",
+        "submit_s;duration_s;CPU;GPU\n1.2.2025 23:59;1500;2,5;\n2.2.2025 0:00:30;200;1;0,5\n",
+        "| submit_s | duration_s | CPU | GPU |\n|--:|---|---|---|\n| 0 | 0-00:25:00 | 2.5 | |\n"
+        "| 90 | 200 | 1 | 0.5 |\n",
         "submit_s,duration_s,CPU,GPU\n1700000000,1500,2.5,\n1700000090,200,1,0.5\n",
         "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,pod_phase,creation_time,deletion_"
         "time,scheduled_time\n"
@@ -123,6 +134,10 @@ Test(traces, mistakes_are_named_with_their_line) {
         {"submit_s,duration_s\n0,1e13", "trace:2: duration_s: "},
         {"submit_s,duration_s\n01/02/2024 10:00,1",
          "trace:2: submit_s: '01/02/2024 10:00' is not a time"},
+        {"submit_s,duration_s\n13/1/2024,1\n1/13/2024,1", "the day or the month first"},
+        {"submit_s,duration\n0,15", "duration: '15' has no unit"},
+        {"submit,duration_s\n30,15", "submit: '30' has no unit"},
+        {"when,took,CPU\n0,1,1", "Its headings are 'when', 'took', 'CPU'. Say which"},
         {"submit_s,duration_s\n2023-02-29,1", "is not a time"},
         {"submit_s,duration_s\n5m,1", "is not a time"},
         {"submit_s,duration_s\n5,1\n2024-01-01,1",
@@ -164,7 +179,7 @@ Test(traces, mistakes_are_named_with_their_line) {
     }
 }
 
-Test(traces, a_column_of_numbers_that_nothing_offers_is_explained) {
+Test(traces, a_device_that_nothing_offers_is_explained) {
     scaleplan_sim *sim = replayed(PROBLEM, "", "submit_s,duration_s,TPU\n0,1,4");
     expect_written(sim, SCALEPLAN_SIM_JSON, "unknown_resource");
     scaleplan_sim_free(sim);

@@ -52,7 +52,7 @@ static void put_headline(txt_buffer *out, const sim_results *run) {
                "<div><dt>Mean wait<dd>%s</div><div><dt>p99 wait<dd>%s</div>"
                "<div><dt>Finished<dd>%zu</div><div><dt>Unfinished<dd>%zu</div>"
                "<div><dt>Launches<dd>%zu</div><div><dt>Terminations<dd>%zu</div></dl>\n",
-               run->sim->estimated ? " (estimated)" : "", txt_format_fixed(run->cost, 2).text,
+               run->sim->estimated ? " (estimated)" : "", txt_format_money(run->cost).text,
                view_duration(run->sim->now_s).text, view_duration(run->wait_mean).text,
                view_duration(run->wait_p99).text, counts->finished,
                counts->tasks - counts->finished, counts->launches, counts->terminations);

@@ -53,6 +53,11 @@ static void put_run(txt_buffer *out, const sim_results *run) {
         put_member(out, ", ", "hint", leftover->hint);
         txt_put(out, "}");
     }
+    txt_put(out, "],\n \"ignored\": [");
+    for (size_t i = 0; i < run->sim->ignored.count; i++) {
+        txt_put(out, i ? ", " : "");
+        txt_put_json(out, run->sim->ignored.at[i]);
+    }
     txt_put(out, "]}");
 }
 

@@ -8,7 +8,7 @@ static void put_bills(txt_buffer *out, const sim_results *run) {
     for (size_t i = 0; i < run->bill_count && i < VIEW_MAX_ROWS; i++) {
         const sim_bill *bill = &run->bills[i];
         view_cell(&rows, bill->type->name);
-        txt_printf(&rows, "%s\t%s node-hours\t%zu launched\n", txt_format_fixed(bill->cost, 2).text,
+        txt_printf(&rows, "%s\t%s node-hours\t%zu launched\n", txt_format_money(bill->cost).text,
                    txt_format_fixed(bill->node_hours, 1).text, bill->launches);
     }
     view_more(&rows, run->bill_count, "-o json");
@@ -60,7 +60,7 @@ static void put_notes(txt_buffer *out, const scaleplan_sim *sim) {
 static void put_summary(txt_buffer *out, const sim_results *run) {
     const sim_counts *counts = &run->sim->counts;
     txt_buffer rows = {0};
-    txt_printf(&rows, "cost\t%s over %s%s\n", txt_format_fixed(run->cost, 2).text,
+    txt_printf(&rows, "cost\t%s over %s%s\n", txt_format_money(run->cost).text,
                view_duration(run->sim->now_s).text,
                run->sim->estimated ? ", at estimated prices" : "");
     txt_printf(&rows, "work\t%zu finished, %zu unfinished\n", counts->finished,
@@ -88,7 +88,7 @@ static void put_comparison(txt_buffer *out, const sim_results *runs, size_t coun
         if (!run->sim->settings.name)
             txt_printf(&rows, "run %td", run - runs + 1);
         view_cell(&rows, run->sim->settings.name);
-        txt_printf(&rows, "%s\t%s\t%s\t%zu\t%zu\n", txt_format_fixed(run->cost, 2).text,
+        txt_printf(&rows, "%s\t%s\t%s\t%zu\t%zu\n", txt_format_money(run->cost).text,
                    view_duration(run->wait_mean).text, view_duration(run->wait_p99).text,
                    counts->launches, counts->tasks - counts->finished);
     }

@@ -4,7 +4,7 @@
 
 #include "sim/trace/readers.h"
 
-#define MOST_IGNORED 20
+#define MOST_IGNORED 200
 
 bool sim_note_ignored(scaleplan_sim *sim, const char *what, const char *name) {
     char words[160];
@@ -21,31 +21,48 @@ static bool mentions(const txt_source *source, const char *word) {
     return false;
 }
 
+static bool refuse_headings(scaleplan_sim *sim, const sheet_table *table) {
+    txt_buffer seen = {0};
+    sheet_list_headings(table, &seen);
+    if (seen.failed)
+        sim_fail_memory(sim);
+    else
+        sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+                 "no row names the columns submit_s and duration_s.%s Say which they are, as in "
+                 "--column 'duration_s=HEADING'. A trace is a CSV file with those and a column for "
+                 "each resource, a List of finished Pods, or the output of " SIM_SACCT ".",
+                 txt_string(&seen));
+    txt_buffer_free(&seen);
+    return false;
+}
+
 static bool read_source(scaleplan_sim *sim, const char *name, const txt_source *source,
                         txt_fault *fault) {
     sheet_table table;
-    bool is_table = sheet_open(&table, source->text, source->size, sim_is_trace_header);
+    bool is_table =
+        sheet_open(&table, source->text, source->size, sim->settings.column, sim_is_trace_header);
     bool ok = is_table && sim_read_trace_table(sim, &table);
     *fault = table.fault;
+    if (!is_table && fault->status == SCALEPLAN_OK)
+        ok = mentions(source, "apiVersion") || mentions(source, "items")
+                 ? sim_read_pods(sim, name, source, fault)
+                 : refuse_headings(sim, &table);
     sheet_close(&table);
-    if (is_table || fault->status != SCALEPLAN_OK)
-        return ok;
-    if (mentions(source, "apiVersion") || mentions(source, "items"))
-        return sim_read_pods(sim, name, source, fault);
-    return txt_fail(fault, SCALEPLAN_ERROR_INVALID, 0,
-                    "no row names the columns submit_s and duration_s. A trace is a CSV file with "
-                    "those and a column for each resource, or a List of finished Pods.");
+    return ok;
 }
 
 /* Puts the place of a job in front of the simulation's error about it. */
-static void locate(scaleplan_sim *sim, const char *name, txt_fault *fault) {
-    if (sim->error) {
-        txt_fail(fault, scaleplan_error_status(sim->error), fault->line, "%s",
-                 scaleplan_error_message(sim->error));
-        scaleplan_error_free(sim->error);
-        sim->error = NULL;
-    }
-    txt_fault_error(fault, name, &sim->error);
+static void locate(scaleplan_sim *sim, const char *name, const txt_fault *fault) {
+    scaleplan_error *cause = sim->error;
+    char line[16] = "";
+    if (fault->line)
+        snprintf(line, sizeof line, ":%d", fault->line);
+    if (cause)
+        txt_error(&sim->error, scaleplan_error_status(cause), "%s%s: %s", name, line,
+                  scaleplan_error_message(cause));
+    else
+        txt_fault_error(fault, name, &sim->error);
+    scaleplan_error_free(cause);
 }
 
 scaleplan_status scaleplan_sim_read_trace(scaleplan_sim *sim, const char *name, const void *bytes,

@@ -6,6 +6,8 @@
 #include "sheet/table.h"
 #include "sim/state.h"
 
+#define SIM_SACCT "`sacct -P -X -o JobID,Submit,Elapsed,AllocTRES`"
+
 /* For the summary, as in ("column ", "team"). */
 bool sim_note_ignored(scaleplan_sim *sim, const char *what, const char *name);
 bool sim_is_trace_header(const sheet_row *row);

@@ -13,7 +13,7 @@ static bool read_number(reader *in, role wanted, scaleplan_record *record, scale
     const char *text = cell(in, wanted);
     if (!*text)
         return true;
-    if (!sheet_number(in->table, in->columns[wanted], &number))
+    if (!sheet_number(in->table, in->columns[wanted], (sheet_scale){0}, &number))
         return false;
     scaleplan_kind kind = scaleplan_record_kind(record);
     if (number != floor(number) || number < scaleplan_field_minimum(kind, field) ||
@@ -25,7 +25,8 @@ static bool read_number(reader *in, role wanted, scaleplan_record *record, scale
 }
 
 static bool read_accelerators(reader *in, scaleplan_record *record) {
-    char *names = strdup(cell(in, ACCELERATOR)), *rest = NULL;
+    char *names = strdup(sheet_says_none(cell(in, ACCELERATOR)) ? "" : cell(in, ACCELERATOR)),
+         *rest = NULL;
     if (!names)
         return sim_fail_memory(in->sim);
     for (char *name = strtok_r(names, "|", &rest); name; name = strtok_r(NULL, "|", &rest)) {
@@ -39,42 +40,24 @@ static bool read_accelerators(reader *in, scaleplan_record *record) {
     return true;
 }
 
-/* 16 in a column of memory is seldom meant as bytes, if the nodes have gigabytes. */
-static bool lacks_unit(const reader *in, size_t column, const scaleplan_record *record) {
-    double bytes = amount_of(record, "memory");
-    return in->offers_gigabytes && bytes > 0 && bytes < 1e6 && in->resources[column].scale == 1 &&
-           strcmp(in->resources[column].name, "memory") == 0 &&
-           sheet_looks_plain(sheet_cell(&in->table->row, column));
-}
-
 static bool read_resource(reader *in, size_t column, scaleplan_record *record) {
-    resource_column *own = &in->resources[column];
-    const char *text = sheet_cell(&in->table->row, column);
-    if (!*text || !own->name)
-        return true;
-    if (own->doubtful && !sheet_looks_numeric(text)) {
-        own->name = NULL;
-        return sim_note_ignored(in->sim, "column ", sheet_cell(&in->table->header, column));
-    }
-    own->doubtful = false;
-    return sheet_amount(in->table, column, record, own->name, own->scale) &&
-           (!lacks_unit(in, column, record) ||
-            sheet_refuse(in->table, column,
-                         "would be that many bytes. Write it as 16Gi, or name the column "
-                         "memory_gib or memory_mib."));
+    const resource_column *own = &in->resources[column];
+    return !own->name || ((!in->offers_gigabytes || strcmp(own->name, "memory") != 0 ||
+                           sheet_check_memory(in->table, column, own->scale)) &&
+                          sheet_amount(in->table, column, record, own->name, own->scale));
 }
 
-static bool read_resources(reader *in, scaleplan_record *record) {
+bool sim_read_resources(reader *in, scaleplan_record *record) {
     for (size_t column = 0; column < in->table->row.count; column++)
         if (!read_resource(in, column, record))
             return false;
     /* Alibaba's gpu_milli is the share of each GPU, and is below 1000 only for a single one. */
-    return amount_of(record, "GPU") > 1 ||
-           sheet_amount(in->table, in->columns[GPU_MILLI], record, "GPU", 0.001);
+    return amount_of(record, "GPU") > 1 || sheet_amount(in->table, in->columns[GPU_MILLI], record,
+                                                        "GPU", (sheet_scale){SHEET_COUNT, 1e-3});
 }
 
 static bool read_demand(reader *in, scaleplan_record *record) {
-    return read_resources(in, record) && read_accelerators(in, record) &&
+    return sim_read_resources(in, record) && read_accelerators(in, record) &&
            read_number(in, COUNT, record, SCALEPLAN_FIELD_COUNT) &&
            read_number(in, MAX_PER_NODE, record, SCALEPLAN_FIELD_MAX_PER_NODE);
 }
@@ -131,8 +114,11 @@ static bool read_rows(reader *in) {
     while (sheet_next(in->table)) {
         double submit_s = 0, duration_s = 0;
         in->table->fault.line = in->table->line;
-        if (!sim_read_times(in, &submit_s, &duration_s) ||
-            !(*cell(in, GANG) ? read_bundle : read_job)(in, submit_s, duration_s))
+        bool (*read)(reader *, double, double) = in->is_slurm      ? sim_read_slurm_job
+                                                 : *cell(in, GANG) ? read_bundle
+                                                                   : read_job;
+        if (is_job(in) &&
+            !(sim_read_times(in, &submit_s, &duration_s) && read(in, submit_s, duration_s)))
             return false;
     }
     const scaleplan_record *root = scaleplan_problem_root(in->gangs);
@@ -142,7 +128,7 @@ static bool read_rows(reader *in) {
                         in->gang_times[i].submit_s, in->gang_times[i].duration_s))
             return false;
     }
-    return in->table->fault.status == SCALEPLAN_OK;
+    return in->table->fault.status == SCALEPLAN_OK && !in->sim->error;
 }
 
 bool sim_read_trace_table(scaleplan_sim *sim, sheet_table *table) {
