@@ -69,7 +69,7 @@ void scaleplan_sim_set_observer(scaleplan_sim *sim,
  * Consolidation may move demands, and workloads that are movable. */
 scaleplan_status scaleplan_sim_submit(scaleplan_sim *sim, const scaleplan_record *work,
                                       double submit_s, double duration_s, scaleplan_error **error);
-/* Submits each job of a trace: a CSV file, Alibaba's pod list, or a List of finished Pods. `name`
+/* Submits each job of a trace: a CSV file, the output of sacct, or a List of finished Pods. `name`
  * is for messages. After a failure, some of its jobs may have been submitted. */
 scaleplan_status scaleplan_sim_read_trace(scaleplan_sim *sim, const char *name, const void *bytes,
                                           size_t size, scaleplan_error **error);

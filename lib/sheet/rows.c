@@ -276,8 +276,8 @@ bool sheet_read_rows(sheet_lists *lists, scaleplan_loader *loader, const io_inpu
     sheet_list_headings(&in->table, &lists->headings);
     if (!found && !in->table.fault.status && !lists->headings.failed)
         io_fail(loader, in->tag,
-                "no row names the columns name and price.%s A price list has those, and a column "
-                "for each resource: say which they are, as in --column 'price=HEADING'. A trace "
+                "no row names the columns name and price.%s Say which they are, as in --column "
+                "'price=HEADING'. A price list has those, and a column for each resource; a trace "
                 "of jobs goes last in `scaleplan simulate`.",
                 txt_string(&lists->headings));
     bool ok = found && !lists->headings.failed && sheet_find_columns(&in->table, &in->columns) &&

@@ -18,7 +18,8 @@ static void expect_cost(const char *trace, double cost, const char *note) {
     scaleplan_sim_free(sim);
 }
 
-/* Two whole nodes of g for ten minutes, and a day later one of c for 26 hours. */
+/* Two whole nodes of g for ten minutes, and a day later one of c for 26 hours. An idle node goes in
+ * the next round, 10 s on. */
 Test(slurm, in_each_layout) {
     const char *const traces[] = {
         HEADER "7|2025-03-04T09:00:00|00:10:00|billing=16,cpu=16,gres/gpu=4,mem=32G,node=2\n"
@@ -39,18 +40,18 @@ Test(slurm, in_each_layout) {
         "8            2025-03-05T09:00:00 1-02:00:00                             cpu=1,node=1 \n",
     };
     for (size_t i = 0; i < sizeof traces / sizeof *traces; i++)
-        expect_cost(traces[i], 2 * 10 * 600 + 93600, "\"launches\": 3");
+        expect_cost(traces[i], 2 * 10 * 610 + 93610, "\"launches\": 3");
 }
 
 Test(slurm, a_gpu_type_counts_if_the_problem_has_it) {
-    expect_cost(HEADER "1|2025-03-04|00:01:00|gres/gpu:a100=1,gres/gpu=1", 600, "\"ignored\": []");
-    expect_cost(HEADER "1|2025-03-04|00:01:00|gres/gpu:big=1", 300, "GPU type big");
+    expect_cost(HEADER "1|2025-03-04|00:01:00|gres/gpu:a100=1,gres/gpu=1", 700, "\"ignored\": []");
+    expect_cost(HEADER "1|2025-03-04|00:01:00|gres/gpu:big=1", 350, "GPU type big");
 }
 
 Test(slurm, what_is_left_out_is_noted) {
-    expect_cost(HEADER "1|2025-03-04|00:01:00|cpu=1\n2_[1-9]|2025-03-01|00:00:00|", 60,
+    expect_cost(HEADER "1|2025-03-04|00:01:00|cpu=1\n2_[1-9]|2025-03-01|00:00:00|", 70,
                 "jobs that never ran");
-    expect_cost("JobID|Submit|Elapsed|AllocCPUS\n1|2025-03-04|00:01:00|1", 60, "any GPUs");
+    expect_cost("JobID|Submit|Elapsed|AllocCPUS\n1|2025-03-04|00:01:00|1", 70, "any GPUs");
 }
 
 Test(slurm, mistakes_come_with_the_command) {

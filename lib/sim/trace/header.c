@@ -38,8 +38,9 @@ static size_t find_role(const sheet_row *header, role wanted) {
     return column == SIZE_MAX || (other != SIZE_MAX && header->chosen[other]) ? other : column;
 }
 
+/* A pasted command, as in "sacct -o JobID,Submit,Elapsed", is no header. */
 bool sim_is_trace_header(const sheet_row *row) {
-    return find_role(row, SUBMIT) != SIZE_MAX &&
+    return !sheet_mentions(sheet_cell(row, 0), "sacct ") && find_role(row, SUBMIT) != SIZE_MAX &&
            (find_role(row, DURATION) != SIZE_MAX || find_role(row, DELETED) != SIZE_MAX);
 }
 
