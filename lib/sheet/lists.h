@@ -98,7 +98,9 @@ bool sheet_leave_out(sheet_lists *lists, sheet_lack lack, const char *name, uint
 
 /* ---- warnings.c ---- */
 
-bool sheet_warn(void *state, scaleplan_loader *loader, const scaleplan_problem *problem,
-                scaleplan_plan *plan);
+bool sheet_warn_of_rows(const sheet_lists *lists, scaleplan_loader *loader);
+/* Only for a plan: in a simulation, the trace may ask for a column, or be what --column is for. */
+bool sheet_warn_of_columns(void *state, scaleplan_loader *loader, const scaleplan_problem *problem,
+                           scaleplan_plan *plan);
 
 #endif

@@ -1,4 +1,4 @@
-/* The loader's reader of price lists: its options, and its warnings. */
+/* The loader's reader of price lists, and its options. */
 #include <math.h>
 #include <strings.h>
 
@@ -13,7 +13,8 @@ static bool claims_text(const io_input *input) {
     if (is_named_as_table(input))
         return true;
     sheet_table table;
-    bool claimed = sheet_open(&table, input->text, input->size, NULL, sheet_is_price_header) ||
+    bool claimed = sheet_open(&table, input->text, input->size, io_option(input->loader, "column"),
+                              sheet_is_price_header) ||
                    table.fault.status != SCALEPLAN_OK;
     sheet_close(&table);
     return claimed;
@@ -108,7 +109,8 @@ static bool build(void *state, scaleplan_loader *loader, const scaleplan_record 
     builder in = {state, loader};
     if (!sheet_for_each_pair(loader, "where", &in, check_filter) || !check_choices(&in) ||
         !sheet_join_rows(in.lists, loader, given) ||
-        !sheet_for_each_pair(loader, "reserve", &in, take_reserve))
+        !sheet_for_each_pair(loader, "reserve", &in, take_reserve) ||
+        !sheet_warn_of_rows(in.lists, loader))
         return false;
     const scaleplan_record *root = scaleplan_problem_root(in.lists->types);
     for (size_t i = 0; i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES); i++)
@@ -142,7 +144,7 @@ const io_reader sheet_price_reader = {
     .claims_document = sheet_is_aws,
     .read_document = read_document,
     .build = build,
-    .annotate = sheet_warn,
+    .annotate = sheet_warn_of_columns,
 };
 
 const scaleplan_record *sheet_price_types(const scaleplan_loader *loader) {

@@ -4,18 +4,21 @@
 typedef struct warner {
     const sheet_lists *lists;
     scaleplan_loader *loader;
-    scaleplan_record *plan;
+    scaleplan_record *plan; /* NULL for a warning of every command */
     txt_buffer message;
 } warner;
 
 /* With the message so far, which it empties. */
 static void warn(warner *in, uint64_t tag, const char *hint) {
-    io_add_finding(in->loader, in->plan, tag, SCALEPLAN_SEVERITY_WARNING, "assumed",
-                   txt_string(&in->message), hint);
+    if (in->plan)
+        io_add_finding(in->loader, in->plan, tag, SCALEPLAN_SEVERITY_WARNING, "assumed",
+                       txt_string(&in->message), hint);
+    else
+        in->message.failed |= !io_warn(in->loader, tag, "assumed", txt_string(&in->message), hint);
     txt_truncate(&in->message, 0);
 }
 
-static void warn_of_rows(warner *in, sheet_lack lack) {
+static void warn_of_lack(warner *in, sheet_lack lack) {
     static const struct {
         const char *what, *hint;
     } words[] = {
@@ -96,15 +99,24 @@ static void warn_of_regions(warner *in) {
     }
 }
 
-bool sheet_warn(void *state, scaleplan_loader *loader, const scaleplan_problem *problem,
-                scaleplan_plan *plan) {
-    warner in = {.lists = state, .loader = loader, .plan = scaleplan_plan_root(plan)};
+static bool finish(warner *in) {
+    bool ok = !in->message.failed;
+    txt_buffer_free(&in->message);
+    return ok;
+}
+
+bool sheet_warn_of_rows(const sheet_lists *lists, scaleplan_loader *loader) {
+    warner in = {.lists = lists, .loader = loader};
     for (sheet_lack lack = SHEET_LACKS_NAME; lack < SHEET_LACK_COUNT; lack++)
-        warn_of_rows(&in, lack);
+        warn_of_lack(&in, lack);
+    warn_of_regions(&in);
+    return finish(&in);
+}
+
+bool sheet_warn_of_columns(void *state, scaleplan_loader *loader, const scaleplan_problem *problem,
+                           scaleplan_plan *plan) {
+    warner in = {.lists = state, .loader = loader, .plan = scaleplan_plan_root(plan)};
     warn_of_guesses(&in, scaleplan_problem_root(problem));
     warn_of_choices(&in);
-    warn_of_regions(&in);
-    bool ok = !in.message.failed;
-    txt_buffer_free(&in.message);
-    return ok;
+    return finish(&in);
 }

@@ -48,7 +48,12 @@ SIZES = {
         size("m"),
         size("g", GpuInfo={"Gpus": [{"Name": "A10G", "Count": 4}]}),
         size("slice", GpuInfo={"Gpus": [{"Name": "L4", "Count": 0, "GpuPartitionSize": 0.125}]}),
-        size("n", NeuronInfo={"NeuronDevices": [{"Name": "Trainium", "Count": 3, "CoreInfo": {"Count": 2}}]}),
+        size(
+            "n",
+            NeuronInfo={
+                "NeuronDevices": [{"Name": "Trainium", "Count": 3, "CoreInfo": {"Count": 2}}]
+            },
+        ),
     ]
 }
 HISTORY = {
@@ -73,7 +78,9 @@ class Prices(Case):
         self.save(json.dumps(HISTORY), "spot.json")
 
     def types(self, *words):
-        return {kind["name"]: kind for kind in self.convert(*words)["node_types"]}
+        done = self.call("convert", *words)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return {kind["name"]: kind for kind in json.loads(done.stdout)["node_types"]}
 
     def prices(self, *words):
         return {name: kind.get("price") for name, kind in self.types(*words).items()}
@@ -100,7 +107,10 @@ class Prices(Case):
     def test_gpus_with_their_model(self):
         self.save("API Name,GPUs,On Demand\na,8X V100 (NVlink),$20\nb,1/8th MI25,$1", "p.csv")
         self.assertEqual(
-            [(kind["resources"], kind["accelerator_type"]) for kind in self.types("p.csv").values()],
+            [
+                (kind["resources"], kind["accelerator_type"])
+                for kind in self.types("p.csv").values()
+            ],
             [({"GPU": 8}, "V100"), ({"GPU": 0.125}, "MI25")],
         )
 
@@ -127,7 +137,9 @@ class Prices(Case):
             self.warnings("catalog.csv --where region=east"), "1 row has no name, and is left out."
         )
         self.assertEqual(
-            self.prices("catalog.csv", "--where", "zone=east-*", "--column", "spot_price=SpotPrice"),
+            self.prices(
+                "catalog.csv", "--where", "zone=east-*", "--column", "spot_price=SpotPrice"
+            ),
             {"m/east-a/on-demand": 0.2, "m/east-a/spot": 0.05, "m/east-b/on-demand": 0.2},
         )
 
@@ -135,14 +147,22 @@ class Prices(Case):
         types = self.types("comparison.csv", "--column", "price=spot cost")
         self.assertEqual([kind["price"] for kind in types.values()], [0.001, 0.1, 0.3])
         self.assertEqual(types["r.one"]["labels"][CAPACITY], "spot")
-        self.refused("convert comparison.csv --column price=Spot".split(), "Its headings are 'Name', 'API")
+        self.refused(
+            "convert comparison.csv --column price=Spot".split(), "Its headings are 'Name', 'API"
+        )
         self.refused("convert comparison.csv --column price".split(), "is not NAME=HEADING")
         self.assertIn("no column 'Disk'", self.warnings("comparison.csv --column disk=Disk"))
 
     def test_any_headings(self):
         self.save("Typ;Kerne;Speicher (GiB);Monthly fee;Rang\nm;4;16;146,00;1", "p.csv")
         self.refused("convert p.csv".split(), "Its headings are 'Typ', 'Kerne', 'Speicher (GiB)'")
-        names = ["name=Typ", "cpu=Kerne", "memory=Speicher (GiB)", "price=Monthly fee", "ignore=Rang"]
+        names = [
+            "name=Typ",
+            "cpu=Kerne",
+            "memory=Speicher (GiB)",
+            "price=Monthly fee",
+            "ignore=Rang",
+        ]
         kind = self.types("p.csv", *(f"--column={name}" for name in names))["m"]
         self.assertEqual(kind["resources"], {"CPU": 4, "memory": 16 * GIB})
         self.assertAlmostEqual(kind["price"], 0.2)
