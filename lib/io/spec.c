@@ -28,6 +28,34 @@ static char *cut(char **rest, char separator) {
     return trim(piece);
 }
 
+/* The same at commas, but for those between braces. */
+static char *cut_pair(char **rest) {
+    char *piece = *rest, *end = piece;
+    for (bool inside = false; *end && (inside || *end != ','); end++)
+        inside = *end == '{' || (inside && *end != '}');
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    return trim(piece);
+}
+
+static char *unquote(char *text) {
+    size_t size = strlen(text);
+    if (size < 2 || !strchr("'\"", *text) || text[size - 1] != *text)
+        return text;
+    text[size - 1] = '\0';
+    return text + 1;
+}
+
+/* The resource that one of Ray's options, or else the key itself, stands for. */
+static const char *resource_of(const char *key) {
+    static const char *const options[][2] = {
+        {"num_cpus", "CPU"}, {"num-cpus", "CPU"}, {"num_gpus", "GPU"}, {"num-gpus", "GPU"}};
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+        if (strcmp(key, options[i][0]) == 0)
+            return options[i][1];
+    return key;
+}
+
 /* The map or list under `key`, made if need be. */
 static cJSON *open_member(cJSON *map, const char *key, bool list) {
     cJSON *member = cJSON_GetObjectItemCaseSensitive(map, key);
@@ -75,6 +103,25 @@ static char *after_prefix(char *key, const char *prefix) {
     return strncmp(key, prefix, strlen(prefix)) == 0 ? key + strlen(prefix) : NULL;
 }
 
+static bool put_resource(io_decoder *decoder, cJSON *demand, const char *name, const char *amount) {
+    cJSON *resources = open_member(demand, "resources", false);
+    if (cJSON_GetObjectItemCaseSensitive(resources, name))
+        return io_refuse(decoder, NULL, NULL, "%.80s is repeated. Keep one of them.", name);
+    return resources && cJSON_AddStringToObject(resources, name, amount);
+}
+
+/* resources={"A": 1}, as Ray's options have it. */
+static bool put_resources(io_decoder *decoder, cJSON *demand, const char *map) {
+    cJSON *documents = io_parse_value(decoder, map);
+    bool ok = documents;
+    TXT_EACH(entry, txt_first(documents)) {
+        ok = ok && put_resource(decoder, demand, entry->string ? entry->string : "",
+                                txt_text(entry) ? txt_text(entry) : "");
+    }
+    cJSON_Delete(documents);
+    return ok;
+}
+
 /* `gang` is NULL unless the demand is a bundle. */
 static bool put_pair(io_decoder *decoder, cJSON *gang, cJSON *demand, char *key, char *value) {
     scaleplan_field field = gang ? io_field_named(SCALEPLAN_KIND_GANG, key) : SCALEPLAN_FIELD_NONE;
@@ -83,6 +130,8 @@ static bool put_pair(io_decoder *decoder, cJSON *gang, cJSON *demand, char *key,
     field = field ? field : io_field_named(SCALEPLAN_KIND_DEMAND, key);
     if (field == SCALEPLAN_FIELD_TOLERATIONS || strcmp(key, "toleration") == 0)
         return put_toleration(decoder, demand, value);
+    if (field == SCALEPLAN_FIELD_RESOURCES && *value == '{')
+        return put_resources(decoder, demand, value);
     if (field == SCALEPLAN_FIELD_SELECTOR || field == SCALEPLAN_FIELD_RESOURCES ||
         field == SCALEPLAN_FIELD_BUNDLES)
         return io_refuse(decoder, NULL, NULL,
@@ -95,13 +144,12 @@ static bool put_pair(io_decoder *decoder, cJSON *gang, cJSON *demand, char *key,
     if (io_field_named(SCALEPLAN_KIND_GANG, key))
         return io_refuse(decoder, NULL, NULL, "only a gang has %s. Use --gang.", key);
     char *resource = after_prefix(key, "resources.");
-    return put(decoder, open_member(demand, "resources", false), resource ? resource : key, value,
-               false);
+    return put_resource(decoder, demand, resource ? resource : resource_of(key), value);
 }
 
 static bool put_pairs(io_decoder *decoder, cJSON *gang, cJSON *demand, char *pairs) {
     for (size_t count = 0; pairs; count++) {
-        char *value = cut(&pairs, ',');
+        char *value = cut_pair(&pairs);
         if (!*value)
             continue;
         char *key = cut(&value, '=');
@@ -112,7 +160,7 @@ static bool put_pairs(io_decoder *decoder, cJSON *gang, cJSON *demand, char *pai
                              "\"%.80s\" is not NAME=VALUE. Write as in GPU=0.5,count=3, with a "
                              "point in decimals.",
                              key);
-        if (!put_pair(decoder, gang, demand, key, trim(value)))
+        if (!put_pair(decoder, gang, demand, key, unquote(trim(value))))
             return false;
     }
     return true;
@@ -131,29 +179,122 @@ static bool put_bundles(io_decoder *decoder, cJSON *gang, char *parts) {
                        io_refuse(decoder, NULL, NULL, "has no bundle. Write as in GPU=8,count=2."));
 }
 
-static cJSON *expand(io_decoder *decoder, bool gang, const char *spec) {
-    char *copy = strdup(spec);
-    cJSON *documents = cJSON_CreateArray(), *work = append_map(documents);
-    bool expanded =
-        copy && work &&
-        (gang ? put_bundles(decoder, work, copy) : put_pairs(decoder, NULL, work, copy));
-    if (expanded && !work->child)
-        expanded = io_refuse(decoder, NULL, NULL, "is empty. Write as in GPU=1,count=3.");
-    free(copy);
-    if (expanded)
-        return documents;
+/* Ray's {'CPU': 1.0}: a key that is no field names a resource. Beside `resources` it is more likely
+ * a slip, and is left to be refused. */
+static bool gather_resources(io_decoder *decoder, cJSON *demand) {
+    bool explicit = txt_get(demand, "resources");
+    if (!txt_is_map(demand) || (explicit && !txt_is_map(txt_get(demand, "resources"))))
+        return true;
+    for (cJSON *entry = demand->child, *next; entry; entry = next) {
+        next = entry->next;
+        const char *name = resource_of(entry->string);
+        if (!txt_text(entry) || io_field_named(SCALEPLAN_KIND_DEMAND, name) ||
+            io_field_named(SCALEPLAN_KIND_GANG, name) ||
+            (explicit && name == entry->string && strcmp(name, "memory")))
+            continue;
+        if (!put_resource(decoder, demand, name, txt_text(entry)))
+            return false;
+        cJSON_Delete(cJSON_DetachItemViaPointer(demand, entry));
+    }
+    return true;
+}
+
+/* Moves the parsed `text`, one map or a list of them, to the end of `list`. */
+static bool put_shapes(io_decoder *decoder, cJSON *list, const char *text) {
+    cJSON *documents = io_parse_value(decoder, text);
+    cJSON *parent = documents && txt_is_list(documents->child) ? documents->child : documents;
+    bool ok = documents && list;
+    while (ok && parent->child) {
+        cJSON *shape = cJSON_DetachItemViaPointer(parent, parent->child);
+        cJSON_AddItemToArray(list, shape);
+        ok = gather_resources(decoder, shape);
+    }
     cJSON_Delete(documents);
-    return NULL;
+    return ok;
+}
+
+/* Reads "{'CPU': 1.0}" with the " * 2" or ": 2+" that `ray status` puts after it, and steps over
+ * it. */
+static bool put_counted_shape(io_decoder *decoder, cJSON *list, char **text) {
+    char *end = strchr(*text, '}') + 1, *digits = end + strspn(end, " *:");
+    size_t size = strspn(digits, "0123456789");
+    char count[24] = "", kept = *end;
+    memcpy(count, digits, size < sizeof count ? size : sizeof count - 1);
+    *end = '\0';
+    bool ok = put_shapes(decoder, list, *text);
+    *end = kept;
+    *text = digits + size + strspn(digits + size, ", ");
+    /* cJSON keeps the last entry before the first. */
+    return ok &&
+           (!size || put(decoder, list->child ? list->child->prev : NULL, "count", count, false));
+}
+
+/* "{'GPU': 1.0} * 2, {'CPU': 1.0} * 1 (PACK): 1+ pending placement groups" */
+static bool put_printed_gang(io_decoder *decoder, cJSON *gang, char *text) {
+    cJSON *bundles = open_member(gang, "bundles", true);
+    if (*text == '[')
+        return put_shapes(decoder, bundles, text);
+    while (*text == '{' && strchr(text, '}'))
+        if (!put_counted_shape(decoder, bundles, &text))
+            return false;
+    if (*text == '(' && strchr(text++, ')') &&
+        !put(decoder, gang, "strategy", cut(&text, ')'), false))
+        return false;
+    return !text || !*text || strcmp(text, ": 1+ pending placement groups") == 0 ||
+           io_refuse(decoder, NULL, NULL, "must be one gang, as in {'GPU': 1.0} * 2 (PACK).");
+}
+
+/* Whether the text begins with a map that holds no other, and no bundles. */
+static bool is_shape(const char *text) {
+    const char *end = strchr(text, '}');
+    return *text == '{' && end && !memchr(text + 1, '{', (size_t)(end - text)) &&
+           !strstr(text, "bundles");
+}
+
+static bool put_printed_demand(io_decoder *decoder, cJSON *documents, char *text) {
+    if (!is_shape(text))
+        return put_shapes(decoder, documents, text);
+    return put_counted_shape(decoder, documents, &text) &&
+           (!*text || strcmp(text, "+") == 0 || strcmp(text, "+ pending tasks/actors") == 0 ||
+            strstr(text, "from request_resources()") ||
+            io_refuse(
+                decoder, NULL, NULL,
+                "must be one shape, as in {'GPU': 1.0} * 2. For a placement group, use --gang."));
+}
+
+/* What is between the brackets of "@ray.remote(...)" or ".options(...)"; else the text itself. */
+static char *arguments_of(char *text) {
+    size_t name = strcspn(text, "(={"), size = strlen(text);
+    if (text[name] != '(' || text[size - 1] != ')')
+        return text;
+    text[size - 1] = '\0';
+    return text + name + 1;
+}
+
+static bool expand(io_decoder *decoder, cJSON *documents, bool gang, char *spec) {
+    if (*spec == '{' && !(gang && is_shape(spec)))
+        return gang ? put_shapes(decoder, documents, spec)
+                    : put_printed_demand(decoder, documents, spec);
+    cJSON *work = append_map(documents);
+    if (!work)
+        return false;
+    if (gang)
+        return *spec == '{' || *spec == '[' ? put_printed_gang(decoder, work, spec)
+                                            : put_bundles(decoder, work, spec);
+    return put_pairs(decoder, NULL, work, arguments_of(spec)) &&
+           (work->child || io_refuse(decoder, NULL, NULL, "is empty. Write as in GPU=1,count=3."));
 }
 
 bool io_decode_spec(io_decoder *decoder, scaleplan_record *root, scaleplan_field list,
                     const char *spec) {
-    cJSON *documents = spec[strspn(spec, " ")] == '{'
-                           ? io_parse_value(decoder, spec)
-                           : expand(decoder, list == SCALEPLAN_FIELD_GANGS, spec);
-    scaleplan_record *work = documents ? scaleplan_record_add(root, list) : NULL;
-    bool read = documents && io_accepted(decoder, root, NULL) &&
-                io_decode_record(decoder, work, documents->child, NULL);
+    char *copy = strdup(spec);
+    cJSON *documents = cJSON_CreateArray();
+    bool read =
+        copy && documents && expand(decoder, documents, list == SCALEPLAN_FIELD_GANGS, trim(copy));
+    scaleplan_record *work = read ? scaleplan_record_add(root, list) : NULL;
+    read = read && io_accepted(decoder, root, NULL) &&
+           io_decode_record(decoder, work, documents->child, NULL);
     cJSON_Delete(documents);
+    free(copy);
     return read;
 }

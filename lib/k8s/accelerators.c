@@ -72,11 +72,13 @@ const char *k8s_accelerator_of_label(const char *key, const char *value) {
         return find_alias(value, strlen(value), tpus, K8S_COUNT(tpus));
     if (is_among(key, family_labels, K8S_COUNT(family_labels)))
         return find_alias(value, strcspn(value, "."), families, K8S_COUNT(families));
-    if (!is_among(key, card_labels, K8S_COUNT(card_labels)))
-        return NULL;
+    return is_among(key, card_labels, K8S_COUNT(card_labels)) ? k8s_accelerator_among(value) : NULL;
+}
+
+const char *k8s_accelerator_among(const char *words) {
     const char *card = NULL;
-    for (size_t size; !card && *value; value += size + (value[size] != 0))
-        card = find_card(value, size = strcspn(value, "-_ "));
+    for (size_t size; !card && *words; words += size + (words[size] != 0))
+        card = find_card(words, size = strcspn(words, "-_. "));
     return card;
 }
 

@@ -14,6 +14,8 @@ const char *k8s_accelerator_in(const char *resource);
 const char *k8s_accelerator_of_label(const char *key, const char *value);
 /* The accelerator that `name` spells, letter case and a vendor's prefix aside; else NULL. */
 const char *k8s_accelerator_named(const char *name);
+/* The first accelerator that is one of the words of a name, such as "gpu-t4-spot"; else NULL. */
+const char *k8s_accelerator_among(const char *words);
 
 /* Whether KubeRay counts the extended resource as a GPU: NVIDIA's MIG slices too. */
 bool k8s_is_gpu(const char *resource);

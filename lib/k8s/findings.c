@@ -23,6 +23,8 @@ static const char *const code_names[] = {
     [K8S_PATCH_UNGUARDED] = "patch-unguarded",
     [K8S_HELD] = "held",
     [K8S_ASSUMED] = "assumed",
+    [K8S_LAUNCH_FAILED] = "launch-failed",
+    [K8S_PENDING_WITH_ROOM] = "pending-with-room",
 };
 
 static scaleplan_severity severity_of(k8s_code code) {

@@ -22,7 +22,9 @@ typedef enum k8s_code {
     K8S_AUTOSCALER_ALSO_WRITES,
     K8S_PATCH_UNGUARDED,
     K8S_HELD,
-    K8S_ASSUMED
+    K8S_ASSUMED,
+    K8S_LAUNCH_FAILED,
+    K8S_PENDING_WITH_ROOM
 } k8s_code;
 
 /* The plans that lead with a finding. */

@@ -64,8 +64,11 @@ static void put_row(txt_buffer *rows, const view_survey *survey, const view_usag
         const struct view_amounts *amounts = &usage->amounts[numbers[i]];
         txt_put(rows, i ? ", " : "");
         txt_put_terminal(rows, usage->resources.at[numbers[i]]);
-        txt_printf(rows, " %s%%",
-                   txt_format_number(round(100 * amounts->used / amounts->offered)).text);
+        if (amounts->unknown)
+            txt_put(rows, " unknown");
+        else
+            txt_printf(rows, " %s%%",
+                       txt_format_number(round(100 * amounts->used / amounts->offered)).text);
     }
     txt_put(rows, "\n");
 }

@@ -77,9 +77,10 @@ static void put_usage(txt_buffer *page, const view_survey *survey) {
     for (size_t i = 0; i < count && usage.resources.at; i++) {
         const char *resource = usage.resources.at[numbers[i]];
         view_cell(&rows, resource);
-        txt_printf(&rows, "%s/%s\n",
-                   txt_format_amount(resource, usage.amounts[numbers[i]].used).text,
-                   txt_format_amount(resource, usage.amounts[numbers[i]].offered).text);
+        const struct view_amounts *amounts = &usage.amounts[numbers[i]];
+        txt_digits used = txt_format_amount(resource, amounts->used);
+        txt_printf(&rows, "%s/%s\n", amounts->unknown ? "unknown" : used.text,
+                   txt_format_amount(resource, amounts->offered).text);
     }
     view_usage_free(&usage);
     view_section(page, "Usage", &rows);

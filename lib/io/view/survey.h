@@ -71,6 +71,7 @@ typedef struct view_usage {
     txt_names resources;
     struct view_amounts {
         double used, offered;
+        bool unknown; /* `used` is only an upper bound */
     } * amounts;
     size_t capacity;
     double nodes;

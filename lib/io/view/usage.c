@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "io/view/survey.h"
+#include "io/view/unknown.h"
 
 void view_usage_free(view_usage *usage) {
     txt_names_free(&usage->resources);
@@ -32,6 +33,22 @@ void view_add_new_nodes(view_usage *usage, const scaleplan_record *type, double 
         count / scaleplan_record_number(type, SCALEPLAN_FIELD_HOSTS), false);
 }
 
+static bool is_listed(const char *list, const char *name) {
+    size_t size = strlen(name);
+    for (const char *at = list; size && (at = strstr(at, name)); at++)
+        if ((at == list || at[-1] == ' ') && (!at[size] || at[size] == ' '))
+            return true;
+    return false;
+}
+
+static void mark_unknown(view_usage *usage, const scaleplan_record *node) {
+    const char *list = scaleplan_record_text_at(
+        node, SCALEPLAN_FIELD_LABELS,
+        scaleplan_record_find(node, SCALEPLAN_FIELD_LABELS, VIEW_UNKNOWN_LABEL));
+    for (size_t i = 0; list && i < usage->resources.count; i++)
+        usage->amounts[i].unknown |= is_listed(list, usage->resources.at[i]);
+}
+
 void view_add_node(view_usage *usage, const view_survey *survey, const view_node *node) {
     if (scaleplan_record_has(node->record, SCALEPLAN_FIELD_RESOURCES)) {
         usage->nodes++;
@@ -40,6 +57,7 @@ void view_add_node(view_usage *usage, const view_survey *survey, const view_node
         view_add_new_nodes(usage, survey->types[node->type].record, 1);
     }
     add(usage, node->record, SCALEPLAN_FIELD_USED, 1, true);
+    mark_unknown(usage, node->record);
     VIEW_EACH(workload, node->record, SCALEPLAN_FIELD_WORKLOADS) {
         add(usage, workload.at, SCALEPLAN_FIELD_RESOURCES,
             scaleplan_record_number(workload.at, SCALEPLAN_FIELD_COUNT), true);

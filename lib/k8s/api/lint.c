@@ -11,11 +11,25 @@ static const ray_cluster *ray_of(const k8s_state *state) {
     return state && state->layer == K8S_LAYER_RAY ? &state->ray : NULL;
 }
 
+/* Adds to `root` what a plan shows of the work that Ray lists as waiting. */
+static bool add_pending(const ray_cluster *ray, const scaleplan_loader *loader,
+                        const scaleplan_problem *problem, const scaleplan_record *plan,
+                        scaleplan_record *root) {
+    k8s_findings findings = {0};
+    bool ok = ray_check_pending(ray, scaleplan_problem_root(problem), plan, &findings) &&
+              k8s_findings_write(&findings, loader, problem, root);
+    k8s_findings_free(&findings);
+    return ok;
+}
+
 bool k8s_add_findings(k8s_state *state, scaleplan_loader *loader, const scaleplan_problem *problem,
                       scaleplan_record *root) {
     const ray_cluster *ray = ray_of(state);
-    bool ok = ray ? k8s_findings_write(&ray->findings, loader, problem, root)
+    bool ok = ray ? k8s_findings_write(&ray->summary.findings, loader, problem, root) &&
+                        k8s_findings_write(&ray->findings, loader, problem, root)
                   : !state || !state->plain || plain_add_findings(state->plain, root);
+    if (ray && scaleplan_record_kind(root) == SCALEPLAN_KIND_PLAN)
+        ok = ok && add_pending(ray, loader, problem, root, root);
     /* Spelling bears only on what is unmet. */
     if (scaleplan_record_kind(root) != SCALEPLAN_KIND_PLAN ||
         scaleplan_record_count(root, SCALEPLAN_FIELD_UNMET))
@@ -29,9 +43,26 @@ static bool is_for_ever(const scaleplan_record *unmet) {
            reason == SCALEPLAN_UNMET_TOO_LARGE;
 }
 
+/* Work that only lacks what Ray may detect is no error. False if this is other work. */
+static bool note_undetected(const ray_cluster *ray, const scaleplan_record *problem,
+                            const scaleplan_record *work, k8s_findings *findings) {
+    const ray_group *group = NULL;
+    const char *unstated = ray && ray->chosen ? ray_may_detect(ray, problem, work, &group) : NULL;
+    /* A worker group's accelerator has a finding of its own. */
+    if (!unstated || (!group->head && !group->unsized && ray_names_accelerator(work, unstated)))
+        return unstated;
+    k8s_finding *finding =
+        k8s_note(findings, K8S_NOT_MODELLED, K8S_ON_NO_PLAN, scaleplan_record_tag(work), NULL);
+    txt_printf(&finding->message, "Whether %s can run depends on what Ray detects.",
+               scaleplan_record_text(work, SCALEPLAN_FIELD_ID));
+    ray_put_unstated(&finding->hint, ray, group, unstated);
+    return true;
+}
+
 /* The replicas of one deployment are gangs of one line, and are noted once. */
-static bool note_never_fits(scaleplan_loader *loader, const scaleplan_record *problem,
-                            const scaleplan_record *plan, scaleplan_record *root) {
+static bool note_never_fits(const ray_cluster *ray, scaleplan_loader *loader,
+                            const scaleplan_record *problem, const scaleplan_record *plan,
+                            scaleplan_record *root) {
     k8s_findings findings = {0};
     txt_names ids = {0};
     const char *previous = "";
@@ -42,9 +73,15 @@ static bool note_never_fits(scaleplan_loader *loader, const scaleplan_record *pr
         if (!is_for_ever(unmet) || (id[stem] && !strncmp(id, previous, stem + 1)))
             continue;
         previous = id;
-        uint64_t tag = scaleplan_record_tag(k8s_find_work(&ids, problem, id));
-        k8s_finding *finding = k8s_note(&findings, K8S_NEVER_FITS, K8S_ON_NO_PLAN, tag, NULL);
-        txt_printf(&finding->message, "%s can never run: ", id);
+        const scaleplan_record *work = k8s_find_work(&ids, problem, id);
+        if (note_undetected(ray, problem, work, &findings))
+            continue;
+        /* A status does not say what could be launched. */
+        bool alone = ray && ray->status_alone;
+        k8s_finding *finding = k8s_note(&findings, alone ? K8S_HELD : K8S_NEVER_FITS,
+                                        K8S_ON_NO_PLAN, scaleplan_record_tag(work), NULL);
+        txt_printf(&finding->message,
+                   alone ? "%s cannot run on these nodes: " : "%s can never run: ", id);
         txt_put(&finding->message, scaleplan_record_text(unmet, SCALEPLAN_FIELD_MESSAGE));
         txt_put(&finding->hint, scaleplan_record_text(unmet, SCALEPLAN_FIELD_HINT));
     }
@@ -72,8 +109,10 @@ static scaleplan_status check_fit(const ray_cluster *ray, scaleplan_loader *load
     scaleplan_record_clear(policy, SCALEPLAN_FIELD_CONSOLIDATE);
     scaleplan_plan *plan = NULL;
     scaleplan_status status = scaleplan_solve(quick, NULL, &plan, error);
-    if (!status && !((!ray || ray_reword(ray, given, scaleplan_plan_root(plan))) &&
-                     note_never_fits(loader, given, scaleplan_plan_root(plan), root)))
+    scaleplan_record *planned = scaleplan_plan_root(plan);
+    if (!status && !((!ray || (ray_reword(ray, given, planned) &&
+                               add_pending(ray, loader, problem, planned, root))) &&
+                     note_never_fits(ray, loader, given, planned, root)))
         status = txt_no_memory(error);
     scaleplan_plan_free(plan);
     scaleplan_problem_free(quick);
@@ -141,6 +180,13 @@ scaleplan_status scaleplan_k8s_lint(scaleplan_loader *loader, const scaleplan_pr
                  : txt_no_memory(error);
     if (!status && !(*report = sorted(root)))
         status = txt_no_memory(error);
+    if (!status && ray_of(state) &&
+        !ray_merge_declarations(ray_of(state), scaleplan_report_root(*report),
+                                SCALEPLAN_FIELD_FINDINGS, true)) {
+        scaleplan_report_free(*report);
+        *report = NULL;
+        status = txt_no_memory(error);
+    }
     scaleplan_report_free(found);
     return status;
 }

@@ -32,7 +32,8 @@ typedef struct patcher {
 
 static const ray_cluster *patchable(const scaleplan_loader *loader) {
     const k8s_state *state = loader ? io_state(loader, &k8s_reader) : NULL;
-    bool found = state && state->ray.chosen && state->ray.chosen->kind == RAY_CLUSTER;
+    bool found = state && state->ray.chosen && state->ray.chosen->kind == RAY_CLUSTER &&
+                 !state->ray.chosen->is_fragment;
     return found ? &state->ray : NULL;
 }
 

@@ -1,4 +1,5 @@
 /* Faults that show in a manifest alone, whatever work is asked of it. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "k8s/ray/ray.h"
@@ -30,8 +31,11 @@ static void check_limits(ray_cluster *cluster, const cJSON *resources, const cha
         txt_printf(&finding->message,
                    "%s of group %s requests %s with %s, so Kubernetes refuses the pod.", whose,
                    group, request->string, limit ? "another limit" : "no limit");
-        txt_printf(&finding->hint, "Under its limits, write: %s: %s", request->string,
-                   txt_text(request));
+        if (resources == txt_at(cluster->spec, "autoscalerOptions.resources"))
+            txt_put(&finding->hint, "Add no limit: the request itself is the mistake.");
+        else
+            txt_printf(&finding->hint, "Under its limits, write: %s: %s", request->string,
+                       txt_text(request));
     }
 }
 
@@ -106,22 +110,58 @@ static void note_rejected(ray_cluster *cluster, const ray_group *group, const cJ
     txt_put(&finding->hint, hint);
 }
 
-static bool runs_autoscaler_v2(const ray_cluster *cluster) {
+static const cJSON *v2_variable(const ray_cluster *cluster) {
     const cJSON *head = txt_first(txt_at(cluster->spec, "headGroupSpec.template.spec.containers"));
-    const cJSON *variable = k8s_find(txt_get(head, "env"), "name", "RAY_enable_autoscaler_v2");
-    return txt_equals(txt_at(cluster->spec, "autoscalerOptions.version"), "v2") ||
-           txt_equals(txt_get(variable, "value"), "1") ||
+    return k8s_find(txt_get(head, "env"), "name", "RAY_enable_autoscaler_v2");
+}
+
+static bool is_on(const cJSON *variable) {
+    return txt_equals(txt_get(variable, "value"), "1") ||
            txt_equals(txt_get(variable, "value"), "true");
 }
 
-static void check_needs_v2(ray_cluster *cluster, const ray_group *group) {
+static bool states_v2(const ray_cluster *cluster) {
+    return txt_equals(txt_at(cluster->spec, "autoscalerOptions.version"), "v2");
+}
+
+static bool reads_priority(const char *version) {
+    char *rest = NULL;
+    long major = version ? strtol(version + (*version == 'v'), &rest, 10) : 0;
+    return rest && *rest == '.' && (major > 2 || (major == 2 && strtol(rest + 1, NULL, 10) >= 56));
+}
+
+/* A fragment does not show which autoscaler runs. */
+static void check_versions(ray_cluster *cluster, const ray_group *group) {
     const cJSON *priority = txt_get(group->spec, "priority");
     const cJSON *field = txt_get(group->spec, "idleTimeoutSeconds");
-    if (!field && priority && !txt_equals(priority, "0"))
-        field = priority;
-    if (field && !runs_autoscaler_v2(cluster))
+    const cJSON *restart = txt_get(group->pod, "restartPolicy");
+    priority = txt_equals(priority, "0") ? NULL : priority;
+    field = field ? field : priority;
+    if (cluster->autoscaling && states_v2(cluster) && restart && !txt_equals(restart, "Never") &&
+        !txt_equals(restart, ""))
+        note_rejected(cluster, group, restart, "other than Never under the v2 autoscaler",
+                      "Remove it, or write: restartPolicy: Never");
+    if (cluster->chosen->is_fragment)
+        return;
+    if (field && !states_v2(cluster) && !is_on(v2_variable(cluster)))
         note_rejected(cluster, group, field, "set, which only Ray's v2 autoscaler reads",
                       "In autoscalerOptions, write: version: v2");
+    if (priority && !reads_priority(txt_text(txt_get(cluster->spec, "rayVersion"))))
+        note_rejected(cluster, group, priority, "set, which needs a rayVersion of 2.56.0 or later",
+                      "Run such a Ray, and state it in rayVersion.");
+}
+
+static void check_v2_variable(ray_cluster *cluster) {
+    const cJSON *variable = v2_variable(cluster);
+    if (cluster->autoscaling ? !variable || !txt_at(cluster->spec, "autoscalerOptions.version")
+                             : !is_on(variable))
+        return;
+    k8s_finding *finding = note(cluster, K8S_OPERATOR_REJECTS, K8S_ON_EVERY_PLAN, variable, NULL);
+    txt_printf(&finding->message,
+               "KubeRay's operator rejects the cluster: the head sets RAY_enable_autoscaler_v2 %s.",
+               cluster->autoscaling ? "beside autoscalerOptions.version"
+                                    : "while autoscaling is off");
+    txt_put(&finding->hint, "Remove the variable: autoscalerOptions.version does its job.");
 }
 
 void ray_check_group(ray_cluster *cluster, const ray_group *group) {
@@ -138,7 +178,7 @@ void ray_check_group(ray_cluster *cluster, const ray_group *group) {
     if (txt_get(parameters, "labels"))
         note_rejected(cluster, group, txt_get(parameters, "labels"), "in its rayStartParams",
                       "Move them into a top-level labels map, which Ray's autoscaler reads too.");
-    check_needs_v2(cluster, group);
+    check_versions(cluster, group);
     bool suspended = false;
     txt_flag(txt_get(group->spec, "suspend"), &suspended);
     if (suspended && cluster->autoscaling)
@@ -182,6 +222,7 @@ static void check_autoscaler_container(ray_cluster *cluster) {
 
 void ray_check_cluster(ray_cluster *cluster) {
     check_autoscaler_container(cluster);
+    check_v2_variable(cluster);
     const cJSON *outer = txt_get(cluster->chosen->tree, "spec");
     ray_check_fields(cluster, cluster->source, outer == cluster->spec ? NULL : outer,
                      cluster_fields);

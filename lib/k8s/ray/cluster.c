@@ -10,14 +10,16 @@ void ray_free(ray_cluster *cluster) {
         cJSON_Delete(cluster->objects[i].tree);
     free(cluster->objects);
     free(cluster->pods);
-    free(cluster->tallies);
     free(cluster->groups);
     free(cluster->members);
     txt_names_free(&cluster->object_keys);
     txt_names_free(&cluster->words);
     txt_names_free(&cluster->group_names);
     txt_names_free(&cluster->member_names);
-    scaleplan_problem_free(cluster->status);
+    txt_names_free(&cluster->with_fallbacks);
+    ray_forget_status(cluster);
+    cJSON_Delete(cluster->default_types);
+    scaleplan_problem_free(cluster->price_list);
     scaleplan_problem_free(cluster->scratch);
     k8s_findings_free(&cluster->findings);
 }
@@ -57,12 +59,11 @@ ray_group *ray_add_group(ray_cluster *cluster, scaleplan_record *built, const ch
     scaleplan_record *type = k8s_add(built, SCALEPLAN_FIELD_NODE_TYPES, tag);
     scaleplan_record_set_text(type, SCALEPLAN_FIELD_NAME, name);
     scaleplan_record_set_empty(type, SCALEPLAN_FIELD_RESOURCES);
-    groups[number] = (ray_group){.name = name,
-                                 .type = type,
-                                 .spec = spec,
-                                 .hosts = 1,
-                                 .declared = k8s_add(scaleplan_problem_root(cluster->scratch),
-                                                     SCALEPLAN_FIELD_NODE_TYPES, tag)};
+    scaleplan_record *scratch = scaleplan_problem_root(cluster->scratch);
+    groups[number] = (ray_group){.name = name, .type = type, .spec = spec, .hosts = 1};
+    groups[number].declared = k8s_add(scratch, SCALEPLAN_FIELD_NODE_TYPES, tag);
+    groups[number].added = k8s_add(scratch, SCALEPLAN_FIELD_DEMANDS, tag);
+    groups[number].dropped = k8s_add(scratch, SCALEPLAN_FIELD_DEMANDS, tag);
     return &groups[number];
 }
 
@@ -71,6 +72,8 @@ static bool build_groups(ray_cluster *cluster, const scaleplan_record *given,
     const char *revision = txt_text(txt_at(cluster->chosen->tree, "metadata.resourceVersion"));
     if (revision)
         scaleplan_record_set_text(built, SCALEPLAN_FIELD_REVISION, revision);
+    if (!ray_take_price_list(cluster, built))
+        return false;
     ray_kind kind = cluster->chosen->kind;
     bool ok = kind == RAY_LAUNCHER         ? ray_build_launcher(cluster, given, built)
               : kind == RAY_FIRST_OPERATOR ? ray_build_first_operator(cluster, built)
@@ -125,19 +128,26 @@ static bool build_work(ray_cluster *cluster, scaleplan_loader *loader,
     return true;
 }
 
+static bool build_cluster(ray_cluster *cluster, const scaleplan_record *given,
+                          scaleplan_record *built) {
+    return (!cluster->chosen || build_groups(cluster, given, built)) &&
+           ray_gather_members(cluster, given) && ray_learn_from_status(cluster) &&
+           ray_build_nodes(cluster, given, built);
+}
+
 bool ray_build(ray_cluster *cluster, scaleplan_loader *loader, const scaleplan_record *given,
                scaleplan_record *built) {
     cluster->source.loader = loader;
     cluster->scratch = scaleplan_problem_new(NULL);
     if (!cluster->scratch || !ray_choose(cluster, loader))
         return false;
-    if (!cluster->chosen && !scaleplan_record_has(given, SCALEPLAN_FIELD_NODE_TYPES))
+    bool described = cluster->chosen || scaleplan_record_has(given, SCALEPLAN_FIELD_NODE_TYPES);
+    if (!described && !cluster->status)
         return io_fail(loader, 0,
-                       "%s does not say what can be launched. Give the RayCluster too "
-                       "(kubectl get raycluster,pods -o json), or the cluster launcher's config.",
-                       cluster->status ? "`ray status`" : "a Serve config");
-    if ((cluster->chosen && !build_groups(cluster, given, built)) ||
-        !ray_gather_members(cluster, given) || !ray_build_nodes(cluster, given, built) ||
+                       "a Serve config does not say what can be launched. Give the RayCluster too "
+                       "(kubectl get raycluster,pods -o json), or the cluster launcher's config.");
+    cluster->status_alone = !described;
+    if (!(described ? build_cluster(cluster, given, built) : ray_build_alone(cluster, built)) ||
         !build_work(cluster, loader, given, built))
         return false;
     scaleplan_error *error = NULL;
@@ -148,6 +158,10 @@ bool ray_build(ray_cluster *cluster, scaleplan_loader *loader, const scaleplan_r
 }
 
 bool ray_adjust(ray_cluster *cluster, scaleplan_record *problem) {
-    return ray_add_implied(cluster, problem) && ray_fill_unknown(cluster, problem) &&
+    ray_apply_price_list(cluster, problem);
+    ray_apply_failures(cluster, problem);
+    return ray_add_implied(cluster, problem) && ray_choose_fallbacks(cluster, problem) &&
+           (cluster->status_alone ? ray_adjust_alone(cluster, problem)
+                                  : ray_fill_unknown(cluster, problem)) &&
            !cluster->findings.failed;
 }

@@ -138,14 +138,17 @@ static bool fits_in_string(const txt_buffer *entries) {
     return !strpbrk(txt_string(entries), "'\\");
 }
 
-static void put_entries(map_writer *map, const ray_group *group, const char *name, double amount,
-                        const char *wrong) {
+static void put_entries(map_writer *map, const ray_group *group, const char *name, double amount) {
     txt_truncate(&map->text, 0);
     K8S_EACH_RESOURCE(own, group->declared) {
-        if ((!wrong || strcmp(own, wrong)) && (!name || strcmp(own, name)))
+        if (!k8s_has(group->dropped, own) && !k8s_has(group->added, own))
             put_entry(map, own, k8s_amount(group->declared, own));
     }
-    if (name)
+    K8S_EACH_RESOURCE(own, group->added) {
+        if (!k8s_has(group->dropped, own))
+            put_entry(map, own, k8s_amount(group->added, own));
+    }
+    if (name && !group->added)
         put_entry(map, name, amount);
 }
 
@@ -154,15 +157,19 @@ void ray_put_declaration(txt_buffer *out, const ray_cluster *cluster, const ray_
     bool older = !ray_is_kuberay(cluster);
     const char *article = group->name ? "" : "the ",
                *which = group->name ? group->name : "that has it";
+    if (name && group->added)
+        k8s_set(group->added, name, fmax(amount, k8s_amount(group->added, name)));
+    if (wrong && group->dropped)
+        k8s_set(group->dropped, wrong, 1);
     map_writer map = {.whole_amounts = !older};
-    put_entries(&map, group, name, amount, wrong);
+    put_entries(&map, group, name, amount);
     if (older) {
         txt_printf(out, "In %snode type %s, write: %s: {%s}", article, which,
                    cluster->chosen->kind == RAY_LAUNCHER ? "resources" : "rayResources",
                    txt_string(&map.text));
     } else if (group->top_level || !fits_in_string(&map.text)) {
         map.quoted_amounts = true;
-        put_entries(&map, group, name, amount, wrong);
+        put_entries(&map, group, name, amount);
         txt_printf(out, "In %sgroup %s, beside its template, write: resources: {%s}", article,
                    which, txt_string(&map.text));
     } else {
@@ -174,18 +181,68 @@ void ray_put_declaration(txt_buffer *out, const ray_cluster *cluster, const ray_
         }
         txt_put(out, "}'\"");
     }
-    out->failed = out->failed || map.text.failed;
+    out->failed = out->failed || map.text.failed ||
+                  scaleplan_record_status(scaleplan_problem_root(cluster->scratch), NULL);
     txt_buffer_free(&map.text);
+}
+
+/* The group whose declaration a hint ends in, and in *start where that begins; else NULL. */
+static const ray_group *declared_in(const ray_cluster *cluster, const char *hint, txt_buffer *name,
+                                    const char **start) {
+    static const char *const forms[][2] = {
+        {"In node type ", ", write: r"},
+        {"In group ", ", beside its template, write: resources: "},
+        {"In the rayStartParams of group ", ", write: resources: "}};
+    for (size_t i = 0; hint && i < K8S_COUNT(forms); i++) {
+        *start = strstr(hint, forms[i][0]);
+        const char *first = *start ? *start + strlen(forms[i][0]) : NULL;
+        const char *end = first ? strstr(first, forms[i][1]) : NULL;
+        if (!end)
+            continue;
+        txt_truncate(name, 0);
+        txt_append(name, first, (size_t)(end - first));
+        return ray_find_group(cluster, txt_string(name));
+    }
+    return NULL;
+}
+
+bool ray_merge_declarations(const ray_cluster *cluster, scaleplan_record *root,
+                            scaleplan_field list, bool once) {
+    txt_buffer name = {0}, text = {0};
+    txt_names given = {0};
+    bool ok = true;
+    K8S_EACH(entry, root, list) {
+        const char *hint = scaleplan_record_text(entry, SCALEPLAN_FIELD_HINT), *start;
+        const ray_group *group = declared_in(cluster, hint, &name, &start);
+        if (!group)
+            continue;
+        txt_truncate(&text, 0);
+        txt_append(&text, hint, (size_t)(start - hint));
+        if (once && k8s_among(&given, group->name))
+            txt_printf(&text, "The resources that another hint gives for %s cover this too.",
+                       group->name);
+        else
+            ray_put_declaration(&text, cluster, group, NULL, 0, NULL);
+        ok = ok && k8s_remember(&given, group->name);
+        scaleplan_record_set_text(entry, SCALEPLAN_FIELD_HINT, txt_string(&text));
+    }
+    ok = ok && !name.failed && !text.failed && !scaleplan_record_status(root, NULL);
+    txt_buffer_free(&name);
+    txt_buffer_free(&text);
+    txt_names_free(&given);
+    return ok;
 }
 
 void ray_put_renaming(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,
                       const char *wrong, const char *name) {
     double amount = k8s_amount(group->declared, wrong);
-    if (!group->top_level && ray_is_kuberay(cluster) && ray_parameter_of(name))
-        txt_printf(out, "Remove it, and in the rayStartParams of group %s, write: %s: \"%s\"",
-                   group->name, ray_parameter_of(name), txt_format_number(ceil(amount)).text);
-    else
+    if (group->top_level || !ray_is_kuberay(cluster) || !ray_parameter_of(name)) {
         ray_put_declaration(out, cluster, group, name, amount, wrong);
+        return;
+    }
+    k8s_set(group->dropped, wrong, 1);
+    txt_printf(out, "Remove it, and in the rayStartParams of group %s, write: %s: \"%s\"",
+               group->name, ray_parameter_of(name), txt_format_number(ceil(amount)).text);
 }
 
 void ray_put_accelerator(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,

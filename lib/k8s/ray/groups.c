@@ -57,23 +57,18 @@ static const char *selected_accelerator(const cJSON *pod, const cJSON **where) {
     return shared;
 }
 
-static void select_accelerator(ray_cluster *cluster, const ray_group *group) {
-    scaleplan_record *type = group->type;
+static void select_accelerator(ray_cluster *cluster, ray_group *group) {
     const cJSON *where;
+    const cJSON *instance =
+        txt_get(txt_get(group->pod, "nodeSelector"), "node.kubernetes.io/instance-type");
     const char *accelerator = selected_accelerator(group->pod, &where);
-    if (!accelerator || !(k8s_amount(type, "GPU") > 0 || k8s_amount(type, "TPU") > 0) ||
-        k8s_accelerator_of_host(type))
-        return;
-    scaleplan_record_set_text(type, SCALEPLAN_FIELD_ACCELERATOR_TYPE, accelerator);
-    if (group->head)
-        return;
-    k8s_finding *finding = k8s_note(&cluster->findings, K8S_ACCELERATOR_NOT_DECLARED,
-                                    K8S_IF_LAUNCHED, k8s_tag(cluster->source, where), group->name);
-    txt_printf(&finding->message,
-               "Group %s selects nodes with %s, but Ray's own autoscaler cannot see that: it will "
-               "not start the group from zero for work that asks for accelerator_type %s.",
-               group->name, accelerator, accelerator);
-    ray_put_accelerator(&finding->hint, cluster, group, accelerator);
+    group->listed = ray_find_listed(cluster, group, txt_text(instance), false);
+    if (!accelerator && group->listed) {
+        accelerator = k8s_accelerator_of_host(group->listed);
+        where = instance ? instance : group->spec;
+    }
+    ray_learn_accelerator(cluster, group, accelerator, k8s_tag(cluster->source, where),
+                          "selects nodes with");
 }
 
 static bool read_price(k8s_source source, const cJSON *template, scaleplan_record *type) {
@@ -102,11 +97,9 @@ static bool add_slice_head(ray_cluster *cluster, const ray_group *group) {
     static const struct {
         const char *accelerator, *generation;
         int cores;
-    } chips[] = {{"tpu-v4-podslice", "v4", 2},
-                 {"tpu-v5-lite-device", "v5e", 1},
-                 {"tpu-v5-lite-podslice", "v5e", 1},
-                 {"tpu-v5p-slice", "v5p", 2},
-                 {"tpu-v6e-slice", "v6e", 1}};
+    } chips[] = {{"tpu-v4-podslice", "v4", 2},       {"tpu-v5-lite-device", "v5e", 1},
+                 {"tpu-v5-lite-podslice", "v5e", 1}, {"tpu-v5p-slice", "v5p", 2},
+                 {"tpu-v6e-slice", "v6e", 1},        {"tpu7x", "v7x", 2}};
     scaleplan_record *type = group->type;
     const cJSON *selector = txt_get(group->pod, "nodeSelector");
     const cJSON *accelerator = txt_get(selector, "cloud.google.com/gke-tpu-accelerator");
@@ -128,8 +121,8 @@ static bool add_slice_head(ray_cluster *cluster, const ray_group *group) {
     k8s_finding *finding = k8s_note(&cluster->findings, K8S_NOT_MODELLED, K8S_IF_UNMET,
                                     k8s_tag(cluster->source, accelerator), group->name);
     txt_printf(&finding->message,
-               "The head resource of a %s slice of topology %s is not known here, nor to the "
-               "autoscaler of Ray 2.54, so group %s does not offer it.",
+               "The head resource of a %s slice of topology %s is not known here, so group %s does "
+               "not offer it.",
                txt_text(accelerator), topology, group->name);
     txt_put(&finding->hint, "Give it as the type's replica_resources in a problem file.");
     return true;
@@ -205,11 +198,22 @@ static bool build_group(ray_cluster *cluster, const cJSON *spec, size_t index,
     return add_slice_head(cluster, group);
 }
 
+static void assume_autoscaling(ray_cluster *cluster) {
+    cluster->autoscaling = true;
+    k8s_finding *finding =
+        k8s_note(&cluster->findings, K8S_ASSUMED, K8S_ON_EVERY_PLAN, cluster->source.tag, NULL);
+    txt_put(&finding->message, "This is a part of a RayCluster. It is planned as if there were no "
+                               "other group, and autoscaling were on.");
+    txt_put(&finding->hint, "Give the whole: kubectl get raycluster -o yaml");
+}
+
 static bool read_options(ray_cluster *cluster, scaleplan_record *built) {
     k8s_source source = cluster->source;
     const cJSON *options;
     bool owner_suspended = false;
     double idle_s = DEFAULT_IDLE_S;
+    if (cluster->chosen->is_fragment && !txt_get(cluster->spec, "enableInTreeAutoscaling"))
+        assume_autoscaling(cluster);
     if (!k8s_read_map(source, cluster->spec, "autoscalerOptions", &options) ||
         !k8s_read_whole(source, txt_get(options, "idleTimeoutSeconds"), 0, &idle_s) ||
         !k8s_read_flag(source, txt_get(cluster->spec, "enableInTreeAutoscaling"),

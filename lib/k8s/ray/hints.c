@@ -102,22 +102,6 @@ static bool explain_size(rewriter *rewrite, const ray_group *group, const scalep
     return false;
 }
 
-static bool has_device(const scaleplan_record *type) {
-    return k8s_amount(type, "GPU") > 0 || k8s_amount(type, "TPU") > 0 ||
-           k8s_amount(type, "neuron_cores") > 0;
-}
-
-/* The first worker group that has devices, and does not say of what kind. */
-static const ray_group *silent_group(const ray_cluster *cluster, const scaleplan_record *problem) {
-    K8S_EACH(type, problem, SCALEPLAN_FIELD_NODE_TYPES) {
-        const ray_group *group =
-            ray_find_group(cluster, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME));
-        if (group && !group->head && has_device(type) && !k8s_accelerator_of_host(type))
-            return group;
-    }
-    return NULL;
-}
-
 static bool put_renaming(rewriter *rewrite, const char *missing) {
     const ray_cluster *cluster = rewrite->cluster;
     for (const ray_group *group = cluster->groups;
@@ -136,9 +120,16 @@ static bool put_renaming(rewriter *rewrite, const char *missing) {
 
 static bool explain_missing(rewriter *rewrite, const char *missing, double amount) {
     const ray_cluster *cluster = rewrite->cluster;
-    if (k8s_among(&rewrite->words.offered, missing) || starts(missing, "node:") ||
-        k8s_meant_ask(&rewrite->words, missing))
+    if (k8s_among(&rewrite->words.offered, missing) || k8s_meant_ask(&rewrite->words, missing))
         return false;
+    if (starts(missing, "node:")) {
+        txt_truncate(&rewrite->text, 0);
+        txt_printf(&rewrite->text,
+                   "%s pins the work to the one node of that address, so no launch helps. Check "
+                   "that `ray list nodes` has that very name on a live node with room.",
+                   missing);
+        return true;
+    }
     if (put_renaming(rewrite, missing))
         return true;
     if (!strcmp(missing, "GPU") && ray_is_kuberay(cluster)) {
@@ -147,15 +138,13 @@ static bool explain_missing(rewriter *rewrite, const char *missing, double amoun
                    txt_format_number(ceil(amount)).text);
         return true;
     }
-    const ray_group any = {0}, *group = NULL;
-    if (k8s_accelerator_in(missing))
-        group = silent_group(cluster, rewrite->problem);
-    if (group)
-        txt_printf(&rewrite->text, " Group %s does not say which devices it has.", group->name);
     txt_put(&rewrite->text, " ");
+    if (k8s_accelerator_in(missing) &&
+        ray_put_candidates(&rewrite->text, cluster, rewrite->problem, &rewrite->words,
+                           k8s_accelerator_in(missing)))
+        return true;
     if (!ray_parameter_of(missing) || !ray_is_kuberay(cluster))
-        ray_put_declaration(&rewrite->text, cluster, group ? group : &any, missing, ceil(amount),
-                            NULL);
+        ray_put_declaration(&rewrite->text, cluster, &(ray_group){0}, missing, ceil(amount), NULL);
     else
         txt_put(&rewrite->text, "State it in the limits of the group's first container.");
     return true;
@@ -201,6 +190,16 @@ static void put_hint(rewriter *rewrite, const scaleplan_record *unmet, const cha
     translate(rewrite, hint, id);
     const scaleplan_record *work = k8s_find_work(&rewrite->work, rewrite->problem, id);
     double reason = scaleplan_record_number(unmet, SCALEPLAN_FIELD_REASON);
+    const ray_group *open = NULL;
+    const char *unstated = detailed && reason < SCALEPLAN_UNMET_TOO_LARGE
+                               ? ray_may_detect(cluster, rewrite->problem, work, &open)
+                               : NULL;
+    /* The advice for an accelerator's kind names the groups itself. */
+    if (unstated && (open->unsized || !ray_names_accelerator(work, unstated))) {
+        txt_truncate(&rewrite->text, 0);
+        ray_put_unstated(&rewrite->text, cluster, open, unstated);
+        return;
+    }
     const ray_group *small = group_after(rewrite, hint, "Raise ");
     if (detailed && reason == SCALEPLAN_UNMET_TOO_LARGE && small)
         explain_size(rewrite, small, work);
@@ -209,47 +208,52 @@ static void put_hint(rewriter *rewrite, const scaleplan_record *unmet, const cha
         explain_names(rewrite, work);
 }
 
+static void reword(rewriter *rewrite, scaleplan_record *unmet, bool detailed) {
+    const char *hint = scaleplan_record_text(unmet, SCALEPLAN_FIELD_HINT);
+    const char *message = scaleplan_record_text(unmet, SCALEPLAN_FIELD_MESSAGE);
+    txt_truncate(&rewrite->text, 0);
+    put_hint(rewrite, unmet, hint ? hint : "", detailed);
+    scaleplan_record_set_text(unmet, SCALEPLAN_FIELD_HINT, txt_string(&rewrite->text));
+    txt_truncate(&rewrite->text, 0);
+    translate(rewrite, message ? message : "", NULL);
+    scaleplan_record_set_text(unmet, SCALEPLAN_FIELD_MESSAGE, txt_string(&rewrite->text));
+}
+
+/* The planner's words stand where it has a spelling to offer, or types to speak of. */
+static void reword_alone(rewriter *rewrite, scaleplan_record *unmet) {
+    const char *hint = scaleplan_record_text(unmet, SCALEPLAN_FIELD_HINT);
+    const scaleplan_record *work = k8s_find_work(&rewrite->work, rewrite->problem,
+                                                 scaleplan_record_text(unmet, SCALEPLAN_FIELD_ID));
+    txt_truncate(&rewrite->text, 0);
+    txt_truncate(&rewrite->name, 0);
+    if (rewrite->types.count || (hint && strstr(hint, "id you mean")) ||
+        !ray_explain_alone(rewrite->cluster, rewrite->problem, work, &rewrite->name,
+                           &rewrite->text))
+        return;
+    scaleplan_record_set_text(unmet, SCALEPLAN_FIELD_MESSAGE, txt_string(&rewrite->name));
+    scaleplan_record_set_text(unmet, SCALEPLAN_FIELD_HINT, txt_string(&rewrite->text));
+}
+
 bool ray_reword(const ray_cluster *cluster, const scaleplan_record *problem,
                 scaleplan_record *plan) {
-    if (!cluster->chosen || !scaleplan_record_count(plan, SCALEPLAN_FIELD_UNMET))
-        return true;
     rewriter rewrite = {.cluster = cluster, .problem = problem};
-    bool ok = k8s_vocabulary_read(&rewrite.words, problem) &&
-              k8s_index_work(&rewrite.work, problem) &&
-              k8s_index(&rewrite.types, problem, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_NAME);
+    bool ok =
+        !scaleplan_record_count(plan, SCALEPLAN_FIELD_UNMET) ||
+        (k8s_vocabulary_read(&rewrite.words, problem) && k8s_index_work(&rewrite.work, problem) &&
+         k8s_index(&rewrite.types, problem, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_NAME));
     K8S_EACH(unmet, ok ? plan : NULL, SCALEPLAN_FIELD_UNMET) {
-        const char *hint = scaleplan_record_text(unmet, SCALEPLAN_FIELD_HINT);
-        const char *message = scaleplan_record_text(unmet, SCALEPLAN_FIELD_MESSAGE);
-        txt_truncate(&rewrite.text, 0);
-        put_hint(&rewrite, unmet, hint ? hint : "", unmet_index < MOST_DETAILED);
-        scaleplan_record_set_text(unmet, SCALEPLAN_FIELD_HINT, txt_string(&rewrite.text));
-        txt_truncate(&rewrite.text, 0);
-        translate(&rewrite, message ? message : "", NULL);
-        scaleplan_record_set_text(unmet, SCALEPLAN_FIELD_MESSAGE, txt_string(&rewrite.text));
+        if (cluster->chosen)
+            reword(&rewrite, unmet, unmet_index < MOST_DETAILED);
+        else if (cluster->status_alone && unmet_index < MOST_DETAILED)
+            reword_alone(&rewrite, unmet);
     }
     ok = ok && !rewrite.text.failed && !rewrite.name.failed && !rewrite.words.text.failed &&
-         !scaleplan_record_status(plan, NULL);
+         ray_merge_declarations(cluster, plan, SCALEPLAN_FIELD_UNMET, false) &&
+         ray_merge_declarations(cluster, plan, SCALEPLAN_FIELD_WARNINGS, true);
     k8s_vocabulary_free(&rewrite.words);
     txt_names_free(&rewrite.work);
     txt_names_free(&rewrite.types);
     txt_buffer_free(&rewrite.text);
     txt_buffer_free(&rewrite.name);
     return ok;
-}
-
-void ray_check_accelerators(const ray_cluster *cluster, const scaleplan_record *problem,
-                            const k8s_vocabulary *words, k8s_findings *findings) {
-    const ray_group *group = silent_group(cluster, problem);
-    for (size_t i = 0; group && i < words->missing.count; i++) {
-        const char *accelerator = k8s_accelerator_in(words->missing.at[i]);
-        if (!accelerator)
-            continue;
-        k8s_finding *finding = k8s_note(findings, K8S_ACCELERATOR_NOT_DECLARED, K8S_ON_NO_PLAN,
-                                        k8s_tag(cluster->source, group->spec), group->name);
-        txt_printf(&finding->message,
-                   "Work asks for accelerator_type %s, which no group declares. If the devices of "
-                   "group %s are of that kind, Ray's own autoscaler cannot see it at zero pods.",
-                   accelerator, group->name);
-        ray_put_accelerator(&finding->hint, cluster, group, accelerator);
-    }
 }

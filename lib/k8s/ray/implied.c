@@ -1,5 +1,6 @@
 /* The resources and the label that Ray gives every node unasked, and that neither a manifest nor
  * `ray status` shows. They are listed only where work names them. */
+#include <stdio.h>
 #include <string.h>
 
 #include "k8s/ray/ray.h"
@@ -38,6 +39,27 @@ static void label_group(ray_cluster *cluster, const ray_group *group, scaleplan_
                group->name);
 }
 
+/* A v5e slice's first host offers TPU-v5litepod-16-head, where Ray 2.54's autoscaler expects
+ * TPU-v5e-16-head. */
+static void name_slice(ray_cluster *cluster, const ray_group *group, const txt_names *asked,
+                       scaleplan_record *type) {
+    const char *own = scaleplan_record_key_at(type, SCALEPLAN_FIELD_REPLICA_RESOURCES, 0);
+    if (!own || !txt_starts_with(own, "TPU-v5e-"))
+        return;
+    char name[64];
+    snprintf(name, sizeof name, "TPU-v5litepod-%s", own + strlen("TPU-v5e-"));
+    if (!k8s_among(asked, name) || k8s_has(type, name))
+        return;
+    k8s_finding *finding = k8s_note(&cluster->findings, K8S_AUTOSCALER_DISAGREES, K8S_IF_LAUNCHED,
+                                    k8s_tag(cluster->source, group->spec), group->name);
+    txt_printf(&finding->message,
+               "A slice of group %s offers %s. The autoscaler of Ray 2.54 expects %s, and starts "
+               "none for such work.",
+               group->name, name, own);
+    txt_put(&finding->hint, "Use a later Ray, such as 2.61, or raise the group's minReplicas.");
+    scaleplan_record_set_amount(type, SCALEPLAN_FIELD_REPLICA_RESOURCES, name, 1);
+}
+
 static void add_to_types(ray_cluster *cluster, const txt_names *asked, scaleplan_record *problem) {
     bool selected = selects_group(problem, SCALEPLAN_FIELD_DEMANDS) ||
                     selects_group(problem, SCALEPLAN_FIELD_GANGS) ||
@@ -45,6 +67,8 @@ static void add_to_types(ray_cluster *cluster, const txt_names *asked, scaleplan
     K8S_EACH(type, problem, SCALEPLAN_FIELD_NODE_TYPES) {
         const ray_group *group =
             ray_find_group(cluster, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME));
+        if (group)
+            name_slice(cluster, group, asked, type);
         if (group && selected)
             label_group(cluster, group, type);
         if (group && group->head && scaleplan_record_number(type, SCALEPLAN_FIELD_MAX) == 0 &&

@@ -1,6 +1,7 @@
 /* Which pods the chosen cluster has: its Pods, each with what `ray status` says of it, or else
  * those that the status alone tells of. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "k8s/ray/ray.h"
@@ -123,33 +124,76 @@ static bool add_reported(ray_cluster *cluster, const scaleplan_record *status) {
     return true;
 }
 
-/* The status only counts the nodes that are starting, and without -v all others too. */
-static bool add_counted(ray_cluster *cluster, scaleplan_state state) {
+static bool add_nameless(ray_cluster *cluster, const ray_tally *tally, size_t count) {
     txt_buffer name = {0};
     bool ok = true;
-    for (size_t line = 0; line < cluster->tally_count; line++) {
-        const ray_tally *tally = &cluster->tallies[line];
-        for (size_t i = 0; ok && tally->state == state && i < tally->count; i++) {
-            txt_truncate(&name, 0);
-            txt_printf(&name, "%s#%zu", tally->group, cluster->member_names.count);
-            ray_pod pod = {.name = txt_string(&name),
-                           .group = tally->group,
-                           .unschedulable_since = NAN,
-                           .tag = tally->tag,
-                           .state = state,
-                           .head = is_head_type(cluster, tally->group),
-                           .nameless = true};
-            ok = !name.failed && add_member(cluster, pod);
-        }
+    for (size_t i = 0; ok && i < count; i++) {
+        txt_truncate(&name, 0);
+        txt_printf(&name, "%s#%zu", tally->group, cluster->member_names.count);
+        ray_pod pod = {.name = txt_string(&name),
+                       .group = tally->group,
+                       .unschedulable_since = NAN,
+                       .tag = tally->tag,
+                       .state = tally->state,
+                       .head = is_head_type(cluster, tally->group),
+                       .nameless = true,
+                       .idle = tally->idle};
+        ok = !name.failed && add_member(cluster, pod);
     }
     txt_buffer_free(&name);
     return ok;
 }
 
+/* The status only counts the nodes that are starting, and without -v all others too. One that is
+ * cut short describes only some of those that it counts. */
+static bool add_counted(ray_cluster *cluster, scaleplan_state state) {
+    size_t *described = calloc(cluster->words.count + 1, sizeof *described);
+    bool ok = described, some = false;
+    for (size_t i = 0; ok && state == SCALEPLAN_STATE_RUNNING && i < cluster->member_names.count;
+         i++) {
+        size_t word = txt_names_find(&cluster->words, cluster->members[i].group);
+        some = true;
+        if (word != TXT_NONE)
+            described[word]++;
+    }
+    for (size_t line = 0; ok && line < cluster->summary.tally_count; line++) {
+        ray_tally tally = cluster->summary.tallies[line];
+        if (tally.state != state ||
+            (some && cluster->member_names.count >= cluster->summary.running))
+            continue;
+        size_t *left = &described[txt_names_find(&cluster->words, tally.group)];
+        size_t known = *left < tally.count ? *left : tally.count;
+        *left -= known;
+        tally.idle = tally.idle && !some;
+        ok = add_nameless(cluster, &tally, tally.count - known);
+    }
+    free(described);
+    return ok;
+}
+
+/* Where the status counts all of a group's nodes as idle, its Pods are. */
+static bool mark_idle_pods(ray_cluster *cluster) {
+    double *idle = calloc(cluster->words.count + 1, sizeof *idle);
+    if (!idle)
+        return false;
+    for (size_t i = 0; i < cluster->summary.tally_count; i++) {
+        const ray_tally *tally = &cluster->summary.tallies[i];
+        if (tally->state == SCALEPLAN_STATE_RUNNING)
+            idle[txt_names_find(&cluster->words, tally->group)] +=
+                tally->idle ? (double)tally->count : -INFINITY;
+    }
+    for (size_t i = 0; i < cluster->member_names.count; i++) {
+        ray_pod *pod = &cluster->members[i];
+        size_t word = txt_names_find(&cluster->words, pod->group);
+        pod->idle = word != TXT_NONE && pod->state == SCALEPLAN_STATE_RUNNING && idle[word]-- > 0;
+    }
+    free(idle);
+    return true;
+}
+
 /* KubeRay's `replicas` count the pods that are starting already. */
 static bool add_from_status(ray_cluster *cluster, const scaleplan_record *status) {
-    return add_reported(cluster, status) &&
-           (cluster->member_names.count || add_counted(cluster, SCALEPLAN_STATE_RUNNING)) &&
+    return add_reported(cluster, status) && add_counted(cluster, SCALEPLAN_STATE_RUNNING) &&
            ((cluster->chosen && ray_is_kuberay(cluster)) ||
             add_counted(cluster, SCALEPLAN_STATE_PENDING));
 }
@@ -199,7 +243,8 @@ static bool add_missing_head(ray_cluster *cluster, const scaleplan_record *given
 bool ray_gather_members(ray_cluster *cluster, const scaleplan_record *given) {
     const scaleplan_record *status = scaleplan_problem_root(cluster->status);
     if (!add_pods(cluster) ||
-        !(cluster->has_pods ? match_reports(cluster, status) : add_from_status(cluster, status)))
+        !(cluster->has_pods ? match_reports(cluster, status) && mark_idle_pods(cluster)
+                            : add_from_status(cluster, status)))
         return false;
     check_complete(cluster, given);
     return add_missing_head(cluster, given);

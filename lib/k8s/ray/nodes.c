@@ -25,6 +25,7 @@ typedef struct node_builder {
     txt_buffer text;
     double stuck_before;
     size_t running_workers;
+    const ray_pod *stranger; /* a node that the status counts, of no known group */
     bool failed;
 } node_builder;
 
@@ -159,6 +160,8 @@ static void add_node(node_builder *builder, const ray_pod *pod) {
         scaleplan_record_set_flag(node, SCALEPLAN_FIELD_HEAD, true);
     /* The operator leaves the pods of a group that was removed, and no patch can name them. */
     bool orphan = !group && cluster->chosen;
+    if (orphan && pod->nameless)
+        builder->stranger = pod;
     if (orphan || pod->nameless || is_joining(cluster, pod))
         scaleplan_record_set_flag(node, SCALEPLAN_FIELD_PROTECTED, true);
     if (orphan && !pod->report)
@@ -168,6 +171,17 @@ static void add_node(node_builder *builder, const ray_pod *pod) {
     const char *replica = group->hosts > 1 ? name_replica(builder, group, pod, node) : pod->name;
     if (replica && state == SCALEPLAN_STATE_DRAINING)
         count_leaving(builder, group, replica);
+}
+
+static void note_stranger(ray_cluster *cluster, const ray_pod *pod) {
+    k8s_finding *finding =
+        k8s_note(&cluster->findings, K8S_NOT_MODELLED, K8S_ON_EVERY_PLAN, pod->tag, NULL);
+    txt_printf(&finding->message,
+               "The status counts a node of %s, which is no group of this cluster, so what it "
+               "offers is not known.",
+               pod->group);
+    txt_put(&finding->hint, "Check that both are of one cluster. With autoscaling off, Ray does "
+                            "not know its nodes' groups: plan the status alone.");
 }
 
 static bool read_clock(node_builder *builder, const scaleplan_record *given) {
@@ -208,6 +222,8 @@ bool ray_build_nodes(ray_cluster *cluster, const scaleplan_record *given, scalep
         survey_slices(&builder);
     for (size_t i = 0; ok && i < cluster->member_names.count; i++)
         add_node(&builder, &cluster->members[i]);
+    if (builder.stranger)
+        note_stranger(cluster, builder.stranger);
     /* Ray then asks for at most as many new pods in a round as are running. */
     if (cluster->conservative)
         scaleplan_record_set_number(scaleplan_record_add(built, SCALEPLAN_FIELD_POLICY),

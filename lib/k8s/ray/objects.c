@@ -15,7 +15,7 @@ ray_kind ray_kind_of(const char *kind, const cJSON *object) {
     if (!kind && (txt_get(object, "available_node_types") || txt_at(object, "provider.type")))
         return RAY_LAUNCHER;
     if (!kind)
-        return txt_get(object, "applications") ? RAY_SERVE_CONFIG : RAY_NONE;
+        return txt_get(object, "applications") ? RAY_SERVE_CONFIG : ray_kind_of_part(object);
     if (strncmp(kind, "Ray", 3))
         return RAY_NONE;
     if (!strcmp(kind, "RayCluster"))
@@ -48,8 +48,30 @@ static cJSON *copy_object(const cJSON *object) {
     return copy;
 }
 
+/* The fragments of one input make one cluster, which has no name. */
+static bool keep_fragment(ray_cluster *cluster, k8s_source source, const cJSON *fragment) {
+    size_t count = cluster->object_keys.count, number = txt_names_add(&cluster->object_keys, "");
+    if (number == TXT_NONE)
+        return false;
+    ray_object *kept = &cluster->objects[number];
+    if (number == count)
+        *kept = (ray_object){
+            .kind = RAY_CLUSTER, .source = source, .name = "", .space = "", .is_fragment = true};
+    if (io_tag_at(kept->source.tag, 0) != io_tag_at(source.tag, 0))
+        return io_fail(
+            source.loader, source.tag,
+            "an earlier input is a part of a RayCluster too. Put the groups in one file.");
+    kept->tree = ray_wrap_fragment(kept->tree, fragment);
+    return kept->tree;
+}
+
 /* An object that is given twice is what the later input says. */
 bool ray_keep_object(ray_cluster *cluster, k8s_source source, ray_kind kind, const cJSON *object) {
+    if (kind == RAY_HELM_VALUES)
+        return io_fail(source.loader, source.tag,
+                       "these are a Helm chart's values, and the chart has the rest. Render it: "
+                       "helm template RELEASE kuberay/ray-cluster -f %s | scaleplan plan -",
+                       io_tag_file(source.loader, source.tag));
     if (!txt_at(object, "metadata.resourceVersion") && !k8s_check_rendered(source, object))
         return false;
     ray_object *objects = txt_grow(cluster->objects, &cluster->object_capacity,
@@ -57,6 +79,8 @@ bool ray_keep_object(ray_cluster *cluster, k8s_source source, ray_kind kind, con
     if (!objects)
         return false;
     cluster->objects = objects;
+    if (kind == RAY_FRAGMENT)
+        return keep_fragment(cluster, source, object);
     ray_object kept = {.kind = kind, .source = source, .tree = copy_object(object)};
     kept.runs_elsewhere = kind == RAY_SERVE_CONFIG;
     kept.name =

@@ -1,6 +1,7 @@
 /* The two forms from before KubeRay: the cluster launcher's config, and the first operator's
  * resource, which is that config in camel case. */
 #include <math.h>
+#include <string.h>
 
 #include "k8s/ray/ray.h"
 
@@ -35,11 +36,11 @@ static bool check_head(const ray_cluster *cluster, const spelling *keys) {
 }
 
 static ray_group *add_type(ray_cluster *cluster, const spelling *keys, const char *name,
-                           const cJSON *spec, scaleplan_record *built) {
+                           const char *head, const cJSON *spec, scaleplan_record *built) {
     ray_group *group = ray_add_group(cluster, built, name, spec);
     if (!group)
         return NULL;
-    group->head = txt_equals(txt_get(cluster->spec, keys->head), name);
+    group->head = head && !strcmp(head, name);
     double fewest = 0, most = group->head ? 0 : -1, idle_s = NAN;
     if (!k8s_read_whole(cluster->source, txt_get(spec, keys->fewest), 0, &fewest) ||
         !k8s_read_whole(cluster->source, txt_get(spec, keys->most), -1, &most) ||
@@ -54,34 +55,64 @@ static ray_group *add_type(ray_cluster *cluster, const spelling *keys, const cha
     return group;
 }
 
-static void note_detected(ray_cluster *cluster, const ray_group *group) {
-    k8s_finding *finding = k8s_note(&cluster->findings, K8S_NOT_MODELLED,
-                                    group->head ? K8S_IF_UNMET : K8S_ON_EVERY_PLAN,
-                                    k8s_tag(cluster->source, group->spec), group->name);
+/* What Ray takes where a config lists no types. */
+static const struct {
+    const char *provider, *head, *types;
+} defaults[] = {
+    {"aws", "ray.head.default",
+     "{ray.head.default: &m {node_config: {InstanceType: m5.large}}, ray.worker.default: *m}"},
+    {"azure", "ray.head.default",
+     "{ray.head.default: &m {resources: {CPU: 2}, node_config: {azure_arm_parameters: {vmSize: "
+     "Standard_D2s_v3}}}, ray.worker.default: *m}"},
+    {"gcp", "ray_head_default",
+     "{ray_head_default: &m {resources: {CPU: 2}, node_config: {machineType: n1-standard-2}}, "
+     "ray_worker_small: *m}"},
+};
+
+/* Sets what the config leaves out of *types and *head. */
+static bool take_defaults(ray_cluster *cluster, const cJSON **types, const char **head) {
+    const cJSON *provider = txt_at(cluster->spec, "provider.type");
+    size_t i = 0;
+    while (i < K8S_COUNT(defaults) && !txt_equals(provider, defaults[i].provider))
+        i++;
+    if (!*head && i < K8S_COUNT(defaults))
+        *head = defaults[i].head;
+    if (*types)
+        return true;
+    if (i == K8S_COUNT(defaults) || txt_first(txt_get(cluster->spec, "head_node")) ||
+        txt_first(txt_get(cluster->spec, "worker_nodes")))
+        return io_fail(cluster->source.loader, cluster->source.tag,
+                       "this config does not say what its nodes offer. List them under "
+                       "available_node_types, or give the output of `ray status -v` alone.");
+    txt_fault fault = {0};
+    cluster->default_types =
+        txt_parse_yaml(defaults[i].types, strlen(defaults[i].types), txt_line(provider), &fault);
+    *types = txt_first(cluster->default_types);
+    k8s_finding *finding = k8s_note(&cluster->findings, K8S_ASSUMED, K8S_ON_EVERY_PLAN,
+                                    k8s_tag(cluster->source, provider), NULL);
     txt_printf(&finding->message,
-               "Node type %s states no CPU. Ray asks the cloud for what an instance has; this plan "
-               "knows only what is written here.",
-               group->name);
-    txt_put(&finding->hint, "State all that it offers, as in: resources: {CPU: 4, GPU: 1}");
+               "This config lists no node types, so Ray's defaults for %s stand in: a head and "
+               "workers of 2 CPUs.",
+               defaults[i].provider);
+    txt_put(&finding->hint, "List your own under available_node_types.");
+    return *types;
 }
 
 static bool read_launcher_types(ray_cluster *cluster, const txt_names *given_types,
                                 scaleplan_record *built) {
     const cJSON *types;
-    if (!k8s_read_map(cluster->source, cluster->spec, "available_node_types", &types))
+    const char *head = txt_text(txt_get(cluster->spec, launcher.head));
+    if (!k8s_read_map(cluster->source, cluster->spec, "available_node_types", &types) ||
+        !take_defaults(cluster, &types, &head))
         return false;
-    if (!types)
-        return io_fail(cluster->source.loader, cluster->source.tag,
-                       "this config leaves its node types to the provider's defaults, which are "
-                       "not known here. List them under available_node_types.");
     TXT_EACH(spec, types) {
-        ray_group *group = add_type(cluster, &launcher, spec->string, spec, built);
+        ray_group *group = add_type(cluster, &launcher, spec->string, head, spec, built);
         if (!group || !k8s_read_map(cluster->source, spec, "resources", &group->declaration) ||
             !ray_read_amounts(cluster->source, group->declaration, group->type))
             return false;
         scaleplan_record_merge(group->declared, group->type);
-        if (!k8s_has(group->type, "CPU") && !k8s_among(given_types, group->name))
-            note_detected(cluster, group);
+        if (!ray_fill_instance(cluster, group, k8s_among(given_types, group->name)))
+            return false;
     }
     return true;
 }
@@ -106,7 +137,8 @@ bool ray_build_first_operator(ray_cluster *cluster, scaleplan_record *built) {
         return false;
     TXT_EACH(spec, types) {
         ray_group *group =
-            add_type(cluster, &first_operator, txt_text(txt_get(spec, "name")), spec, built);
+            add_type(cluster, &first_operator, txt_text(txt_get(spec, "name")),
+                     txt_text(txt_get(cluster->spec, first_operator.head)), spec, built);
         if (!group || !k8s_read_map(cluster->source, spec, "rayResources", &group->declaration) ||
             !ray_read_amounts(cluster->source, group->declaration, group->declared) ||
             !ray_read_template(cluster, group, txt_get(spec, "podConfig")))

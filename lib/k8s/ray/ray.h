@@ -11,6 +11,12 @@
 #include "k8s/spelling.h"
 
 #define RAY_HEAD_GROUP "headgroup"
+/* The type of a node that the status gives none. */
+#define RAY_NO_GROUP "node"
+/* How the autoscaler's two complaints about work begin. */
+#define RAY_INFEASIBLE "No available node types can fulfill"
+#define RAY_BLOCKED "resource request cannot be scheduled right now"
+#define RAY_TASKS_LINE "{'CPU': 1.0}: 2+ pending tasks/actors"
 /* The most bundles that the placement groups of one input may be expanded to. */
 #define RAY_MAX_BUNDLES 100000
 /* The most findings of one code about a group's resources, since each hint lists them all. */
@@ -23,7 +29,9 @@ typedef enum ray_kind {
     RAY_JOB,
     RAY_FIRST_OPERATOR,
     RAY_LAUNCHER,
-    RAY_SERVE_CONFIG /* a file of its own, as `serve build` writes it */
+    RAY_SERVE_CONFIG, /* a file of its own, as `serve build` writes it */
+    RAY_FRAGMENT,     /* groups without the RayCluster around them; kept as one */
+    RAY_HELM_VALUES   /* refused */
 } ray_kind;
 
 /* A resource or a config that describes a cluster, or runs on one. */
@@ -34,6 +42,7 @@ typedef struct ray_object {
     const char *name, *space;       /* "" if they are not stated */
     const struct ray_object *owner; /* of a RayCluster: its RayService or RayJob */
     bool runs_elsewhere;            /* it has no cluster of its own to plan */
+    bool is_fragment;
 } ray_object;
 
 /* All that is kept of a Pod, or of a node that only `ray status` tells of. */
@@ -48,6 +57,7 @@ typedef struct ray_pod {
     bool ended;    /* for good, so the operator replaces it */
     bool empty;    /* Ray has never started there, or has ended */
     bool nameless; /* its name is made up */
+    bool idle;     /* the status counts it as idle, though it does not say for how long */
 } ray_pod;
 
 /* A line of `ray status` that counts nodes. */
@@ -56,17 +66,43 @@ typedef struct ray_tally {
     size_t count;
     uint64_t tag;
     scaleplan_state state;
+    bool idle;
 } ray_tally;
+
+/* What "Recent failures" says of one group: its latest failed launch, or else a lost node. */
+typedef struct ray_failure {
+    txt_buffer quote;
+    uint64_t tag;
+    double age_s; /* of a launch; 0 if the status has no time */
+    bool of_launch;
+} ray_failure;
+
+/* What `ray status` says of the cluster as a whole. */
+typedef struct ray_summary {
+    ray_tally *tallies;
+    size_t tally_count, tally_capacity;
+    size_t running, starting; /* their sums */
+    ray_failure *failures;    /* numbered as their groups are */
+    size_t failure_capacity;
+    txt_names failed_groups;
+    scaleplan_problem *records; /* holds the next two */
+    scaleplan_record *totals;   /* a node with the resources and the use of all */
+    scaleplan_record *reserved; /* its resources are what placement groups hold and do not use */
+    k8s_findings findings;      /* about the text itself */
+} ray_summary;
 
 typedef struct ray_group {
     const char *name;
-    const cJSON *spec, *pod;         /* its entry in the cluster, and its pods' spec */
-    const cJSON *declaration;        /* where it names its custom resources; NULL if it does not */
-    scaleplan_record *type;          /* valid during ray_build only */
-    scaleplan_record *declared;      /* those resources, in the cluster's `scratch` */
-    size_t index;                    /* in workerGroupSpecs */
-    double hosts, replicas;          /* the replicas that the operator keeps */
-    bool head, suspended, top_level; /* top_level: `declaration` is the group's own `resources` */
+    const cJSON *spec, *pod;    /* its entry in the cluster, and its pods' spec */
+    const cJSON *declaration;   /* where it names its custom resources; NULL if it does not */
+    scaleplan_record *type;     /* valid during ray_build only */
+    scaleplan_record *declared; /* those resources, in the cluster's `scratch` */
+    scaleplan_record *added, *dropped; /* what hints have changed in them so far */
+    const scaleplan_record *listed;    /* its row of the price list, or NULL */
+    size_t index;                      /* in workerGroupSpecs */
+    double hosts, replicas;            /* the replicas that the operator keeps */
+    bool head, suspended, top_level;   /* top_level: `declaration` is the group's own `resources` */
+    bool unsized; /* its instance may have devices that nothing here tells of */
 } ray_group;
 
 /* Start from {0}. */
@@ -79,8 +115,7 @@ typedef struct ray_cluster {
     ray_pod *pods;
     size_t pod_count, pod_capacity;
     scaleplan_problem *status; /* the nodes and the work of `ray status` */
-    ray_tally *tallies;
-    size_t tally_count, tally_capacity;
+    ray_summary summary;
 
     /* What ray_build makes of them. */
     const ray_object *chosen; /* NULL if the inputs describe no cluster */
@@ -92,15 +127,37 @@ typedef struct ray_cluster {
     size_t member_capacity;
     txt_names group_names, member_names;
     scaleplan_problem *scratch;
+    scaleplan_problem *price_list; /* its types describe the groups, and cannot be launched */
+    cJSON *default_types;          /* of a launcher's config that lists none */
+    txt_names with_fallbacks;      /* work whose selector's terms are in order of preference */
     k8s_findings findings;
     size_t bundles, running;
     bool autoscaling, conservative, suspended;
+    bool status_alone;    /* no input but the status describes the cluster */
+    bool pooled;          /* and it gives only totals, so one node stands for all */
     bool has_pods;        /* the members are Pods */
     bool status_is_whole; /* the status lists nodes, and each is one of those Pods */
 } ray_cluster;
 
 static inline bool ray_is_kuberay(const ray_cluster *cluster) {
     return cluster->chosen->kind != RAY_LAUNCHER && cluster->chosen->kind != RAY_FIRST_OPERATOR;
+}
+
+static inline double ray_used(const scaleplan_record *node, const char *resource) {
+    return scaleplan_record_amount_at(node, SCALEPLAN_FIELD_USED,
+                                      scaleplan_record_find(node, SCALEPLAN_FIELD_USED, resource));
+}
+
+static inline bool ray_has_device(const scaleplan_record *host) {
+    return k8s_amount(host, "GPU") > 0 || k8s_amount(host, "TPU") > 0 ||
+           k8s_amount(host, "neuron_cores") > 0;
+}
+
+/* A gang's bundles by number, or a demand itself as the only one; NULL after the last. */
+static inline const scaleplan_record *ray_bundle_at(const scaleplan_record *work, size_t index) {
+    if (work && scaleplan_record_kind(work) == SCALEPLAN_KIND_GANG)
+        return scaleplan_record_at(work, SCALEPLAN_FIELD_BUNDLES, index);
+    return index ? NULL : work;
 }
 
 /* ---- objects.c: which cluster the inputs are about ---- */
@@ -162,6 +219,11 @@ void ray_put_renaming(txt_buffer *out, const ray_cluster *cluster, const ray_gro
                       const char *wrong, const char *name);
 void ray_put_accelerator(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,
                          const char *accelerator);
+/* Gives all hints in a list of findings or of unmet work that rewrite one group's resources the
+ * same line, with every change in it. With `once`, only the first of them has it. False without
+ * memory. */
+bool ray_merge_declarations(const ray_cluster *cluster, scaleplan_record *root,
+                            scaleplan_field list, bool once);
 /* The key in rayStartParams that sets a built-in resource, or NULL. */
 const char *ray_parameter_of(const char *resource);
 
@@ -188,14 +250,46 @@ bool ray_build_nodes(ray_cluster *cluster, const scaleplan_record *given, scalep
 bool ray_fill_unknown(ray_cluster *cluster, scaleplan_record *problem);
 bool ray_add_implied(ray_cluster *cluster, scaleplan_record *problem);
 
-/* ---- status.c, waiting.c: the text of `ray status` ---- */
+/* ---- paste.c, status.c, waiting.c, failures.c: the text of `ray status` ---- */
+
+/* The waiting work of one status. */
+typedef struct ray_queue {
+    scaleplan_record *root;
+    k8s_findings *findings;
+    txt_names complaints; /* those that have been read */
+    size_t bundles;
+} ray_queue;
 
 bool ray_is_status(const io_input *input);
 bool ray_read_status(ray_cluster *cluster, scaleplan_loader *loader, const io_input *input);
-/* Adds the work of one line, which it cuts up, to `root`. *bundles counts those of all lines. */
-bool ray_read_waiting(k8s_source source, char *line, scaleplan_record *root, size_t *bundles);
+void ray_forget_status(ray_cluster *cluster);
+bool ray_is_waiting(const char *line);
+/* Each adds the work of one line, which it cuts up: of a status, and of any line of a log. */
+bool ray_read_waiting(ray_queue *queue, k8s_source source, char *line);
+bool ray_read_complaint(ray_queue *queue, k8s_source source, char *line);
+/* The seconds since midnight of text that begins with HH:MM:SS; else NaN. */
+double ray_time_of_day(const char *text);
+/* `clock` is the status's own time of day. False without memory. */
+bool ray_read_failure(ray_summary *summary, uint64_t tag, char *line, double clock);
+void ray_free_failures(ray_summary *summary);
+/* Makes a type whose launch has just failed unavailable, and quotes each failure. */
+void ray_apply_failures(ray_cluster *cluster, scaleplan_record *problem);
 /* Fails with what the source's line should look like. */
 bool ray_fail_line(k8s_source source, const char *example);
+
+/* ---- alone.c, pending.c: answers from a status ---- */
+
+/* Builds the nodes of a cluster that only its status describes. */
+bool ray_build_alone(ray_cluster *cluster, scaleplan_record *built);
+/* Grants what such a status hides, so that no work is refused for it. */
+bool ray_adjust_alone(ray_cluster *cluster, scaleplan_record *problem);
+/* Words an unmet entry for such a cluster. False if the planner's words should stand. */
+bool ray_explain_alone(const ray_cluster *cluster, const scaleplan_record *problem,
+                       const scaleplan_record *work, txt_buffer *message, txt_buffer *hint);
+/* Notes the work that Ray lists as waiting, and that the plan needs no launch for. False without
+ * memory. */
+bool ray_check_pending(const ray_cluster *cluster, const scaleplan_record *problem,
+                       const scaleplan_record *plan, k8s_findings *findings);
 
 /* ---- serve.c, bundles.c, work.c: what waits ---- */
 
@@ -227,6 +321,8 @@ bool ray_add_work(ray_cluster *cluster, const ray_work *work, scaleplan_record *
 bool ray_read_actor(k8s_source source, const cJSON *options, scaleplan_record *demand);
 /* Adds one of Ray's label selectors to a demand's alternatives. */
 bool ray_read_selector(k8s_source source, const cJSON *selector, scaleplan_record *demand);
+/* Leaves work with a fallback_strategy the first of its selectors that some node could meet. */
+bool ray_choose_fallbacks(const ray_cluster *cluster, scaleplan_record *problem);
 /* A field by its name in Serve's config, or in the older serveConfig's camel case. */
 const cJSON *ray_option(const cJSON *map, const char *name);
 
@@ -241,8 +337,51 @@ cJSON *ray_footprint(const ray_object *object);
 /* Rewords the hints of a plan's unmet work. False without memory. */
 bool ray_reword(const ray_cluster *cluster, const scaleplan_record *problem,
                 scaleplan_record *plan);
+
+/* ---- detected.c: what Ray finds out only once a node runs ---- */
+
+/* Gives a group with devices the accelerator that `where` shows it to have, and notes that Ray's
+ * autoscaler does not know. `how` goes between the group and the accelerator. */
+void ray_learn_accelerator(ray_cluster *cluster, const ray_group *group, const char *accelerator,
+                           uint64_t where, const char *how);
+/* Does that for each group whose nodes in the status agree. False without memory. */
+bool ray_learn_from_status(ray_cluster *cluster);
+/* Says which groups may have an accelerator that none declares, and what to write. Returns the
+ * first of them; with NULL it has written nothing. */
+const ray_group *ray_put_candidates(txt_buffer *out, const ray_cluster *cluster,
+                                    const scaleplan_record *problem, const k8s_vocabulary *words,
+                                    const char *accelerator);
 /* Notes work that asks for an accelerator that no group is known to have. */
 void ray_check_accelerators(const ray_cluster *cluster, const scaleplan_record *problem,
                             const k8s_vocabulary *words, k8s_findings *findings);
+/* A resource that the work lacks, where a group would hold it if Ray detects what is not stated;
+ * else NULL. */
+const char *ray_may_detect(const ray_cluster *cluster, const scaleplan_record *problem,
+                           const scaleplan_record *work, const ray_group **group);
+/* Whether what that call found is an accelerator's kind. */
+bool ray_names_accelerator(const scaleplan_record *work, const char *unstated);
+/* The advice for it. */
+void ray_put_unstated(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,
+                      const char *unstated);
+
+/* ---- instances.c: what a cloud's instance has ---- */
+
+/* Moves a price list's types out of `built`. False without memory. */
+bool ray_take_price_list(ray_cluster *cluster, scaleplan_record *built);
+/* The row for a group: that of its own name, or else of `instance`, which may be NULL. */
+const scaleplan_record *ray_find_listed(const ray_cluster *cluster, const ray_group *group,
+                                        const char *instance, bool spot);
+/* Adds what a launcher's node type leaves to its instance. `sized` says that another input does. */
+bool ray_fill_instance(ray_cluster *cluster, ray_group *group, bool sized);
+/* Prices the types by their rows, if that leaves none that can be launched without a price. */
+void ray_apply_price_list(ray_cluster *cluster, scaleplan_record *problem);
+
+/* ---- fragments.c ---- */
+
+/* RAY_FRAGMENT, RAY_HELM_VALUES or RAY_NONE, for a document with no kind. */
+ray_kind ray_kind_of_part(const cJSON *document);
+/* Puts a fragment's groups in a RayCluster: in `cluster`, or in a new one for NULL. NULL without
+ * memory, and `cluster` is then deleted. */
+cJSON *ray_wrap_fragment(cJSON *cluster, const cJSON *fragment);
 
 #endif

@@ -91,7 +91,8 @@ static void take_parameter(const derivation *from, const char *resource, const c
         k8s_set(from->started, resource, amount);
         k8s_set(from->predicted, resource, amount);
     }
-    if (!parameter || (is_amount && !text[strspn(text, "0123456789 ")]))
+    /* Beside top-level resources it has to go, as another finding says. */
+    if (!parameter || from->group->top_level || (is_amount && !text[strspn(text, "0123456789 ")]))
         return;
     k8s_finding *finding = note(from, parameter, K8S_ON_EVERY_PLAN);
     txt_printf(&finding->message,

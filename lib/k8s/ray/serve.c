@@ -138,6 +138,29 @@ static void note_gangs(serve_reader *reader, const cJSON *deployment, const ray_
     txt_put(&finding->hint, "Ask about one gang with --gang.");
 }
 
+static void note_defaults(serve_reader *reader, const cJSON *deployment, const ray_work *work) {
+    bool sized = ray_option(deployment, "ray_actor_options") ||
+                 txt_first(txt_get(deployment, "placement_group_bundles"));
+    bool counted =
+        ray_option(deployment, "num_replicas") || ray_option(deployment, "autoscaling_config");
+    if (sized && counted)
+        return;
+    k8s_finding *finding = note_unread(reader, deployment);
+    txt_printf(&finding->message,
+               "The %s of %s are set only in its code, if at all. This plan takes Serve's default, "
+               "%s.",
+               sized     ? "replicas"
+               : counted ? "resources"
+                         : "replicas and resources",
+               work->id,
+               sized     ? "one replica"
+               : counted ? "1 CPU for each replica"
+                         : "one replica of 1 CPU");
+    txt_printf(&finding->hint, "State them in the config, as in: %s%s%s",
+               counted ? "" : "num_replicas: 2", sized || counted ? "" : " and ",
+               sized ? "" : "ray_actor_options: {num_cpus: 1, num_gpus: 1}");
+}
+
 static bool read_deployment(serve_reader *reader, const cJSON *deployment) {
     const char *name = "deployment";
     ray_work work;
@@ -150,17 +173,7 @@ static bool read_deployment(serve_reader *reader, const cJSON *deployment) {
         return true;
     if (!ray_read_replica(&work, deployment))
         return false;
-    if (!ray_option(deployment, "ray_actor_options") &&
-        !txt_first(txt_get(deployment, "placement_group_bundles"))) {
-        k8s_finding *finding = note_unread(reader, deployment);
-        txt_printf(
-            &finding->message,
-            "The resources of %s are set only in its code, if at all. This plan takes Serve's "
-            "default, 1 CPU for each replica.",
-            work.id);
-        txt_put(&finding->hint,
-                "State them in the config, as in: ray_actor_options: {num_cpus: 1, num_gpus: 1}");
-    }
+    note_defaults(reader, deployment, &work);
     note_gangs(reader, deployment, &work);
     return read_per_node(reader, deployment, &work) && end_work(reader, &work);
 }

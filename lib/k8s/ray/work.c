@@ -88,10 +88,66 @@ bool ray_read_actor(k8s_source source, const cJSON *options, scaleplan_record *d
     if (*accelerator)
         scaleplan_record_set_text(demand, SCALEPLAN_FIELD_ACCELERATOR_TYPE, accelerator);
     TXT_EACH(fallback, selector ? fallbacks : NULL) {
-        if (!ray_read_selector(source, txt_get(fallback, "label_selector"), demand))
+        const cJSON *next = txt_get(fallback, "label_selector");
+        if (!next)
+            scaleplan_record_add(demand, SCALEPLAN_FIELD_SELECTOR);
+        if (!ray_read_selector(source, next, demand))
             return false;
     }
     return true;
+}
+
+static void set_term(scaleplan_record *demand, const scaleplan_record *term) {
+    scaleplan_record_clear(demand, SCALEPLAN_FIELD_SELECTOR);
+    scaleplan_record_merge(scaleplan_record_add(demand, SCALEPLAN_FIELD_SELECTOR), term);
+}
+
+static bool is_feasible(const scaleplan_record *problem, const txt_names *types,
+                        const scaleplan_record *demand) {
+    K8S_EACH(type, problem, SCALEPLAN_FIELD_NODE_TYPES) {
+        if (scaleplan_record_number(type, SCALEPLAN_FIELD_MAX) > 0 &&
+            scaleplan_record_number(type, SCALEPLAN_FIELD_AVAILABLE) > 0 &&
+            scaleplan_demand_fit(demand, type, NULL) == SCALEPLAN_FIT_YES)
+            return true;
+    }
+    K8S_EACH(node, problem, SCALEPLAN_FIELD_NODES) {
+        size_t type = txt_names_find(types, scaleplan_record_text(node, SCALEPLAN_FIELD_TYPE));
+        if (k8s_state_of(node) <= SCALEPLAN_STATE_PENDING &&
+            scaleplan_demand_fit(demand,
+                                 scaleplan_record_at(problem, SCALEPLAN_FIELD_NODE_TYPES, type),
+                                 node) == SCALEPLAN_FIT_YES)
+            return true;
+    }
+    return false;
+}
+
+/* Where none can be met, all stay, so that the explanation covers them. */
+static void choose_fallback(const ray_cluster *cluster, const scaleplan_record *problem,
+                            const txt_names *types, scaleplan_record *demand) {
+    scaleplan_record *all =
+        k8s_add(scaleplan_problem_root(cluster->scratch), SCALEPLAN_FIELD_DEMANDS, 0);
+    scaleplan_record_merge(all, demand);
+    K8S_EACH(term, all, SCALEPLAN_FIELD_SELECTOR) {
+        set_term(demand, term);
+        if (is_feasible(problem, types, demand))
+            return;
+    }
+    scaleplan_record_merge(demand, all);
+}
+
+bool ray_choose_fallbacks(const ray_cluster *cluster, scaleplan_record *problem) {
+    static const scaleplan_field lists[] = {SCALEPLAN_FIELD_DEMANDS, SCALEPLAN_FIELD_FLOORS};
+    txt_names types = {0};
+    bool ok = k8s_index(&types, problem, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_NAME);
+    for (size_t i = 0; ok && cluster->with_fallbacks.count && i < K8S_COUNT(lists); i++) {
+        K8S_EACH(demand, problem, lists[i]) {
+            if (k8s_among(&cluster->with_fallbacks,
+                          scaleplan_record_text(demand, SCALEPLAN_FIELD_ID)))
+                choose_fallback(cluster, problem, &types, demand);
+        }
+    }
+    txt_names_free(&types);
+    return ok && !scaleplan_record_status(scaleplan_problem_root(cluster->scratch), NULL);
 }
 
 bool ray_build_job(ray_cluster *cluster, const ray_object *job, scaleplan_record *built) {
@@ -175,6 +231,9 @@ bool ray_add_work(ray_cluster *cluster, const ray_work *work, scaleplan_record *
     txt_buffer id = {0};
     if (work->replicas == 0 || !first)
         return true;
+    if (scaleplan_record_count(first, SCALEPLAN_FIELD_SELECTOR) > 1 &&
+        !k8s_remember(&cluster->with_fallbacks, work->id))
+        return false;
     if (bundles == 1 && count_of(first) == 1) {
         scaleplan_field list = as_floor ? SCALEPLAN_FIELD_FLOORS : SCALEPLAN_FIELD_DEMANDS;
         scaleplan_record_set_number(add_copy(work, first, list, 0, &id, built),
