@@ -15,6 +15,7 @@ const cli_option cli_input_options[] = {
     {"cluster", "NS/NAME", "the Ray cluster, if the manifests hold several"},
     {"layer", "LAYER", "ray scales its pods, kubernetes the Nodes"},
     {"serve-replicas", "WHICH", "min (the default), or max to ask if Serve's peak fits"},
+    {"prices", "FILE", "a price list, or a map of each type to its price"},
     {"reserve", "AMOUNTS", "taken off a price list's types, as in CPU=0.5,memory=10%"},
     {"where", "COLUMN=VALUES", "only these rows of a price list, as in arch=amd64"},
     {"column", "NAME=HEADING", "which column of a CSV file holds NAME, as in price=Cost"},

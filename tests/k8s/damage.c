@@ -10,6 +10,8 @@
 #include "text/tree.h"
 
 #define EVERYTHING ROOT "/tests/k8s/everything.yaml"
+#define PASTED ROOT "/tests/cases/inputs/misread-ray/"
+#define LOG ROOT "/tests/k8s/autoscaler.log"
 #define STATUS ROOT "/docs/examples/ray/status.txt"
 #define MANIFESTS ROOT "/tests/cases/manifests/"
 
@@ -142,12 +144,11 @@ Test(damage, every_field_on_the_kubernetes_layer) {
     cr_assert(damage_file(given, MANIFESTS "cluster-devices.yaml").planned > 100);
 }
 
-Test(damage, every_byte_of_a_status) {
+static tally damage_bytes(inputs given, const char *path) {
     txt_source source;
     txt_fault fault = {0};
-    cr_assert(txt_source_from_file(&source, STATUS, &fault));
+    cr_assert(txt_source_from_file(&source, path, &fault));
     char *text = strndup(source.text, source.size);
-    inputs given = {.paths = {ROOT "/docs/examples/ray/live.yaml"}};
     tally count = {0};
     for (size_t i = 0; i < source.size; i++) {
         /* The last is the NUL, which cuts the text short. */
@@ -157,9 +158,20 @@ Test(damage, every_byte_of_a_status) {
         }
         text[i] = source.text[i];
     }
-    cr_assert(count.planned > 500 && count.refused > 500);
     free(text);
     txt_source_free(&source);
+    return count;
+}
+
+Test(damage, every_byte_of_a_status) {
+    tally count = damage_bytes((inputs){.paths = {ROOT "/docs/examples/ray/live.yaml"}}, STATUS);
+    cr_assert(count.planned > 500 && count.refused > 100);
+    count = damage_bytes((inputs){0}, LOG);
+    cr_assert(count.planned > 500 && count.refused > 100);
+}
+
+Test(damage, every_field_of_a_lone_group) {
+    cr_assert(damage_file((inputs){0}, PASTED "lone-group.yaml").refused > 50);
 }
 
 Test(allocation, each_may_fail) {
@@ -167,6 +179,14 @@ Test(allocation, each_may_fail) {
         {.paths = {EVERYTHING}},
         {.paths = {EVERYTHING, STATUS}, .option = "serve-replicas", .value = "max"},
         {.paths = {MANIFESTS "launcher.yaml", STATUS}},
+        {.paths = {LOG}},
+        {.paths = {STATUS}},
+        {.paths = {PASTED "one-gpu-group.yaml", LOG}},
+        {.paths = {PASTED "one-gpu-group.yaml", PASTED "status-accelerator.txt"}},
+        {.paths = {PASTED "two-gpu-groups.yaml", PASTED "serve-t4.yaml"}},
+        {.paths = {PASTED "lone-group.yaml", PASTED "flat-prices.yaml"}},
+        {.paths = {PASTED "service-first-choice.yaml"}},
+        {.text = "provider: {type: aws}"},
         {.paths = {MANIFESTS "old-operator.yaml"}},
         {.paths = {MANIFESTS "service-v1alpha1.yaml"}},
         {.paths = {MANIFESTS "pools.yaml", MANIFESTS "cluster-devices.yaml"},

@@ -1,5 +1,7 @@
 """Small manifests for the tests beside this file."""
 
+import json
+
 import support
 
 EXAMPLES = support.ROOT / "docs/examples/ray"
@@ -52,6 +54,12 @@ def codes(findings):
 class Case(support.Case):
     def listed(self, *items, name="list.json"):
         return self.save({"apiVersion": "v1", "items": items, "kind": "List"}, name)
+
+    def lint(self, *words):
+        done = self.call("lint", "-o", "json", *words)
+        found = json.loads(done.stdout)
+        self.assertEqual(done.returncode, any(entry["severity"] == "error" for entry in found))
+        return found
 
     def types(self, *items):
         return {entry["name"]: entry for entry in self.convert(self.listed(*items))["node_types"]}

@@ -11,7 +11,7 @@ if not python.found()
   subdir_done()
 endif
 
-foreach name : ['groups', 'work', 'live', 'lint']
+foreach name : ['groups', 'work', 'live', 'lint', 'status', 'inputs']
   test(name, python, args: ['-B', files('test_@0@.py'.format(name))], depends: cli,
        env: {'SCALEPLAN': cli.full_path(), 'PYTHONPATH': meson.current_source_dir() / '../cli'},
        suite: 'k8s', timeout: 300)

@@ -151,8 +151,8 @@ class Choice(Case):
         launcher = "head_node_type: Head\navailable_node_types: {head: {resources: {CPU: 1}}}"
         self.refused(["plan", self.save(launcher)], "p.yaml:1: head_node_type must be")
 
-    def test_a_launchers_default_types_are_not_known(self):
-        config = self.save("cluster_name: minimal\nprovider: {type: aws}")
+    def test_a_launcher_of_unknown_machines_is_refused(self):
+        config = self.save("cluster_name: minimal\nprovider: {type: local}")
         self.refused(["plan", config], "List them under available_node_types")
 
     def test_a_later_copy_of_an_object_wins(self):

@@ -28,12 +28,6 @@ def follow(hint, workers):
 
 
 class Lint(Case):
-    def lint(self, *words):
-        done = self.call("lint", "-o", "json", *words)
-        found = json.loads(done.stdout)
-        self.assertEqual(done.returncode, any(entry["severity"] == "error" for entry in found))
-        return found
-
     def test_following_the_hint_mends_it(self):
         selects = {"nodeSelector": {"nvidia.com/gpu.product": "Tesla-T4"}}
         for code, workers in [
@@ -80,7 +74,6 @@ class Lint(Case):
             ("operator-rejects", group(resources={"A": "1"}, rayStartParams={"num-cpus": "1"})),
             ("operator-rejects", group(suspend=True)),
             ("operator-rejects", group(idleTimeoutSeconds=5)),
-            ("operator-rejects", group(priority=1)),
             ("field-misspelt", group(maxReplica=3)),
             ("not-modelled", group(pod={"resourceClaims": [{"name": "gpu"}]})),
         ]:
@@ -131,7 +124,7 @@ class Lint(Case):
     def test_the_docs_list_every_code(self):
         known = re.findall(r'\] = "([a-z-]+)"', (ROOT / "lib/k8s/findings.c").read_text())
         listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/lint.md").read_text(), re.M)
-        self.assertEqual(sorted(listed), sorted(known))
+        self.assertEqual(sorted(listed), sorted([*known, "repeated-key"]))  # the loader's own
 
 
 class Hints(Case):

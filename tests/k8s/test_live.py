@@ -132,10 +132,12 @@ class Status(Case):
         self.assertEqual([node["type"] for node in nodes.values()], ["headgroup", "gpu", "cpu"])
         self.assertEqual(nodes["train-cpu-worker-7hd9w"]["resources"]["CPU"], 8)
 
-    def test_without_v_its_nodes_are_full(self):
+    def test_without_v_its_nodes_offer_only_what_is_certain(self):
         manifest = self.listed(cluster(group("cpu", replicas=1), group("gpu", replicas=1)))
-        plan = self.plan(manifest, self.status(STATUS.split("Node: ")[0]), "--demand", "CPU=1")
-        self.assertEqual((len(plan["launch"]), plan["terminate"]), (1, []))
+        status = self.status(STATUS.split("Node: ")[0])
+        for count, launch in [(6, 0), (7, 1)]:
+            plan = self.plan(manifest, status, "--demand", f"CPU=1,count={count}")
+            self.assertEqual((len(plan["launch"]), plan["terminate"]), (launch, []))
         self.assertIn("with -v", plan["warnings"][0]["hint"])
 
     def test_a_pod_is_also_known_by_its_address(self):
@@ -201,15 +203,14 @@ class Status(Case):
 
     def test_damage_is_refused(self):
         for text, phrase in [
-            (STATUS[: STATUS.index("Resources")], "ends before its demands"),
+            (STATUS[: STATUS.index("GCS")], "ends after its title"),
+            (STATUS.replace("\n", " "), "lost its line breaks"),
             (STATUS.replace("0.0/8.0 CPU", "none/8.0 CPU"), "should read like"),
             (STATUS.replace("+ pending tasks/actors", "+ pending\ntasks/actors"), "wrapped"),
             (STATUS.replace("(no pending nodes)", "gpu, 100001 launching"), "more than 100000"),
-            (STATUS + STATUS, "second status"),
             ("No cluster status. It may take a few seconds to start up.\n", "no status"),
         ]:
             self.refused(["plan", LIVE, self.status(text)], "status.txt:", phrase)
-        self.refused(["plan", self.status()], "Give the RayCluster too")
 
 
 class Patch(Case):

@@ -88,7 +88,7 @@ class Serve(Case):
             self.assertEqual(codes(self.plan(self.listed(manifest))["warnings"]), ["not-modelled"])
 
     def test_a_misspelt_option_is_pointed_out(self):
-        manifest = service({"name": "D", "ray_actor_options": {"num_gpu": 1}})
+        manifest = service({"name": "D", "num_replicas": 1, "ray_actor_options": {"num_gpu": 1}})
         (found,) = self.plan(self.listed(manifest))["warnings"]
         self.assertEqual(
             (found["code"], found["hint"]), ("field-misspelt", "Rename it to num_gpus.")
@@ -137,12 +137,15 @@ class Serve(Case):
         )
 
     def test_gang_scheduling_is_pointed_out(self):
-        manifest = service({"name": "D", **ONE_CPU, "gang_scheduling_config": {"gang_size": 2}})
+        manifest = service(
+            {"name": "D", "num_replicas": 2, **ONE_CPU, "gang_scheduling_config": {"gang_size": 2}}
+        )
         self.assertEqual(codes(self.plan(self.listed(manifest))["warnings"]), ["not-modelled"])
 
     def test_work_may_select_a_group_by_rays_own_label(self):
         options = {"label_selector": {"ray.io/node-group": "w"}}
-        plan = self.plan(self.listed(service({"name": "D", "ray_actor_options": options})))
+        deployment = {"name": "D", "num_replicas": 1, "ray_actor_options": options}
+        plan = self.plan(self.listed(service(deployment)))
         self.assertEqual((counts(plan["launch"]), plan["unmet"]), ({"w": 1}, []))
         self.assertIn("labels: {ray.io/node-group: w}", plan["warnings"][0]["hint"])
 

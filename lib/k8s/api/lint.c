@@ -175,9 +175,10 @@ scaleplan_status scaleplan_k8s_lint(scaleplan_loader *loader, const scaleplan_pr
     k8s_state *state = io_state(loader, &k8s_reader);
     scaleplan_report *found = scaleplan_report_new(NULL);
     scaleplan_record *root = scaleplan_report_root(found);
-    status = found && k8s_add_findings(state, loader, problem, root)
-                 ? check_fit(ray_of(state), loader, problem, root, error)
-                 : txt_no_memory(error);
+    status =
+        found && io_add_warnings(loader, root) && k8s_add_findings(state, loader, problem, root)
+            ? check_fit(ray_of(state), loader, problem, root, error)
+            : txt_no_memory(error);
     if (!status && !(*report = sorted(root)))
         status = txt_no_memory(error);
     if (!status && ray_of(state) &&

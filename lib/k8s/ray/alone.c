@@ -2,12 +2,11 @@
  * is of the nodes that run. Without -v there are only totals, and one node stands for all: what
  * does not fit on that fits nowhere. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "k8s/ray/ray.h"
 #include "text/number.h"
-
-#define POOL "all-nodes"
 
 static void note_alone(ray_cluster *cluster, bool can_launch) {
     const ray_summary *summary = &cluster->summary;
@@ -45,8 +44,13 @@ bool ray_build_alone(ray_cluster *cluster, scaleplan_record *built) {
     if (cluster->pooled) {
         scaleplan_record *node = scaleplan_record_add(built, SCALEPLAN_FIELD_NODES);
         scaleplan_record_merge(node, summary->totals);
-        scaleplan_record_set_text(node, SCALEPLAN_FIELD_ID, POOL);
-        scaleplan_record_set_text(node, SCALEPLAN_FIELD_TYPE, POOL);
+        char name[48] = "all-nodes-as-one";
+        if (summary->running > 1)
+            snprintf(name, sizeof name, "%zu-nodes-as-one", summary->running);
+        scaleplan_record_set_text(node, SCALEPLAN_FIELD_ID,
+                                  summary->running == 1 ? RAY_NO_GROUP : name);
+        scaleplan_record_set_text(node, SCALEPLAN_FIELD_TYPE,
+                                  summary->running == 1 ? RAY_NO_GROUP : name);
     }
     K8S_EACH(report, cluster->pooled ? NULL : status, SCALEPLAN_FIELD_NODES) {
         scaleplan_record *node = scaleplan_record_add(built, SCALEPLAN_FIELD_NODES);

@@ -85,9 +85,7 @@ const ray_group *ray_put_candidates(txt_buffer *out, const ray_cluster *cluster,
         return NULL;
     const ray_group *only = named_count == 1 ? named : count == 1 && kinds <= 1 ? any[0] : NULL;
     if (only) {
-        txt_printf(out,
-                   "Group %s does not say which devices it has. If they are %s, declare that. ",
-                   only->name, accelerator);
+        txt_printf(out, "Group %s may have %s: check with nvidia-smi. ", only->name, accelerator);
     } else {
         txt_put(out, "The kind of device is not stated for ");
         for (size_t i = 0; i < count && i < MOST_LISTED; i++)
@@ -138,6 +136,18 @@ static bool is_left_to_ray(const ray_group *group, const scaleplan_record *type,
                               !strcmp(name, "neuron_cores") || !strcmp(name, "HPU"));
 }
 
+/* The first accelerator that the bundle asks for other than as a resource, or NULL. */
+static const char *kind_asked(const scaleplan_record *bundle) {
+    K8S_EACH(condition, scaleplan_record_at(bundle, SCALEPLAN_FIELD_SELECTOR, 0),
+             SCALEPLAN_FIELD_CONDITIONS) {
+        if (!strcmp(scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY),
+                    "ray.io/accelerator-type") &&
+            scaleplan_record_number(condition, SCALEPLAN_FIELD_OPERATOR) == SCALEPLAN_OPERATOR_IN)
+            return scaleplan_record_text_at(condition, SCALEPLAN_FIELD_VALUES, 0);
+    }
+    return scaleplan_record_text_at(bundle, SCALEPLAN_FIELD_ACCELERATOR_TYPE, 0);
+}
+
 /* What stands between the bundle and the group, if Ray may detect all of that; else NULL. */
 static const char *left_to_ray(const ray_group *group, const scaleplan_record *type,
                                const scaleplan_record *bundle) {
@@ -149,7 +159,7 @@ static const char *left_to_ray(const ray_group *group, const scaleplan_record *t
             return NULL;
         open = name;
     }
-    const char *kind = scaleplan_record_text_at(bundle, SCALEPLAN_FIELD_ACCELERATOR_TYPE, 0);
+    const char *kind = kind_asked(bundle);
     const char *own = k8s_accelerator_of_host(type);
     if (!kind || own)
         return !kind || !strcmp(kind, own) ? open : NULL;
@@ -183,10 +193,13 @@ const char *ray_may_detect(const ray_cluster *cluster, const scaleplan_record *p
 
 bool ray_names_accelerator(const scaleplan_record *work, const char *unstated) {
     const scaleplan_record *bundle;
-    for (size_t i = 0; (bundle = ray_bundle_at(work, i)); i++)
+    for (size_t i = 0; (bundle = ray_bundle_at(work, i)); i++) {
         if (k8s_has(bundle, unstated))
             return k8s_accelerator_in(unstated);
-    return true;
+        if (scaleplan_record_count(bundle, SCALEPLAN_FIELD_ACCELERATOR_TYPE))
+            return true;
+    }
+    return false;
 }
 
 void ray_put_unstated(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,

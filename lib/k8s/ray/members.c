@@ -191,8 +191,34 @@ static bool mark_idle_pods(ray_cluster *cluster) {
     return true;
 }
 
+/* Without an autoscaler, Ray calls each node's type node_ID. If it counts as many nodes as the
+ * groups should have, they are those. */
+static bool counts_the_replicas(const ray_cluster *cluster) {
+    double expected = 0;
+    for (size_t i = 0; i < cluster->summary.tally_count; i++)
+        if (ray_find_group(cluster, cluster->summary.tallies[i].group) ||
+            !txt_starts_with(cluster->summary.tallies[i].group, RAY_NO_GROUP))
+            return false;
+    for (size_t i = 0; i < cluster->group_names.count; i++)
+        expected +=
+            cluster->groups[i].head + cluster->groups[i].replicas * cluster->groups[i].hosts;
+    return expected > 0 && expected == (double)cluster->summary.running;
+}
+
+static bool add_replicas(ray_cluster *cluster) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < cluster->group_names.count; i++) {
+        const ray_group *group = &cluster->groups[i];
+        ray_tally tally = {.group = group->name, .tag = cluster->summary.tallies[0].tag};
+        ok = add_nameless(cluster, &tally, (size_t)(group->head + group->replicas * group->hosts));
+    }
+    return ok;
+}
+
 /* KubeRay's `replicas` count the pods that are starting already. */
 static bool add_from_status(ray_cluster *cluster, const scaleplan_record *status) {
+    if (counts_the_replicas(cluster))
+        return add_replicas(cluster);
     return add_reported(cluster, status) && add_counted(cluster, SCALEPLAN_STATE_RUNNING) &&
            ((cluster->chosen && ray_is_kuberay(cluster)) ||
             add_counted(cluster, SCALEPLAN_STATE_PENDING));

@@ -160,7 +160,7 @@ static void add_node(node_builder *builder, const ray_pod *pod) {
         scaleplan_record_set_flag(node, SCALEPLAN_FIELD_HEAD, true);
     /* The operator leaves the pods of a group that was removed, and no patch can name them. */
     bool orphan = !group && cluster->chosen;
-    if (orphan && pod->nameless)
+    if (orphan && !cluster->has_pods)
         builder->stranger = pod;
     if (orphan || pod->nameless || is_joining(cluster, pod))
         scaleplan_record_set_flag(node, SCALEPLAN_FIELD_PROTECTED, true);
@@ -177,8 +177,8 @@ static void note_stranger(ray_cluster *cluster, const ray_pod *pod) {
     k8s_finding *finding =
         k8s_note(&cluster->findings, K8S_NOT_MODELLED, K8S_ON_EVERY_PLAN, pod->tag, NULL);
     txt_printf(&finding->message,
-               "The status counts a node of %s, which is no group of this cluster, so what it "
-               "offers is not known.",
+               "The status has a node of %s, which is no group of this cluster, so the groups' own "
+               "replicas are taken to be new and empty.",
                pod->group);
     txt_put(&finding->hint, "Check that both are of one cluster. With autoscaling off, Ray does "
                             "not know its nodes' groups: plan the status alone.");

@@ -12,7 +12,8 @@ static const char *text_or_empty(const cJSON *item) {
 }
 
 ray_kind ray_kind_of(const char *kind, const cJSON *object) {
-    if (!kind && (txt_get(object, "available_node_types") || txt_at(object, "provider.type")))
+    if (!kind && (txt_get(object, "available_node_types") || txt_at(object, "provider.type") ||
+                  txt_get(object, "cluster_name")))
         return RAY_LAUNCHER;
     if (!kind)
         return txt_get(object, "applications") ? RAY_SERVE_CONFIG : ray_kind_of_part(object);

@@ -189,7 +189,8 @@ static bool holds(const char *at, const char *end, const char *text) {
 bool ray_is_status(const io_input *input) {
     static const char *const marks[] = {RAY_STATUS_TITLE,
                                         "No cluster status.",
-                                        "+ pending tasks/actors",
+                                        "tasks/actors",
+                                        "Demands:",
                                         "+ pending placement groups",
                                         "from request_resources()",
                                         "(no resource demands)",

@@ -358,7 +358,7 @@ void ray_check_accelerators(const ray_cluster *cluster, const scaleplan_record *
  * else NULL. */
 const char *ray_may_detect(const ray_cluster *cluster, const scaleplan_record *problem,
                            const scaleplan_record *work, const ray_group **group);
-/* Whether what that call found is an accelerator's kind. */
+/* Whether what that call found is asked for as an accelerator_type. */
 bool ray_names_accelerator(const scaleplan_record *work, const char *unstated);
 /* The advice for it. */
 void ray_put_unstated(txt_buffer *out, const ray_cluster *cluster, const ray_group *group,
