@@ -153,6 +153,7 @@ static const cli_option options[] = {
     {"spot-types", "NAMES", "the types that can be (all)"},
     {"rename-accelerators", "MAP", "the trace's names as the problem's, as in G2=A10G"},
     {"seed", "NUMBER", "for all that is left to chance (0)"},
+    {"ideal", NULL, "add the bill with instant starts and free moves"},
     {NULL, NULL, NULL},
 };
 

@@ -26,7 +26,7 @@ void scaleplan_sim_free(scaleplan_sim *sim);
 /* One setting, as text: "boot_s" and "120", or "placer" and "spread". */
 scaleplan_status scaleplan_sim_set(scaleplan_sim *sim, const char *setting, const char *value,
                                    scaleplan_error **error);
-/* The names of the settings; NULL past the last. */
+/* The names of the settings, but for "column" and "ideal"; NULL past the last. */
 const char *scaleplan_sim_setting_at(size_t index);
 
 /* Launches of a type are refused from `from_s` until `until_s`, which is finite. */
@@ -88,7 +88,9 @@ scaleplan_status scaleplan_sim_advance(scaleplan_sim *sim, double until_s, scale
 /* ---- Results so far ---- */
 
 /* A number of the JSON summary, such as "cost", "finished" or "wait_s.p99". NaN for any other
- * name, or without memory. */
+ * name, or without memory. "ideal_cost" is the bill with instant starts, free moves and no idle
+ * nodes, and "ideal_error" its sampling error. Each takes hundreds of plans, so summaries have them
+ * only if the setting "ideal" is "true", which may be set at any time. */
 double scaleplan_sim_figure(const scaleplan_sim *sim, const char *name);
 
 typedef enum scaleplan_sim_format {

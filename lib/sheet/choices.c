@@ -17,13 +17,23 @@ static bool copy_trimmed(char *to, size_t room, const char *from, const char *en
     return true;
 }
 
+/* A heading may hold a comma, so one ends it only before another NAME=. */
+static const char *end_of_choice(const char *at) {
+    for (at += strcspn(at, ",\n"); *at == ','; at += 1 + strcspn(at + 1, ",\n")) {
+        const char *name = at + 1 + strspn(at + 1, " ");
+        if (name[strcspn(name, "=, \n")] == '=')
+            break;
+    }
+    return at;
+}
+
 bool sheet_next_choice(const char **choices, sheet_choice *choice) {
     const char *line = *choices;
     if (!line || !*line)
         return false;
-    const char *end = line + strcspn(line, "\n"), *equals = line + strcspn(line, "=\n");
-    *choices = end + (*end == '\n');
-    if (equals == end || !copy_trimmed(choice->name, sizeof choice->name, line, equals) ||
+    const char *end = end_of_choice(line), *equals = line + strcspn(line, "=\n");
+    *choices = end + (*end != '\0');
+    if (equals >= end || !copy_trimmed(choice->name, sizeof choice->name, line, equals) ||
         !copy_trimmed(choice->heading, sizeof choice->heading, equals + 1, end))
         *choice = (sheet_choice){"", ""};
     return true;

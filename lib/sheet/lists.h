@@ -38,6 +38,10 @@ static inline const char *sheet_label(const scaleplan_record *type, const char *
                                     scaleplan_record_find(type, SCALEPLAN_FIELD_LABELS, key));
 }
 
+/* ---- prices.c ---- */
+
+bool sheet_is_named_as_table(const io_input *input);
+
 /* ---- columns.c ---- */
 
 typedef enum sheet_role {

@@ -4,13 +4,13 @@
 
 #include "sheet/lists.h"
 
-static bool is_named_as_table(const io_input *input) {
+bool sheet_is_named_as_table(const io_input *input) {
     const char *ending = strrchr(input->name, '.');
     return ending && (strcasecmp(ending, ".csv") == 0 || strcasecmp(ending, ".tsv") == 0);
 }
 
 static bool claims_text(const io_input *input) {
-    if (is_named_as_table(input))
+    if (sheet_is_named_as_table(input))
         return true;
     sheet_table table;
     bool claimed = sheet_open(&table, input->text, input->size, io_option(input->loader, "column"),

@@ -274,7 +274,9 @@ bool sheet_read_rows(sheet_lists *lists, scaleplan_loader *loader, const io_inpu
                                         io_option(loader, "column"), sheet_is_price_header);
     txt_truncate(&lists->headings, 0);
     sheet_list_headings(&in->table, &lists->headings);
-    if (!found && !in->table.fault.status && !lists->headings.failed)
+    /* Any other text with no header was claimed only because memory ran out. */
+    if (!found && !in->table.fault.status && !lists->headings.failed &&
+        sheet_is_named_as_table(input))
         io_fail(loader, in->tag,
                 "no row names the columns name and price.%s Say which they are, as in --column "
                 "'price=HEADING'. A price list has those, and a column for each resource; a trace "

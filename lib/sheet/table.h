@@ -50,7 +50,7 @@ bool sheet_refuse(sheet_table *table, size_t column, const char *problem);
 /* Appends " Its headings are 'a', 'b'.", if it has any. */
 void sheet_list_headings(const sheet_table *table, txt_buffer *text);
 
-/* ---- choices.c: the value of --column, a line for each NAME=HEADING ---- */
+/* ---- choices.c: the value of --column, NAME=HEADING, parted by lines or commas ---- */
 
 typedef struct sheet_choice {
     char name[128], heading[256]; /* the name is empty if the line is not of that form */

@@ -53,6 +53,7 @@ sim_job *sim_add_job(scaleplan_sim *sim, const scaleplan_record *work, const cha
     job->index = sim->jobs.count - 1;
     job->shape = shape;
     job->submit_s = submit_s;
+    job->duration_s = duration_s;
     if (!shape->is_gang)
         add_tasks(job, shape, count, duration_s);
     for (size_t i = 0; i < shape->bundle_count; i++) {

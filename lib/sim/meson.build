@@ -9,6 +9,7 @@ adapter_sources += files(
   'placer.c',
   'report/chart.c',
   'report/html.c',
+  'report/ideal.c',
   'report/json.c',
   'report/results.c',
   'report/text.c',

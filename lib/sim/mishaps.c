@@ -3,8 +3,8 @@
 
 #include "sim/state.h"
 
-/* A number in [0, 1) that depends on `key` alone: SplitMix64's mixing function. */
-static double chance(uint64_t key) {
+/* SplitMix64's mixing function. */
+double sim_chance(uint64_t key) {
     key *= 0x9e3779b97f4a7c15U;
     key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9U;
     key = (key ^ key >> 27) * 0x94d049bb133111ebU;
@@ -13,7 +13,7 @@ static double chance(uint64_t key) {
 
 /* The next of the run's own sequence. */
 static double draw(scaleplan_sim *sim) {
-    return chance(((uint64_t)sim->settings.seed << 32) + ++sim->random);
+    return sim_chance(((uint64_t)sim->settings.seed << 32) + ++sim->random);
 }
 
 bool sim_is_out_of_stock(const scaleplan_sim *sim, const sim_type *type) {
@@ -25,7 +25,7 @@ bool sim_is_out_of_stock(const scaleplan_sim *sim, const sim_type *type) {
     /* Drawn from the time and not from the run's sequence, so runs that are compared share them. */
     uint64_t period = (uint64_t)(sim->now_s / sim->settings.stock_out_s);
     uint64_t key = ~((uint64_t)sim->settings.seed << 32) - ((uint64_t)(type - sim->types) << 47);
-    return chance(key - period) < sim->settings.stock_out_rate;
+    return sim_chance(key - period) < sim->settings.stock_out_rate;
 }
 
 bool sim_boot_fails(scaleplan_sim *sim) {

@@ -19,6 +19,15 @@ static bool set_column(scaleplan_sim *sim, const char *value) {
     return (sim->settings.column = sim_keep(sim, value)) != NULL;
 }
 
+static bool set_ideal(scaleplan_sim *sim, const char *value) {
+    bool on = strcasecmp(value, "true") == 0;
+    if (!on && strcasecmp(value, "false") != 0)
+        return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
+                        "ideal: '%s' will not do. Give true or false.", value);
+    sim->settings.ideal = on;
+    return true;
+}
+
 static bool set_placer(scaleplan_sim *sim, const char *value) {
     static const char *const names[] = {"plan", "spread", "first-fit"};
     for (sim_placer placer = SIM_BY_PLAN; placer <= SIM_FIRST_FIT; placer++)
@@ -112,10 +121,13 @@ static const setting_row settings[] = {
     {.name = "spot_types", .set = set_spot_types},
     {.name = "placer", .set = set_placer},
     {.name = "rename_accelerators", .set = set_renamings},
-    {.name = "column", .set = set_column},
     {.name = "name", .set = set_name},
+    {.name = "column", .set = set_column},
+    {.name = "ideal", .set = set_ideal},
 };
 #define SETTING_COUNT (sizeof settings / sizeof *settings)
+/* The last two are about the input and the summary, so no sweep varies them. */
+#define LISTED_COUNT (SETTING_COUNT - 2)
 
 static double *number_of(scaleplan_sim *sim, const setting_row *which) {
     return (double *)((char *)&sim->settings + which->offset);
@@ -131,7 +143,7 @@ void sim_default_settings(scaleplan_sim *sim) {
 }
 
 const char *scaleplan_sim_setting_at(size_t index) {
-    return index < SETTING_COUNT ? settings[index].name : NULL;
+    return index < LISTED_COUNT ? settings[index].name : NULL;
 }
 
 static bool set_number(scaleplan_sim *sim, const setting_row *which, const char *value) {
@@ -152,7 +164,7 @@ static bool set(scaleplan_sim *sim, const char *name, const char *value) {
     size_t least = SIZE_MAX;
     for (const setting_row *which = settings; which < settings + SETTING_COUNT; which++) {
         if (strcmp(name, which->name) == 0) {
-            if (sim->started && which->set != set_name)
+            if (sim->started && which->set != set_name && which->set != set_ideal)
                 return sim_fail(sim, SCALEPLAN_ERROR_INVALID,
                                 "%s: the run has begun. Set it before the first step.", name);
             return which->set ? which->set(sim, value) : set_number(sim, which, value);

@@ -90,7 +90,7 @@ struct sim_job {
     const char *id;
     size_t index;
     sim_shape *shape;
-    double submit_s;
+    double submit_s, duration_s;
     bool resident;     /* a workload of one of the problem's own nodes, which no figure counts */
     sim_job *namesake; /* an earlier job with the same id */
     size_t task_count;
@@ -184,6 +184,7 @@ typedef struct sim_settings {
     double boot_s, interval_s, lag_s, restart_s, seed;
     double launch_failure_rate, stock_out_rate, stock_out_s, interruptions_per_hour;
     sim_placer placer;
+    bool ideal;
     const char *name;
     const char *column; /* a line for each NAME=HEADING, or NULL */
     txt_names old_accelerators;
@@ -194,6 +195,11 @@ typedef struct sim_counts {
     size_t tasks, starts, finished, launches, terminations, rounds;
     size_t launch_failures, interruptions, drains, moves, stale_terminations, peak_nodes;
 } sim_counts;
+
+typedef struct sim_ideal {
+    double cost;
+    double error; /* two standard errors of the sampling; 0 if there was none */
+} sim_ideal;
 
 struct scaleplan_sim {
     scaleplan_error *error;
@@ -238,6 +244,8 @@ struct scaleplan_sim {
     size_t restless_rounds;
     uint64_t random, replica_serial;
     sim_counts counts;
+    sim_ideal ideal;    /* as last written, since it takes many plans */
+    double ideal_now_s; /* the time that it is for; NaN if none */
 };
 
 /* ---- support.c ---- */
@@ -275,6 +283,8 @@ sim_type *sim_listed_type(scaleplan_sim *sim, const char *setting, const char *n
 
 /* ---- mishaps.c ---- */
 
+/* A number in [0, 1) that depends on `key` alone. */
+double sim_chance(uint64_t key);
 bool sim_is_out_of_stock(const scaleplan_sim *sim, const sim_type *type);
 bool sim_boot_fails(scaleplan_sim *sim);
 /* Schedules the replica's next interruption, if it can have one. */

@@ -9,13 +9,16 @@ ZONE = "topology.kubernetes.io/zone"
 CAPACITY = "karpenter.sh/capacity-type"
 GIB = 1 << 30
 
-COMPARISON = """Name,API Name,Instance Memory,vCPUs,GPUs,GPU model,Arch,Max IPs,Disk: warm,On Demand,Spot cost
-Tiny,t.nano,0.5 GiB,2 vCPUs      for a   1h 12m   burst,0,None,"i386, x86_64",4,No,$0.0042 hourly,$0.001 hourly
+COMPARISON = """\
+Name,API Name,Instance Memory,vCPUs,GPUs,GPU model,Arch,Max IPs,Disk: warm,On Demand,Spot cost
+Tiny,t.nano,0.5 GiB,2 vCPUs  for a 1h burst,0,None,"i386, x86_64",4,No,$0.004 hourly,$0.001 hourly
 Graphics,g.big,"1,024 GiB",96 vCPUs,8,NVIDIA T4 Tensor Core,x86_64,9,No,"$7,300 monthly",unavailable
 Inference,inf.one,8 GiB,4 vCPUs,1,AWS Inferentia,x86_64,9,No,$0.2 hourly,$0.1 hourly
 Rare,r.one,8 GiB,4 vCPUs,0,None,arm64,9,No,unavailable,$0.3 hourly
 """
-CATALOG = """InstanceType,AcceleratorName,AcceleratorCount,vCPUs,MemoryGiB,Price,SpotPrice,Region,AvailabilityZone
+CATALOG = """\
+InstanceType,AcceleratorName,AcceleratorCount,vCPUs,MemoryGiB,Price,SpotPrice,Region,\
+AvailabilityZone
 m,,,4.0,16.0,0.2,0.05,east,east-a
 m,,,4.0,16.0,0.2,,east,east-b
 m,,,4.0,16.0,0.1,0.04,west,west-a
@@ -148,14 +151,14 @@ class Prices(Case):
         self.assertEqual([kind["price"] for kind in types.values()], [0.001, 0.1, 0.3])
         self.assertEqual(types["r.one"]["labels"][CAPACITY], "spot")
         self.refused(
-            "convert comparison.csv --column price=Spot".split(), "Its headings are 'Name', 'API"
+            ["convert", "comparison.csv", "--column", "price=Spot"], "Its headings are 'Name', 'API"
         )
-        self.refused("convert comparison.csv --column price".split(), "is not NAME=HEADING")
+        self.refused(["convert", "comparison.csv", "--column", "price"], "is not NAME=HEADING")
         self.assertIn("no column 'Disk'", self.warnings("comparison.csv --column disk=Disk"))
 
     def test_any_headings(self):
         self.save("Typ;Kerne;Speicher (GiB);Monthly fee;Rang\nm;4;16;146,00;1", "p.csv")
-        self.refused("convert p.csv".split(), "Its headings are 'Typ', 'Kerne', 'Speicher (GiB)'")
+        self.refused(["convert", "p.csv"], "Its headings are 'Typ', 'Kerne', 'Speicher (GiB)'")
         names = [
             "name=Typ",
             "cpu=Kerne",
@@ -170,7 +173,7 @@ class Prices(Case):
     def test_a_trace_takes_the_option_too(self):
         self.save("when,took (min),cpu\n0,1,4", "jobs.csv")
         self.save("name,cpu,price,idle_timeout_s\nm,4,3600,10", "p.csv")
-        words = ["--column", "submit_s=when", "--column", "duration=took (min)", "-o", "json"]
+        words = ["--column", "submit_s=when,duration=took (min)", "-o", "json"]
         run = json.loads(self.text("simulate", "p.csv", "jobs.csv", *words))
         self.assertEqual(run["cost"], 60 + 60 + 10)
 
@@ -205,7 +208,7 @@ class Prices(Case):
         self.assertEqual(self.prices("spot.json", "sizes.json", "--where", "arch=amd64"), expected)
         self.assertEqual(self.types("sizes.json", "spot.json")["g"]["accelerator_type"], "A10G")
         self.assertIn("no size, and is left out: unheard", self.warnings("sizes.json spot.json"))
-        self.refused("convert spot.json".split(), "describe-instance-types")
+        self.refused(["convert", "spot.json"], "describe-instance-types")
 
     def test_three_lists_make_one(self):
         self.save("name,price\nm,0.2", "p.csv")

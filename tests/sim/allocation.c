@@ -24,14 +24,15 @@ static scaleplan_status load(scaleplan_problem **problem) {
 }
 
 static scaleplan_status simulate(const void *context, char **text) {
-    static const char *const settings[][2] = {
-        {"placer", "spread"}, {"lag_s", "5"}, {"name", "run"}, {"rename_accelerators", "A=B"}};
+    static const char *const settings[][2] = {{"placer", "spread"}, {"lag_s", "5"},
+                                              {"name", "run"},      {"rename_accelerators", "A=B"},
+                                              {"ideal", "true"},    {"column", "ignore=note"}};
     scaleplan_problem *problem = NULL;
     scaleplan_sim *sim = NULL;
     scaleplan_status status = load(&problem);
     if (!status)
         status = scaleplan_sim_new(problem, &sim, NULL);
-    for (size_t i = 0; i < 4 && !status; i++)
+    for (size_t i = 0; i < sizeof settings / sizeof *settings && !status; i++)
         status = scaleplan_sim_set(sim, settings[i][0], settings[i][1], NULL);
     if (!status)
         status = scaleplan_sim_stock_out(sim, "small", 0, 10, NULL);
@@ -72,6 +73,41 @@ static void check(scaleplan_status (*work)(const void *, char **), const char *t
 Test(allocation, a_run_from_a_table) {
     check(simulate,
           "submit_s,duration_s,CPU,GPU,gang,accelerator_type\n0,20,1,0.5,,\n0,20,3,,g,\n0,9,1,,,A");
+}
+
+Test(allocation, a_run_from_sacct) {
+    check(simulate,
+          "JobID|Submit|Elapsed|AllocTRES|User\n1|2025-01-01|00:00:20|cpu=2,mem=1G,node=2|\n"
+          "2|2025-01-01|00:00:20|gres/gpu:a=1|\n3|2025-01-01|00:00:00||");
+}
+
+static scaleplan_status plan_on_exports(const void *context, char **text) {
+    (void)context;
+    const char *const lists[] = {
+        "{InstanceTypes: [{InstanceType: m, VCpuInfo: {DefaultVCpus: 4}}, {InstanceType: dear}]}",
+        "{SpotPriceHistory: [{InstanceType: m, AvailabilityZone: a, SpotPrice: 1}]}",
+        "name,region,cpu,seats,fee\nm,east,4,1,2\nm,west,4,1,3\n,west,4,1,3"};
+    scaleplan_loader *loader = scaleplan_loader_new();
+    scaleplan_problem *problem = NULL;
+    scaleplan_plan *plan = NULL;
+    scaleplan_loader_set_option(loader, "column", "price=fee,disk=absent", NULL);
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        scaleplan_loader_add_bytes(loader, "list", lists[i], strlen(lists[i]), NULL);
+    scaleplan_status status = scaleplan_loader_finish(loader, &problem, NULL);
+    if (!status)
+        status = scaleplan_solve(problem, NULL, &plan, NULL);
+    if (!status)
+        status = scaleplan_loader_annotate(loader, problem, plan, NULL);
+    if (!status)
+        status = scaleplan_json_write(scaleplan_plan_root(plan), text, NULL);
+    scaleplan_plan_free(plan);
+    scaleplan_problem_free(problem);
+    scaleplan_loader_free(loader);
+    return status;
+}
+
+Test(allocation, a_plan_on_exports) {
+    check(plan_on_exports, NULL);
 }
 
 Test(allocation, a_run_from_pods) {

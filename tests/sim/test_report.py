@@ -21,7 +21,7 @@ TRACE = f"""id,submit_s,duration_s,count,CPU,GPU
 a,0,940,2,4,
 b,500,440,1,,1
 "</table>{MARKUP}",0,1,1,99,
-"""
+""" + "".join(f"huge-{size},0,1,1,{size},\n" for size in range(100, 120))
 # The report has no script and allows none, so a page around it does the measuring.
 FRAME = """<iframe src="report.html" width="%d" height="900"
   onload="measure(this.contentDocument)"></iframe>
@@ -33,6 +33,7 @@ function measure(page) {
     && a.top >= b.top - 3 && a.bottom <= b.bottom + 1;
   document.getElementById('result').textContent = JSON.stringify({
     text: page.body.innerText,
+    folded: all('details:not([open])').map(fold => fold.textContent),
     foreign: all('img,script,link,[src]').length,
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     cut: all('svg text').filter(text => !inside(box(text), box(text.closest('svg'))))
@@ -57,7 +58,7 @@ def measure(width):
             "simulate cluster.json trace.csv --set policy.idle_timeout_s=0 --sweep boot_s=60,200"
         )
         subprocess.run(
-            [SCALEPLAN, *simulate.split(), "--report", "report.html"],
+            [SCALEPLAN, *simulate.split(), "--ideal", "--report", "report.html"],
             cwd=folder,
             check=True,
             stdout=subprocess.DEVNULL,
@@ -103,6 +104,16 @@ class Report(unittest.TestCase):
 
     def test_it_gives_the_bill(self):
         self.assertIn(f"{2 * 1000 + 2 * 500}.00", self.wide["text"])
+
+    def test_it_gives_the_ideal(self):
+        self.assertRegex(
+            self.wide["text"], rf"Ideal\s+{2 * 940 + 2 * 440}.00\s+Bill ÷ ideal\s+1.09"
+        )
+
+    def test_a_long_list_folds_away(self):
+        self.assertIn("13 more", self.wide["text"])
+        self.assertNotIn("huge-119", self.wide["text"])
+        self.assertIn("huge-119", self.wide["folded"][0])
 
     def test_names_stay_text(self):
         self.assertEqual(self.wide["foreign"], 0)

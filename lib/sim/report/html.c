@@ -9,7 +9,10 @@
 #include "text/escape.h"
 
 #define MOST_RESOURCES 6
-#define MOST_ROWS 50
+/* Rows of a list past the first few fold away, and so do the runs of a long comparison. */
+#define SHOWN_ROWS 8
+#define MOST_ROWS 1000
+#define SHOWN_RUNS 3
 
 static const char head[] =
     "<!doctype html>\n<html lang='en'><meta charset='utf-8'>\n"
@@ -43,16 +46,25 @@ static const char head[] =
     "td,th{padding:.25em 1.2em .25em 0;border-bottom:1px solid "
     "var(--rule);text-align:right;vertical-align:top}\n"
     "th{color:var(--soft);font-weight:400}.words,td:first-child,th:first-child{text-align:left}\n"
+    "summary{cursor:pointer;color:var(--soft);margin:.4em 0}summary "
+    "h2{display:inline;color:var(--ink);font-size:1em}\n"
+    ".table+details{margin-top:-1em}details table{margin-top:0}\n"
     "</style>\n<h1>scaleplan simulation</h1>\n";
 
 static void put_headline(txt_buffer *out, const sim_results *run) {
     const sim_counts *counts = &run->sim->counts;
+    txt_printf(out, "<dl><div><dt>Cost%s<dd>%s</div>", run->sim->estimated ? " (estimated)" : "",
+               txt_format_money(run->cost).text);
+    if (!isnan(run->ideal.cost))
+        txt_printf(out, "<div><dt>Ideal<dd>%s%s%s</div><div><dt>Bill ÷ ideal<dd>%s</div>",
+                   txt_format_money(run->ideal.cost).text, run->ideal.error > 0 ? " ± " : "",
+                   run->ideal.error > 0 ? txt_format_money(run->ideal.error).text : "",
+                   sim_format_ratio(run).text);
     txt_printf(out,
-               "<dl><div><dt>Cost%s<dd>%s</div><div><dt>Time<dd>%s</div>"
+               "<div><dt>Time<dd>%s</div>"
                "<div><dt>Mean wait<dd>%s</div><div><dt>p99 wait<dd>%s</div>"
                "<div><dt>Finished<dd>%zu</div><div><dt>Unfinished<dd>%zu</div>"
                "<div><dt>Launches<dd>%zu</div><div><dt>Terminations<dd>%zu</div></dl>\n",
-               run->sim->estimated ? " (estimated)" : "", txt_format_money(run->cost).text,
                view_duration(run->sim->now_s).text, view_duration(run->wait_mean).text,
                view_duration(run->wait_p99).text, counts->finished,
                counts->tasks - counts->finished, counts->launches, counts->terminations);
@@ -151,45 +163,53 @@ static void chart_waits(txt_buffer *out, const sim_results *run) {
     sim_chart_bars(out, "Work by its wait", bars, sizeof bars / sizeof *bars);
 }
 
-static void close_table(txt_buffer *out, size_t rows) {
+static void put_list(txt_buffer *out, const sim_results *run, const char *caption,
+                     const char *headings, size_t count,
+                     void (*put_row)(txt_buffer *, const sim_results *, size_t)) {
+    /* A fold takes as much room as one or two rows. */
+    size_t shown = count > SHOWN_ROWS + 2 ? SHOWN_ROWS : count;
+    txt_printf(out, "<div class='table'><table><caption>%s</caption><tr>%s", caption, headings);
+    for (size_t i = 0; i < count && i < MOST_ROWS; i++) {
+        if (i == shown)
+            txt_printf(out,
+                       "</table></div>\n<details><summary>%zu more</summary><div "
+                       "class='table'><table><tr>%s",
+                       count - shown, headings);
+        txt_put(out, "\n<tr><td>");
+        put_row(out, run, i);
+    }
     txt_put(out, "</table></div>\n");
-    if (rows > MOST_ROWS)
-        txt_printf(out, "<p>And %zu more, which the JSON summary lists.</p>\n", rows - MOST_ROWS);
+    if (count > MOST_ROWS)
+        txt_printf(out, "<p>And %zu more, which the JSON summary lists.</p>\n", count - MOST_ROWS);
+    txt_put(out, count > shown ? "</details>\n" : "");
 }
 
-static void put_bills(txt_buffer *out, const sim_results *run) {
-    txt_put(out, "<div class='table'><table><caption>Cost by type</caption>"
-                 "<tr><th>Type<th>Cost<th>Node-hours<th>Launches");
-    for (size_t i = 0; i < run->bill_count && i < MOST_ROWS; i++) {
-        txt_put(out, "\n<tr><td>");
-        txt_put_html(out, run->bills[i].type->name);
-        txt_printf(out, "<td>%s<td>%s<td>%zu", txt_format_fixed(run->bills[i].cost, 2).text,
-                   txt_format_fixed(run->bills[i].node_hours, 1).text, run->bills[i].launches);
-    }
-    close_table(out, run->bill_count);
+static void put_bill(txt_buffer *out, const sim_results *run, size_t index) {
+    const sim_bill *bill = &run->bills[index];
+    txt_put_html(out, bill->type->name);
+    txt_printf(out, "<td>%s<td>%s<td>%zu", txt_format_money(bill->cost).text,
+               txt_format_fixed(bill->node_hours, 1).text, bill->launches);
 }
 
-static void put_leftovers(txt_buffer *out, const sim_results *run) {
-    txt_put(out, "<div class='table'><table><caption>Unmet</caption>"
-                 "<tr><th>First job<th>Copies<th class='words'>Why");
-    for (size_t i = 0; i < run->leftover_count && i < MOST_ROWS; i++) {
-        txt_put(out, "\n<tr><td>");
-        txt_put_html(out, run->leftovers[i].id);
-        txt_printf(out, "<td>%zu<td class='words'>", run->leftovers[i].count);
-        txt_put_html(out, run->leftovers[i].message);
-        txt_put(out, " ");
-        txt_put_html(out, run->leftovers[i].hint);
-    }
-    close_table(out, run->leftover_count);
+static void put_leftover(txt_buffer *out, const sim_results *run, size_t index) {
+    const sim_leftover *leftover = &run->leftovers[index];
+    txt_put_html(out, leftover->id);
+    txt_printf(out, "<td>%zu<td class='words'>", leftover->count);
+    txt_put_html(out, leftover->message);
+    txt_put(out, " ");
+    txt_put_html(out, leftover->hint);
 }
 
-static void put_run(txt_buffer *out, const sim_results *run, size_t number) {
-    txt_printf(out, "<section id='run-%zu'>", number);
-    if (run->sim->settings.name) {
+static void put_run(txt_buffer *out, const sim_results *run, size_t number, bool folded) {
+    txt_put(out, folded ? "<details><summary>" : "");
+    if (run->sim->settings.name || folded) {
         txt_put(out, "<h2>");
+        if (folded)
+            txt_printf(out, "%zu. ", number);
         txt_put_html(out, run->sim->settings.name);
         txt_put(out, "</h2>\n");
     }
+    txt_printf(out, "%s<section id='run-%zu'>", folded ? "</summary>" : "", number);
     put_headline(out, run);
     txt_put(out, "<div class='charts'>\n");
     chart_types(out, run, "Nodes by type", false);
@@ -198,9 +218,30 @@ static void put_run(txt_buffer *out, const sim_results *run, size_t number) {
     chart_waits(out, run);
     txt_put(out, "</div>\n");
     if (run->leftover_count)
-        put_leftovers(out, run);
-    put_bills(out, run);
-    txt_put(out, "</section>\n");
+        put_list(out, run, "Unmet", "<th>First job<th>Copies<th class='words'>Why",
+                 run->leftover_count, put_leftover);
+    put_list(out, run, "Cost by type", "<th>Type<th>Cost<th>Node-hours<th>Launches",
+             run->bill_count, put_bill);
+    txt_put(out, folded ? "</section></details>\n" : "</section>\n");
+}
+
+static void put_compared_run(txt_buffer *out, const sim_results *run, size_t number, bool ideal) {
+    txt_printf(out, "<a href='#run-%zu'>%zu. ", number, number);
+    txt_put_html(out, run->sim->settings.name);
+    txt_printf(out, "</a><td>%s", txt_format_money(run->cost).text);
+    if (ideal)
+        txt_printf(out, "<td>%s", sim_format_ratio(run).text);
+    txt_printf(out, "<td>%s<td>%s<td>%zu", view_duration(run->wait_mean).text,
+               view_duration(run->wait_p99).text,
+               run->sim->counts.tasks - run->sim->counts.finished);
+}
+
+static void put_compared(txt_buffer *out, const sim_results *runs, size_t index) {
+    put_compared_run(out, &runs[index], index + 1, false);
+}
+
+static void put_compared_with_ideal(txt_buffer *out, const sim_results *runs, size_t index) {
+    put_compared_run(out, &runs[index], index + 1, true);
 }
 
 static void put_comparison(txt_buffer *out, const sim_results *runs, size_t count) {
@@ -213,16 +254,13 @@ static void put_comparison(txt_buffer *out, const sim_results *runs, size_t coun
     txt_put(out, "<div class='charts' id='sweep'>");
     sim_chart_points(out, "Cost against mean wait", points, count);
     free(points);
-    txt_put(out,
-            "<div class='table'><table><tr><th>Run<th>Cost<th>Mean wait<th>p99 wait<th>Unfinished");
-    for (size_t i = 0; i < count; i++) {
-        txt_printf(out, "\n<tr><td><a href='#run-%zu'>%zu. ", i + 1, i + 1);
-        txt_put_html(out, runs[i].sim->settings.name);
-        txt_printf(out, "</a><td>%s<td>%s<td>%s<td>%zu", txt_format_fixed(runs[i].cost, 2).text,
-                   view_duration(runs[i].wait_mean).text, view_duration(runs[i].wait_p99).text,
-                   runs[i].sim->counts.tasks - runs[i].sim->counts.finished);
-    }
-    txt_put(out, "</table></div></div>\n");
+    bool ideal = sim_any_ideal(runs, count);
+    txt_put(out, "<div>");
+    put_list(out, runs, "Runs",
+             ideal ? "<th>Run<th>Cost<th>÷ ideal<th>Mean wait<th>p99 wait<th>Unfinished"
+                   : "<th>Run<th>Cost<th>Mean wait<th>p99 wait<th>Unfinished",
+             count, ideal ? put_compared_with_ideal : put_compared);
+    txt_put(out, "</div></div>\n");
 }
 
 void sim_write_html(txt_buffer *out, const sim_results *runs, size_t count) {
@@ -230,9 +268,13 @@ void sim_write_html(txt_buffer *out, const sim_results *runs, size_t count) {
     if (count > 1)
         put_comparison(out, runs, count);
     for (size_t i = 0; i < count; i++)
-        put_run(out, &runs[i], i + 1);
+        put_run(out, &runs[i], i + 1, count > SHOWN_RUNS);
+    txt_put(out, "<p>");
+    sim_put_notes(out, runs->sim, txt_put_html, "<br>");
+    if (sim_any_ideal(runs, count))
+        txt_put(out, "The ideal is the least that the work could cost with instant starts, free "
+                     "moves and no idle nodes.<br>");
     txt_printf(
-        out,
-        "<p>Charts over time show the mean of each of %d equal slices of the run.</p>\n</html>\n",
+        out, "Charts over time show the mean of each of %d equal slices of the run.</p>\n</html>\n",
         SIM_SLICES);
 }

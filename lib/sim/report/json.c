@@ -1,4 +1,5 @@
 /* Results as JSON. */
+#include <math.h>
 #include <string.h>
 
 #include "sim/report/results.h"
@@ -17,6 +18,8 @@ static void put_figures(txt_buffer *out, const sim_results *run) {
     bool nested = false;
     for (size_t i = 0; sim_figure_at(run, i).name; i++) {
         sim_figure figure = sim_figure_at(run, i);
+        if (isnan(figure.value))
+            continue;
         const char *dot = strchr(figure.name, '.');
         txt_put(out, nested && !dot ? "},\n " : nested ? ", " : i ? ",\n " : "");
         if (dot && !nested)

@@ -89,7 +89,7 @@ static bool gather_leftovers(const scaleplan_sim *sim, sim_results *results) {
 }
 
 bool sim_gather(const scaleplan_sim *sim, sim_results *results) {
-    *results = (sim_results){.sim = sim};
+    *results = (sim_results){.sim = sim, .ideal = {NAN, NAN}};
     return sim && gather_bills(sim, results) && gather_waits(sim, results) &&
            gather_leftovers(sim, results);
 }
@@ -100,10 +100,51 @@ void sim_results_free(sim_results *results) {
     free(results->leftovers);
 }
 
+static bool keeps_idle_nodes(const scaleplan_sim *sim) {
+    if (sim->planner || scaleplan_record_has(sim->policy, SCALEPLAN_FIELD_IDLE_TIMEOUT_S))
+        return false;
+    for (const sim_node *node = sim->oldest; node; node = node->after)
+        if (!node->record && node->phase == SIM_RUNNING && sim_is_idle(node) &&
+            !scaleplan_record_has(node->type->record, SCALEPLAN_FIELD_IDLE_TIMEOUT_S))
+            return true;
+    return false;
+}
+
+void sim_put_notes(txt_buffer *out, const scaleplan_sim *sim,
+                   void (*put)(txt_buffer *, const char *), const char *after) {
+    for (size_t i = 0; i < sim->ignored.count; i++) {
+        txt_put(out, i ? ", " : "Ignored in the trace: ");
+        put(out, sim->ignored.at[i]);
+    }
+    if (sim->ignored.count)
+        txt_printf(out, ".%s", after);
+    const scaleplan_record *problem = scaleplan_problem_root(sim->given);
+    if (scaleplan_record_count(problem, SCALEPLAN_FIELD_DEMANDS) ||
+        scaleplan_record_count(problem, SCALEPLAN_FIELD_GANGS))
+        txt_printf(out, "The problem's own demands and gangs were left out.%s", after);
+    if (keeps_idle_nodes(sim))
+        txt_printf(out, "Idle nodes were never removed, since the policy has no idle_timeout_s.%s",
+                   after);
+}
+
+txt_digits sim_format_ratio(const sim_results *run) {
+    return run->ideal.cost > 0 ? txt_format_fixed(run->cost / run->ideal.cost, 2)
+                               : (txt_digits){"-"};
+}
+
+bool sim_any_ideal(const sim_results *runs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(runs[i].ideal.cost))
+            return true;
+    return false;
+}
+
 sim_figure sim_figure_at(const sim_results *results, size_t index) {
     const sim_counts *counts = &results->sim->counts;
     const sim_figure figures[] = {
         {"cost", results->cost},
+        {"ideal_cost", results->ideal.cost},
+        {"ideal_error", results->ideal.error},
         {"wait_s.mean", results->wait_mean},
         {"wait_s.p50", results->wait_p50},
         {"wait_s.p99", results->wait_p99},
@@ -125,10 +166,20 @@ sim_figure sim_figure_at(const sim_results *results, size_t index) {
     return index < sizeof figures / sizeof *figures ? figures[index] : (sim_figure){NULL, NAN};
 }
 
+/* Only the passing of time changes it. */
+static scaleplan_status gather_ideal(const scaleplan_sim *sim, sim_results *results,
+                                     scaleplan_error **error) {
+    if (sim->ideal_now_s != sim->now_s)
+        return sim_find_ideal(sim, &results->ideal, error);
+    results->ideal = sim->ideal;
+    return SCALEPLAN_OK;
+}
+
 double scaleplan_sim_figure(const scaleplan_sim *sim, const char *name) {
     sim_results results;
     double value = NAN;
-    if (sim_gather(sim, &results) && name)
+    if (sim_gather(sim, &results) && name &&
+        (!txt_starts_with(name, "ideal_") || gather_ideal(sim, &results, NULL) == SCALEPLAN_OK))
         for (size_t i = 0; sim_figure_at(&results, i).name; i++)
             if (strcmp(sim_figure_at(&results, i).name, name) == 0)
                 value = sim_figure_at(&results, i).value;
@@ -147,12 +198,19 @@ scaleplan_status scaleplan_sim_write(scaleplan_sim *const *sims, size_t count,
                          "there is nothing to write. Give a simulation and a known format.");
     sim_results *runs = calloc(count, sizeof *runs);
     txt_buffer out = {.failed = !runs};
-    for (size_t i = 0; i < count && !out.failed; i++)
+    scaleplan_status status = SCALEPLAN_OK;
+    for (size_t i = 0; i < count && !out.failed && !status; i++) {
         out.failed = !sim_gather(sims[i], &runs[i]);
-    if (!out.failed)
+        if (out.failed || !sims[i]->settings.ideal)
+            continue;
+        status = gather_ideal(sims[i], &runs[i], error);
+        sims[i]->ideal = runs[i].ideal;
+        sims[i]->ideal_now_s = status ? NAN : sims[i]->now_s;
+    }
+    if (!out.failed && !status)
         writers[format](&out, runs, count);
     for (size_t i = 0; runs && i < count; i++)
         sim_results_free(&runs[i]);
     free(runs);
-    return txt_deliver(&out, text, error);
+    return status ? status : txt_deliver(&out, text, error);
 }

@@ -1,4 +1,6 @@
 /* Results as text for people. */
+#include <math.h>
+
 #include "io/view/table.h"
 #include "sim/report/results.h"
 #include "text/escape.h"
@@ -30,39 +32,19 @@ static void put_leftovers(txt_buffer *out, const sim_results *run) {
     view_section(out, "Unmet", &rows);
 }
 
-static bool keeps_idle_nodes(const scaleplan_sim *sim) {
-    if (sim->planner || scaleplan_record_has(sim->policy, SCALEPLAN_FIELD_IDLE_TIMEOUT_S))
-        return false;
-    for (const sim_node *node = sim->oldest; node; node = node->after)
-        if (!node->record && node->phase == SIM_RUNNING && sim_is_idle(node) &&
-            !scaleplan_record_has(node->type->record, SCALEPLAN_FIELD_IDLE_TIMEOUT_S))
-            return true;
-    return false;
-}
-
-/* What shaped the figures, and may not have been meant to. */
-static void put_notes(txt_buffer *out, const scaleplan_sim *sim) {
-    txt_buffer rows = {0};
-    for (size_t i = 0; i < sim->ignored.count; i++) {
-        txt_put(&rows, i ? ", " : "Ignored in the trace: ");
-        txt_put_terminal(&rows, sim->ignored.at[i]);
-        txt_put(&rows, i + 1 == sim->ignored.count ? ".\n" : "");
-    }
-    const scaleplan_record *problem = scaleplan_problem_root(sim->given);
-    if (scaleplan_record_count(problem, SCALEPLAN_FIELD_DEMANDS) ||
-        scaleplan_record_count(problem, SCALEPLAN_FIELD_GANGS))
-        txt_put(&rows, "The problem's own demands and gangs were left out.\n");
-    if (keeps_idle_nodes(sim))
-        txt_put(&rows, "Idle nodes were never removed, since the policy has no idle_timeout_s.\n");
-    view_section(out, "Notes", &rows);
-}
-
 static void put_summary(txt_buffer *out, const sim_results *run) {
     const sim_counts *counts = &run->sim->counts;
     txt_buffer rows = {0};
     txt_printf(&rows, "cost\t%s over %s%s\n", txt_format_money(run->cost).text,
                view_duration(run->sim->now_s).text,
                run->sim->estimated ? ", at estimated prices" : "");
+    if (!isnan(run->ideal.cost)) {
+        txt_printf(&rows, "ideal\t%s", txt_format_money(run->ideal.cost).text);
+        if (run->ideal.error > 0)
+            txt_printf(&rows, " ± %s", txt_format_money(run->ideal.error).text);
+        txt_printf(&rows, ", with instant starts and free moves; bill ÷ ideal %s\n",
+                   sim_format_ratio(run).text);
+    }
     txt_printf(&rows, "work\t%zu finished, %zu unfinished\n", counts->finished,
                counts->tasks - counts->finished);
     txt_printf(&rows, "wait\tmean %s, p50 %s, p99 %s, max %s\n", view_duration(run->wait_mean).text,
@@ -82,15 +64,20 @@ static void put_summary(txt_buffer *out, const sim_results *run) {
 
 static void put_comparison(txt_buffer *out, const sim_results *runs, size_t count) {
     txt_buffer rows = {0};
-    txt_put(&rows, "\tcost\tmean wait\tp99 wait\tlaunches\tunfinished\n");
+    bool ideal = sim_any_ideal(runs, count);
+    txt_printf(&rows, "\tcost\t%smean wait\tp99 wait\tlaunches\tunfinished\n",
+               ideal ? "÷ ideal\t" : "");
     for (const sim_results *run = runs; run < runs + count; run++) {
         const sim_counts *counts = &run->sim->counts;
         if (!run->sim->settings.name)
             txt_printf(&rows, "run %td", run - runs + 1);
         view_cell(&rows, run->sim->settings.name);
-        txt_printf(&rows, "%s\t%s\t%s\t%zu\t%zu\n", txt_format_money(run->cost).text,
-                   view_duration(run->wait_mean).text, view_duration(run->wait_p99).text,
-                   counts->launches, counts->tasks - counts->finished);
+        txt_printf(&rows, "%s\t", txt_format_money(run->cost).text);
+        if (ideal)
+            txt_printf(&rows, "%s\t", sim_format_ratio(run).text);
+        txt_printf(&rows, "%s\t%s\t%zu\t%zu\n", view_duration(run->wait_mean).text,
+                   view_duration(run->wait_p99).text, counts->launches,
+                   counts->tasks - counts->finished);
     }
     view_section(out, "Runs", &rows);
 }
@@ -100,5 +87,7 @@ void sim_write_text(txt_buffer *out, const sim_results *runs, size_t count) {
         put_summary(out, runs);
     else
         put_comparison(out, runs, count);
-    put_notes(out, runs->sim);
+    txt_buffer notes = {0};
+    sim_put_notes(&notes, runs->sim, txt_put_terminal, "\n");
+    view_section(out, "Notes", &notes);
 }
