@@ -12,6 +12,7 @@ type Problem struct {
 	Gangs          []Gang     `json:"gangs,omitempty"`
 	Floors         []Demand   `json:"floors,omitempty"`
 	LaunchFailures []string   `json:"launch_failures,omitempty"`
+	Quotas         []Quota    `json:"quotas,omitempty"`
 }
 
 // Ptr returns a pointer to its argument.
@@ -35,6 +36,17 @@ type Policy struct {
 	LaunchTimeoutS *float64     `json:"launch_timeout_s,omitempty"`
 	BackoffS       *float64     `json:"backoff_s,omitempty"`
 	StaleAfterS    *float64     `json:"stale_after_s,omitempty"`
+	MinPriority    *int64       `json:"min_priority,omitempty"`
+}
+
+// A Quota limits a group of types: those in Types, or all if that is nil, that match the Selector.
+type Quota struct {
+	Name     string    `json:"name"`
+	Types    []string  `json:"types"`
+	Selector Selector  `json:"selector,omitempty"`
+	MaxNodes *int64    `json:"max_nodes,omitempty"`
+	Limits   Resources `json:"limits,omitempty"`
+	MaxPrice *float64  `json:"max_price,omitempty"`
 }
 
 // Consolidate lets a plan drain nodes to save money.
@@ -60,6 +72,8 @@ type NodeType struct {
 	Available        *int64            `json:"available,omitempty"`
 	Priority         int64             `json:"priority,omitempty"`
 	IdleTimeoutS     *float64          `json:"idle_timeout_s,omitempty"`
+	Pool             string            `json:"pool,omitempty"`
+	Capacity         Resources         `json:"capacity,omitempty"`
 }
 
 // A State says where a node is in its life. The zero value means Running.

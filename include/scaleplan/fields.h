@@ -1,5 +1,5 @@
 /* The keys and values of scaleplan's records. Every number here is permanent: new ones are only
- * appended. docs/format.md says which kind has which fields, and what they mean. */
+ * appended. docs/format.md says what each field means. */
 #ifndef SCALEPLAN_FIELDS_H
 #define SCALEPLAN_FIELDS_H
 
@@ -32,128 +32,240 @@ typedef enum scaleplan_kind {
     SCALEPLAN_KIND_FINDING = 24,
     SCALEPLAN_KIND_TRACKER = 25,
     SCALEPLAN_KIND_TRACKED_NODE = 26,
-    SCALEPLAN_KIND_TRACKED_TYPE = 27
+    SCALEPLAN_KIND_TRACKED_TYPE = 27,
+    SCALEPLAN_KIND_QUOTA = 28
 } scaleplan_kind;
 
-/* A key is its name in files, in capitals. */
+/* A key is its name in files, in capitals. Its comment gives its form, and the kinds that have it.
+ * scaleplan_form, below, names the calls for each form. */
 typedef enum scaleplan_field {
     SCALEPLAN_FIELD_NONE = 0,
+    /* INTEGER in problem, plan, tracker */
     SCALEPLAN_FIELD_VERSION = 1,
+    /* TEXT in problem, plan */
     SCALEPLAN_FIELD_REVISION = 2,
+    /* RECORD of policy in problem */
     SCALEPLAN_FIELD_POLICY = 3,
+    /* RECORDS of node type in problem; RECORDS of tracked type in tracker */
     SCALEPLAN_FIELD_NODE_TYPES = 4,
+    /* RECORDS of node in problem; RECORDS of tracked node in tracker */
     SCALEPLAN_FIELD_NODES = 5,
+    /* RECORDS of demand in problem; COUNTS in placement, device */
     SCALEPLAN_FIELD_DEMANDS = 6,
+    /* RECORDS of gang in problem */
     SCALEPLAN_FIELD_GANGS = 7,
+    /* RECORDS of demand in problem */
     SCALEPLAN_FIELD_FLOORS = 8,
+    /* TEXTS in problem */
     SCALEPLAN_FIELD_LAUNCH_FAILURES = 9,
+    /* NUMBER in policy, node type */
     SCALEPLAN_FIELD_IDLE_TIMEOUT_S = 10,
+    /* INTEGER in policy, consolidate, quota */
     SCALEPLAN_FIELD_MAX_NODES = 11,
+    /* AMOUNTS in policy, quota */
     SCALEPLAN_FIELD_LIMITS = 12,
+    /* NUMBER in policy, quota */
     SCALEPLAN_FIELD_MAX_PRICE = 13,
+    /* INTEGER in policy */
     SCALEPLAN_FIELD_MAX_LAUNCH = 14,
+    /* INTEGER in policy */
     SCALEPLAN_FIELD_MAX_TERMINATE = 15,
+    /* CHOICE in policy */
     SCALEPLAN_FIELD_EFFORT = 16,
+    /* CHOICE in policy */
     SCALEPLAN_FIELD_SCHEDULER = 17,
+    /* RECORD of consolidate in policy */
     SCALEPLAN_FIELD_CONSOLIDATE = 18,
+    /* TEXTS in policy; RECORDS of device in placement; COUNTS in move */
     SCALEPLAN_FIELD_DEVICES = 19,
+    /* NUMBER in policy */
     SCALEPLAN_FIELD_LAUNCH_TIMEOUT_S = 20,
+    /* NUMBER in policy */
     SCALEPLAN_FIELD_BACKOFF_S = 21,
+    /* NUMBER in consolidate */
     SCALEPLAN_FIELD_MIN_SAVING = 22,
+    /* TEXT in node type, tracked type, quota */
     SCALEPLAN_FIELD_NAME = 23,
+    /* NUMBER in node type */
     SCALEPLAN_FIELD_PRICE = 24,
+    /* AMOUNTS in node type, node, demand, workload */
     SCALEPLAN_FIELD_RESOURCES = 25,
+    /* TEXT in node type; TEXTS in demand, workload */
     SCALEPLAN_FIELD_ACCELERATOR_TYPE = 26,
+    /* LABELS in node type, node */
     SCALEPLAN_FIELD_LABELS = 27,
+    /* RECORDS of taint in node type, node */
     SCALEPLAN_FIELD_TAINTS = 28,
+    /* INTEGER in node type */
     SCALEPLAN_FIELD_MIN = 29,
+    /* INTEGER in node type */
     SCALEPLAN_FIELD_MAX = 30,
+    /* INTEGER in node type */
     SCALEPLAN_FIELD_HOSTS = 31,
+    /* AMOUNTS in node type */
     SCALEPLAN_FIELD_REPLICA_RESOURCES = 32,
+    /* INTEGER in node type; FLAG in placement */
     SCALEPLAN_FIELD_ORDERED = 33,
+    /* INTEGER in node type */
     SCALEPLAN_FIELD_AVAILABLE = 34,
+    /* INTEGER in node type, demand, workload, gang */
     SCALEPLAN_FIELD_PRIORITY = 35,
+    /* TEXT in node, demand, workload, gang, move, unmet, tracked node */
     SCALEPLAN_FIELD_ID = 36,
+    /* TEXT in node, launch, placement */
     SCALEPLAN_FIELD_TYPE = 37,
+    /* CHOICE in node */
     SCALEPLAN_FIELD_STATE = 38,
+    /* TEXT in node, unmet, finding */
     SCALEPLAN_FIELD_MESSAGE = 39,
+    /* AMOUNTS in node */
     SCALEPLAN_FIELD_USED = 40,
+    /* RECORDS of workload in node */
     SCALEPLAN_FIELD_WORKLOADS = 41,
+    /* NUMBER in node */
     SCALEPLAN_FIELD_IDLE_S = 42,
+    /* FLAG in node */
     SCALEPLAN_FIELD_HEAD = 43,
+    /* FLAG in node */
     SCALEPLAN_FIELD_PROTECTED = 44,
+    /* FLAG in node */
     SCALEPLAN_FIELD_OUTDATED = 45,
+    /* TEXT in node, placement */
     SCALEPLAN_FIELD_REPLICA = 46,
+    /* INTEGER in demand, workload, launch, placement, move, unmet, tracked type */
     SCALEPLAN_FIELD_COUNT = 47,
+    /* RECORDS of selector term in demand, workload, quota */
     SCALEPLAN_FIELD_SELECTOR = 48,
+    /* RECORDS of toleration in demand, workload */
     SCALEPLAN_FIELD_TOLERATIONS = 49,
+    /* INTEGER in demand, workload */
     SCALEPLAN_FIELD_MAX_PER_NODE = 50,
+    /* FLAG in workload */
     SCALEPLAN_FIELD_MOVABLE = 51,
+    /* FLAG in workload */
     SCALEPLAN_FIELD_DAEMON = 52,
+    /* CHOICE in gang */
     SCALEPLAN_FIELD_STRATEGY = 53,
+    /* RECORDS of demand in gang */
     SCALEPLAN_FIELD_BUNDLES = 54,
+    /* TEXT in gang */
     SCALEPLAN_FIELD_WITHIN = 55,
+    /* TEXTS in gang */
     SCALEPLAN_FIELD_PLACED = 56,
+    /* TEXT in taint, toleration, selector condition */
     SCALEPLAN_FIELD_KEY = 57,
+    /* TEXT in taint, toleration */
     SCALEPLAN_FIELD_VALUE = 58,
+    /* RECORDS of selector condition in selector term */
     SCALEPLAN_FIELD_CONDITIONS = 59,
+    /* CHOICE in selector condition */
     SCALEPLAN_FIELD_OPERATOR = 60,
+    /* TEXTS in selector condition */
     SCALEPLAN_FIELD_VALUES = 61,
+    /* NUMBER in selector condition */
     SCALEPLAN_FIELD_NUMBER = 62,
+    /* RECORDS of launch in plan; NUMBER in cost */
     SCALEPLAN_FIELD_LAUNCH = 63,
+    /* RECORDS of termination in plan */
     SCALEPLAN_FIELD_TERMINATE = 64,
+    /* RECORDS of launch in plan */
     SCALEPLAN_FIELD_CANCEL = 65,
+    /* RECORDS of drain in plan */
     SCALEPLAN_FIELD_DRAIN = 66,
+    /* COUNTS in plan */
     SCALEPLAN_FIELD_TARGETS = 67,
+    /* RECORDS of placement in plan */
     SCALEPLAN_FIELD_PLACEMENTS = 68,
+    /* RECORDS of placement in plan */
     SCALEPLAN_FIELD_FLOOR_PLACEMENTS = 69,
+    /* RECORDS of unmet in plan */
     SCALEPLAN_FIELD_UNMET = 70,
+    /* RECORDS of kept node in plan */
     SCALEPLAN_FIELD_KEPT = 71,
+    /* RECORDS of finding in plan */
     SCALEPLAN_FIELD_WARNINGS = 72,
+    /* RECORD of cost in plan */
     SCALEPLAN_FIELD_COST = 73,
+    /* NUMBER in plan */
     SCALEPLAN_FIELD_NEXT_CHANGE_S = 74,
+    /* FLAG in plan */
     SCALEPLAN_FIELD_STOPPED = 75,
+    /* TEXT in plan */
     SCALEPLAN_FIELD_DIGEST = 76,
+    /* TEXT in termination, drain, placement, kept node */
     SCALEPLAN_FIELD_NODE = 77,
+    /* CHOICE in termination, unmet, kept node */
     SCALEPLAN_FIELD_REASON = 78,
+    /* INTEGER in placement */
     SCALEPLAN_FIELD_REPLICAS = 79,
+    /* FLAG in placement */
     SCALEPLAN_FIELD_FIRST_HOST = 80,
+    /* RECORDS of move in placement */
     SCALEPLAN_FIELD_MOVED = 81,
+    /* TEXT in device */
     SCALEPLAN_FIELD_RESOURCE = 82,
+    /* INTEGER in device, move */
     SCALEPLAN_FIELD_INDEX = 83,
+    /* TEXT in move */
     SCALEPLAN_FIELD_FROM = 84,
+    /* TEXT in unmet, finding */
     SCALEPLAN_FIELD_HINT = 85,
+    /* NUMBER in cost */
     SCALEPLAN_FIELD_LOWER_BOUND = 86,
+    /* NUMBER in cost */
     SCALEPLAN_FIELD_BEFORE = 87,
+    /* NUMBER in cost */
     SCALEPLAN_FIELD_AFTER = 88,
+    /* FLAG in cost */
     SCALEPLAN_FIELD_ESTIMATED = 89,
+    /* RECORDS of finding in report */
     SCALEPLAN_FIELD_FINDINGS = 90,
+    /* TEXT in finding */
     SCALEPLAN_FIELD_CODE = 91,
+    /* CHOICE in finding */
     SCALEPLAN_FIELD_SEVERITY = 92,
+    /* TEXT in finding */
     SCALEPLAN_FIELD_FILE = 93,
+    /* INTEGER in finding */
     SCALEPLAN_FIELD_LINE = 94,
+    /* NUMBER in tracker */
     SCALEPLAN_FIELD_TIME_S = 95,
+    /* NUMBER in tracked node */
     SCALEPLAN_FIELD_IDLE_SINCE_S = 96,
+    /* NUMBER in tracked node */
     SCALEPLAN_FIELD_PENDING_SINCE_S = 97,
+    /* NUMBER in tracked type */
     SCALEPLAN_FIELD_HELD_UNTIL_S = 98,
+    /* NUMBER in policy */
     SCALEPLAN_FIELD_STALE_AFTER_S = 99,
-    SCALEPLAN_FIELD_MIN_SAVING_PER_HOUR = 100
+    /* NUMBER in consolidate */
+    SCALEPLAN_FIELD_MIN_SAVING_PER_HOUR = 100,
+    /* INTEGER in policy */
+    SCALEPLAN_FIELD_MIN_PRIORITY = 101,
+    /* TEXT in node type */
+    SCALEPLAN_FIELD_POOL = 102,
+    /* AMOUNTS in node type */
+    SCALEPLAN_FIELD_CAPACITY = 103,
+    /* RECORDS of quota in problem */
+    SCALEPLAN_FIELD_QUOTAS = 104,
+    /* TEXTS in quota */
+    SCALEPLAN_FIELD_TYPES = 105
 } scaleplan_field;
 
-/* What a field holds. */
+/* What a field holds, with the scaleplan_record_ calls that write and read it. */
 typedef enum scaleplan_form {
     SCALEPLAN_FORM_NONE = 0,
-    SCALEPLAN_FORM_TEXT = 1,
-    SCALEPLAN_FORM_NUMBER = 2,
-    SCALEPLAN_FORM_INTEGER = 3,
-    SCALEPLAN_FORM_FLAG = 4,
-    SCALEPLAN_FORM_CHOICE = 5,  /* one of the enums below */
-    SCALEPLAN_FORM_TEXTS = 6,   /* a list of text */
-    SCALEPLAN_FORM_AMOUNTS = 7, /* a map of resource names to quantities */
-    SCALEPLAN_FORM_COUNTS = 8,  /* a map of names to whole numbers */
-    SCALEPLAN_FORM_LABELS = 9,  /* a map of text to text */
-    SCALEPLAN_FORM_RECORD = 10, /* one record */
-    SCALEPLAN_FORM_RECORDS = 11 /* a list of records */
+    SCALEPLAN_FORM_TEXT = 1,    /* set_text; text */
+    SCALEPLAN_FORM_NUMBER = 2,  /* set_number; number */
+    SCALEPLAN_FORM_INTEGER = 3, /* set_number; number */
+    SCALEPLAN_FORM_FLAG = 4,    /* set_flag; flag */
+    SCALEPLAN_FORM_CHOICE = 5,  /* one of the enums below: set_number or set_text; number or text */
+    SCALEPLAN_FORM_TEXTS = 6,   /* a list of text: set_text appends; text_at */
+    SCALEPLAN_FORM_AMOUNTS = 7, /* resources to quantities: set_amount or set_quantity; amount_at */
+    SCALEPLAN_FORM_COUNTS = 8,  /* names to whole numbers: set_amount; key_at and amount_at */
+    SCALEPLAN_FORM_LABELS = 9,  /* text to text: set_label; key_at and text_at */
+    SCALEPLAN_FORM_RECORD = 10, /* one record: add opens it; at, with index 0 */
+    SCALEPLAN_FORM_RECORDS = 11 /* a list of records: add appends; at */
 } scaleplan_form;
 
 /* policy.effort */

@@ -1,7 +1,9 @@
-/* A whole solve: validate, draft, consolidate or finish, then verify. */
+/* A whole solve: validate, compile the rules, plan, consolidate, explain, write, and verify. */
 #include "consolidate/consolidate.h"
+#include "explain/explain.h"
 #include "problem/error.h"
 #include "verify/verify.h"
+#include "write/write.h"
 
 #include <stdlib.h>
 
@@ -38,34 +40,29 @@ typedef struct request {
     const scaleplan_problem *problem;
     const scaleplan_options *options;
     scaleplan_plan *plan;
-    sp_trial_trees trials;
     scaleplan_error *error;
 } request;
 
 static scaleplan_status make_plan(sp_arena *arena, void *context) {
     request *asked = context;
-    sp_workspace workspace = {.arena = arena};
-    workspace.model_arena = sp_arena_sibling(arena);
-    workspace.scratch = sp_arena_sibling(arena);
-    if (asked->options)
-        workspace.callbacks = asked->options->callbacks;
     sp_cluster cluster;
     asked->error = sp_cluster_read(arena, asked->problem, &cluster);
     if (asked->error)
         return SCALEPLAN_OK;
-    sp_plan_draft(&workspace, &cluster,
-                  (scaleplan_effort)sp_record_integer(cluster.policy, SCALEPLAN_FIELD_EFFORT),
-                  asked->plan);
-    sp_consolidate(&workspace, &cluster, asked->plan, &asked->trials);
-    if (asked->trials.best) {
-        scaleplan_plan_free(asked->plan);
-        asked->plan = asked->trials.best;
-        asked->trials.best = NULL;
-    } else {
-        sp_plan_finish(arena, &cluster, asked->plan);
-    }
+    sp_workspace workspace = {
+        .effort = (scaleplan_effort)sp_record_integer(cluster.policy, SCALEPLAN_FIELD_EFFORT)};
+    workspace.model_arena = sp_arena_sibling(arena);
+    workspace.scratch = sp_arena_sibling(arena);
+    if (asked->options)
+        workspace.callbacks = asked->options->callbacks;
+    sp_rules rules = sp_rules_compile(sp_arena_sibling(arena), &cluster);
+    sp_result result = sp_plan(arena, &workspace, &rules, NULL);
+    sp_consolidate(arena, &workspace, &result);
+    sp_explain(&result);
+    scaleplan_record *plan = scaleplan_plan_root(asked->plan);
+    sp_write_plan(arena, &cluster, &result, plan);
     if (workspace.callbacks.stopped)
-        scaleplan_record_set_flag(scaleplan_plan_root(asked->plan), SCALEPLAN_FIELD_STOPPED, true);
+        scaleplan_record_set_flag(plan, SCALEPLAN_FIELD_STOPPED, true);
     asked->error = sp_error_copy(asked->plan->tree.error);
     return SCALEPLAN_OK;
 }
@@ -92,7 +89,6 @@ scaleplan_status scaleplan_solve(const scaleplan_problem *problem, const scalepl
     if (!asked.plan ||
         sp_with_arena(problem->tree.arena.allocator, make_plan, &asked) != SCALEPLAN_OK)
         asked.error = sp_error_memory();
-    sp_trial_trees_free(&asked.trials);
     if (!asked.error)
         asked.error = check_plan(problem, asked.plan);
     if (asked.error || !plan) {

@@ -148,7 +148,7 @@ Test(records, values_are_checked_as_they_are_set) {
     SET_NUMBER(root, VERSION, 2);
     expect_invalid("version", "Upgrade");
     SET_TEXT(type, MIN, "1");
-    expect_invalid("node_types[0].min", "does not fit");
+    expect_invalid("node_types[0].min", "Use scaleplan_record_set_number");
     SET_FLAG(type, HEAD);
     expect_invalid("node_types[0]", "no field");
     scaleplan_record_set_device_amounts(node, SCALEPLAN_FIELD_USED, "GPU", (double[]){0.5, 1.5}, 2);
@@ -256,4 +256,16 @@ Test(validation, the_field_table_is_whole) {
         cr_expect_null(scaleplan_field_name(kind, SCALEPLAN_FIELD_NONE));
         cr_expect_eq(scaleplan_field_form(kind, (scaleplan_field)9999), SCALEPLAN_FORM_NONE);
     }
+}
+
+Test(records, a_wrong_key_or_call_is_named_with_the_right_one) {
+    SET_TEXT(type, RESOURCES, "CPU");
+    expect_invalid("node_types[0].resources", "Use scaleplan_record_set_amount");
+    SET_TEXT(root, NAME, "cpu");
+    expect_invalid("", "no field \"name\". Set it on the node type that scaleplan_record_add gives "
+                       "for \"node_types\"");
+    SET_TEXT(node, NAME, "n1");
+    expect_invalid("nodes[0]", "a node has no field \"name\", but a node type has");
+    scaleplan_record_set_text(node, (scaleplan_field)9999, "n1");
+    expect_invalid("nodes[0]", "9999 is no SCALEPLAN_FIELD_ constant");
 }

@@ -204,6 +204,8 @@ static shortfall shortfall_of(record_ref problem, record_ref plan) {
     for (size_t i = 0; i < COUNT(plan, UNMET); i++) {
         record_ref unmet = AT(plan, UNMET, i), gang = NAMED(problem, GANGS, ID, TEXT(unmet, ID));
         record_ref work = gang ? gang : NAMED(problem, DEMANDS, ID, TEXT(unmet, ID));
+        if (NUMBER(work, PRIORITY) < NUMBER(AT(problem, POLICY, 0), MIN_PRIORITY))
+            continue;
         size_t rank = work ? (size_t)fmax(2, fmin(7, 5 - NUMBER(work, PRIORITY)))
                            : NAMED(problem, FLOORS, ID, TEXT(unmet, ID)) != NULL;
         missing.copies[rank] += gang ? 0 : count_of(unmet);
@@ -284,7 +286,8 @@ static void solves_huge_counts(trial *run) {
 }
 
 static void bounds_the_optimum(trial *run) {
-    if (defers(run->policy, run->answer) || COUNT(run->answer, DRAIN))
+    if (defers(run->policy, run->answer) || COUNT(run->answer, DRAIN) ||
+        NAMED(run->answer, WARNINGS, CODE, "held"))
         return;
     bool serves_all = COUNT(run->answer, UNMET) == 0;
     double cost = serves_all ? launch_cost(run->plan) : INFINITY, slack = 1e-6;

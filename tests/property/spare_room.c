@@ -104,6 +104,11 @@ static bool fits(attempt where) {
     return false;
 }
 
+static bool is_held(record_ref problem, record_ref work) {
+    return NAMED(problem, DEMANDS, ID, TEXT(work, ID)) &&
+           NUMBER(work, PRIORITY) < NUMBER(AT(problem, POLICY, 0), MIN_PRIORITY);
+}
+
 static const char *room_on_new_nodes(attempt where) {
     /* With the groups dissolved, only a marked host is known to have its replica's resources. */
     bool leads = AMOUNT(where.work, RESOURCES, "lead") > 0;
@@ -118,6 +123,8 @@ static const char *room_on_new_nodes(attempt where) {
     for (size_t i = 0; i < 3 * COUNT(where.root, NODE_TYPES); i++) {
         where.type = AT(where.root, NODE_TYPES, i / 3);
         where.launch = i % 3 == 0;
+        if (where.launch && is_held(where.root, where.work))
+            continue;
         where.ordered = i % 3 == 1;
         if ((where.launch || !leads || NUMBER(where.type, HOSTS) == 1) && fits(where))
             return TEXT(where.type, NAME);

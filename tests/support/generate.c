@@ -401,6 +401,28 @@ static void add_policy(generator *make) {
         SET_TEXT(policy, DEVICES, "licence");
 }
 
+static void add_quota(generator *make, size_t index) {
+    scaleplan_record *quota = ADD(make->root, QUOTAS);
+    set_name(quota, SCALEPLAN_FIELD_NAME, "q", index);
+    for (size_t t = 0; t < COUNT(make->root, NODE_TYPES); t++) {
+        scaleplan_record *type = AT(make->root, NODE_TYPES, t);
+        if (one_in(make->from, 2))
+            SET_TEXT(quota, TYPES, TEXT(type, NAME));
+        if (one_in(make->from, 4))
+            SET_AMOUNT(type, CAPACITY, "CPU", AMOUNT(type, RESOURCES, "CPU") + 0.5);
+        if (one_in(make->from, 3))
+            SET_TEXT(type, POOL, TEXT(quota, NAME));
+    }
+    if (sometimes(make, MATCHING, 3))
+        add_condition(make, ADD(quota, SELECTOR));
+    if (one_in(make->from, 2))
+        SET_NUMBER(quota, MAX_NODES, choose(make->from, make->most.cap + 2));
+    if (one_in(make->from, 2))
+        SET_AMOUNT(quota, LIMITS, "CPU", 8 * choose(make->from, make->most.cap + 2));
+    if (make->priced && one_in(make->from, 3))
+        SET_NUMBER(quota, MAX_PRICE, (double)choose(make->from, 2 * make->most.cap + 2) / 2);
+}
+
 static void add_all_work(generator *make) {
     for (size_t i = 0, n = make->with[GANGS] ? 1 + choose(make->from, make->most.gangs) : 0; i < n;
          i++)
@@ -435,6 +457,8 @@ scaleplan_problem *generate_problem(const scaleplan_allocator *allocator, choice
     for (size_t i = 0, n = choose(from, make.most.replicas + 1); i < n; i++)
         add_replica(&make, i, types);
     add_all_work(&make);
+    for (size_t i = 0; i < 2 && sometimes(&make, QUOTAS, 2); i++)
+        add_quota(&make, i);
     return problem;
 }
 

@@ -106,3 +106,25 @@ Test(findings, a_plan_built_without_its_required_fields_is_judged_not_followed) 
     scaleplan_plan_free(plan);
     scaleplan_problem_free(problem);
 }
+
+Test(limits, a_quota_counts_only_its_types_and_by_their_capacity) {
+    ACCEPTS(CLUSTER("", "") ", quotas: [{name: q, types: [c], max_nodes: 0}]", LAUNCH("9"));
+    ACCEPTS(CLUSTER("", "") ", quotas: [{name: q, selector: {zone: a}, max_nodes: 0}]",
+            LAUNCH("9"));
+    FINDS(
+        "max-nodes",
+        CLUSTER("", "labels: {zone: a}") ", quotas: [{name: q, selector: {zone: a}, max_nodes: 2}]",
+        LAUNCH("1"));
+    FINDS("max-price", CLUSTER("", "") ", quotas: [{name: q, max_price: 7}]", LAUNCH("1"));
+    ACCEPTS(CLUSTER("limits: {GPU: 16}",
+                    "capacity: {GPU: 5}") ", quotas: [{name: q, limits: {GPU: 20}}]",
+            LAUNCH("1"));
+    FINDS("limits", CLUSTER("", "capacity: {GPU: 5}") ", quotas: [{name: q, limits: {GPU: 19}}]",
+          LAUNCH("1"));
+}
+
+Test(limits, only_a_pool_has_a_target) {
+    ACCEPTS(CLUSTER("", "pool: c"), LAUNCH("1") ", targets: {c: 2}");
+    FINDS("targets", CLUSTER("", "pool: c"), LAUNCH("1") ", targets: {c: 0}");
+    FINDS("targets", CLUSTER("", "pool: c"), LAUNCH("1") ", targets: {w: 2}");
+}

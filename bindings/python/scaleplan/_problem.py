@@ -49,6 +49,20 @@ class NodeType:
     available: int | None = None
     priority: int | None = None
     idle_timeout_s: float | None = None
+    pool: str | None = None
+    capacity: Resources | None = None
+
+
+@dataclass
+class Quota:
+    """Limits on a group of types."""
+
+    name: str
+    types: Sequence[str] | None = None
+    selector: Selector | Sequence[Selector] | None = None
+    max_nodes: int | None = None
+    limits: Resources | None = None
+    max_price: float | None = None
 
 
 @dataclass
@@ -129,6 +143,7 @@ class Policy:
     launch_timeout_s: float | None = None
     backoff_s: float | None = None
     stale_after_s: float | None = None
+    min_priority: int | None = None
 
 
 @dataclass
@@ -142,6 +157,7 @@ class Problem:
     launch_failures: Sequence[str] | None = None
     revision: str | None = None
     version: int | None = None
+    quotas: list[Quota] | None = field(default=None, metadata=holds(Quota))
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that are set, as a problem file has them."""

@@ -69,4 +69,6 @@ scaleplan_status sp_with_arena(const scaleplan_allocator *allocator,
         (vector).count++;                                                                          \
     } while (0)
 
+typedef SP_VECTOR(size_t) sp_indices;
+
 #endif

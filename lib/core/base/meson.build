@@ -1,1 +1,1 @@
-core_sources += files('amount.c', 'arena.c', 'names.c', 'phrase.c', 'sort.c', 'spelling.c')
+core_sources += files('amount.c', 'arena.c', 'names.c', 'phrase.c', 'set.c', 'sort.c', 'spelling.c')

@@ -1,3 +1,1 @@
-core_sources += files(
-  'consolidate.c', 'moves.c', 'rank.c', 'trial.c',
-)
+core_sources += files('consolidate.c', 'estimate.c')

@@ -1,65 +1,106 @@
 #include "explain/explain.h"
 
+#include "base/sort.h"
 #include "explain/misfit.h"
 #include "explain/shortage.h"
+#include "explain/wording.h"
 
-static void publish(sp_explainer *explainer, sp_subject *subject, scaleplan_unmet_reason reason) {
-    scaleplan_record_set_number(subject->entry, SCALEPLAN_FIELD_REASON, reason);
-    scaleplan_record_set_text(subject->entry, SCALEPLAN_FIELD_MESSAGE, explainer->message.text);
-    scaleplan_record_set_text(subject->entry, SCALEPLAN_FIELD_HINT, explainer->hint.text);
+typedef struct entry {
+    sp_unmet *unmet;
+    sp_subject subject;
+} entry;
+
+static void publish(sp_explainer *explainer, sp_unmet *unmet, scaleplan_unmet_reason reason) {
+    unmet->reason = reason;
+    unmet->message = sp_arena_text(explainer->arena, explainer->message.text);
+    unmet->hint = sp_arena_text(explainer->arena, explainer->hint.text);
     explainer->message.length = explainer->hint.length = 0;
-    subject->explained = true;
 }
 
-/* Explains what fits nowhere, and picks types for the rest. */
-static void examine(sp_explainer *explainer, sp_subject *subject) {
+static void say_held(sp_explainer *explainer, const sp_subject *subject) {
+    sp_say(&explainer->message,
+           "has no free room, and nothing is launched for it: its priority is %lld, and "
+           "min_priority is %lld.",
+           (long long)subject->priority, (long long)explainer->rules->demands.min_priority);
+    sp_say(&explainer->hint,
+           "If it should get nodes, raise its priority, or lower min_priority to %lld.",
+           (long long)subject->priority);
+}
+
+/* Explains what fits nowhere or is held, and picks types for the rest. */
+static void examine(sp_explainer *explainer, sp_unmet *unmet, sp_subject *subject) {
     if (subject->label && subject->anchor != SP_NONE)
         subject->value =
             sp_host_label(&explainer->cluster->nodes[subject->anchor].host, subject->label);
-    scaleplan_unmet_reason reason = SCALEPLAN_UNMET_DEFERRED;
-    if (subject->deferred) {
+    scaleplan_unmet_reason reason = unmet->reason;
+    if (reason == SCALEPLAN_UNMET_DEFERRED) {
         sp_remedy_choose_domain(explainer, subject);
-    } else if (subject->lane != SP_LANE_MIN && sp_misfit_explain(explainer, subject, &reason)) {
-        publish(explainer, subject, reason);
-        return;
+    } else if (subject->kind != SP_WORK_MIN && sp_misfit_explain(explainer, subject, &reason)) {
+        publish(explainer, unmet, reason);
+    } else if (subject->kind == SP_WORK_DEMAND &&
+               subject->priority < explainer->rules->demands.min_priority) {
+        unmet->held = true;
+        say_held(explainer, subject);
+        publish(explainer, unmet, SCALEPLAN_UNMET_AT_LIMIT);
     }
-    sp_remedy_choose_types(explainer, subject);
+    if (!unmet->message)
+        sp_remedy_choose_types(explainer, subject);
+}
+
+static int as_served(const void *context, size_t a, size_t b) {
+    const entry *entries = context;
+    int order = SP_ORDER(entries[a].subject.kind, entries[b].subject.kind);
+    return order ? order : SP_ORDER(entries[b].subject.priority, entries[a].subject.priority);
+}
+
+static sp_subject subject_of(const sp_rules *rules, const sp_unmet *unmet) {
+    if (unmet->kind == SP_WORK_MIN)
+        return sp_subject_of_min(rules->classes->arena, unmet->index, unmet->count);
+    return sp_subject_of(rules->classes,
+                         unmet->kind == SP_WORK_FLOOR ? &rules->floors : &rules->demands,
+                         unmet->index, unmet->count);
 }
 
 /* New room goes to the highest priority that can use it, and to any work within a priority. So a
  * limit is enough for one entry only if it is enough for all that are served no later. */
-static void explain_shortages(sp_explainer *explainer) {
-    sp_subject *subjects = explainer->subjects.at;
-    size_t count = explainer->subjects.count;
+static void explain_shortages(sp_explainer *explainer, entry *entries, const size_t *order,
+                              size_t count) {
     for (size_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && subjects[end].lane == subjects[first].lane &&
-               subjects[end].priority == subjects[first].priority;
-             end++)
-            if (!subjects[end].explained)
-                sp_remedy_queue(explainer, &subjects[end]);
-        for (size_t i = first; i < end; i++)
-            if (!subjects[i].explained)
-                publish(explainer, &subjects[i], sp_shortage_explain(explainer, &subjects[i]));
+        for (; end < count && !as_served(entries, order[first], order[end]); end++)
+            if (!entries[order[end]].unmet->message)
+                sp_remedy_queue(explainer, &entries[order[end]].subject);
+        for (size_t k = first; k < end; k++) {
+            entry *own = &entries[order[k]];
+            bool deferred = own->unmet->reason == SCALEPLAN_UNMET_DEFERRED;
+            if (!own->unmet->message)
+                publish(explainer, own->unmet,
+                        sp_shortage_explain(explainer, &own->subject, deferred));
+        }
     }
 }
 
-void sp_explain(sp_arena *arena, const scaleplan_problem *problem, const sp_cluster *cluster,
-                scaleplan_plan *plan) {
-    const scaleplan_record *root = scaleplan_plan_root(plan);
-    if (scaleplan_record_status(root, NULL) || !scaleplan_record_count(root, SCALEPLAN_FIELD_UNMET))
+void sp_explain(sp_result *result) {
+    const sp_rules *rules = result->rules;
+    sp_arena *arena = rules->classes->arena;
+    size_t count = result->unmet.count;
+    if (!count)
         return;
     sp_explainer explainer = {
         .arena = arena,
-        .cluster = cluster,
-        .offers = {.arena = arena, .cluster = cluster},
-        .matcher = {.offers = &explainer.offers},
+        .result = result,
+        .rules = rules,
+        .cluster = rules->classes->cluster,
+        .classes = rules->classes,
+        .matcher = {.classes = rules->classes},
+        .usage = sp_project_usage(arena, result),
         .message = {.arena = arena},
         .hint = {.arena = arena},
     };
-    explainer.subjects = sp_subjects_read(&explainer.offers, problem, plan);
-    sp_offerings_index(&explainer.offers);
-    explainer.aftermath = sp_aftermath_of(&explainer.offers, plan);
-    for (size_t i = 0; i < explainer.subjects.count; i++)
-        examine(&explainer, &explainer.subjects.at[i]);
-    explain_shortages(&explainer);
+    entry *entries = SP_NEW(arena, entry, count);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (entry){&result->unmet.at[i], subject_of(rules, &result->unmet.at[i])};
+    const size_t *order = sp_sorted(arena, count, as_served, entries);
+    for (size_t k = 0; k < count; k++)
+        examine(&explainer, entries[order[k]].unmet, &entries[order[k]].subject);
+    explain_shortages(&explainer, entries, order, count);
 }

@@ -1,5 +1,4 @@
 core_sources += files(
-  'aftermath.c', 'explain.c', 'first_fit.c', 'lexicon.c', 'match.c', 'misfit.c', 'mismatch.c',
-  'offerings.c', 'remedy.c', 'screen.c', 'set.c', 'shortage.c', 'sizes.c', 'spare.c', 'subject.c',
-  'wording.c',
+  'explain.c', 'misfit.c', 'mismatch.c', 'projected_usage.c', 'remedy.c', 'shortage.c', 'spare.c',
+  'spelling_index.c', 'wording.c',
 )

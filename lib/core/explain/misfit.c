@@ -1,29 +1,30 @@
 #include "explain/misfit.h"
 
-#include "explain/first_fit.h"
 #include "explain/mismatch.h"
 #include "explain/shortage.h"
 #include "explain/spare.h"
 #include "explain/wording.h"
+#include "rules/first_fit.h"
 
 #include <assert.h>
 #include <string.h>
 
-void sp_misfit_say_bundle(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
-    if (subject->gang && ask != subject->whole)
+void sp_misfit_say_bundle(sp_explainer *explainer, const sp_subject *subject,
+                          const sp_request *request) {
+    if (subject->gang && request != subject->whole)
         sp_say(&explainer->message, "%s %s", explainer->message.length ? "Bundle" : "bundle",
-               scaleplan_record_text(ask->demands.at[0].record, SCALEPLAN_FIELD_ID));
+               scaleplan_record_text(request->demands.at[0].record, SCALEPLAN_FIELD_ID));
 }
 
-static bool is_short(const sp_offering *offer, sp_need need) {
-    int64_t amount = sp_offering_amount(offer, need.resource);
+static bool is_short(const sp_class *host_class, sp_need need) {
+    int64_t amount = sp_class_amount(host_class, need.resource);
     return amount && amount < need.amount;
 }
 
-static size_t count_short(const sp_offering *offer, const sp_ask *ask) {
+static size_t count_short(const sp_class *host_class, const sp_request *request) {
     size_t count = 0;
-    for (size_t i = 0; i < ask->need_count; i++)
-        count += is_short(offer, ask->needs[i]);
+    for (size_t i = 0; i < request->need_count; i++)
+        count += is_short(host_class, request->needs[i]);
     return count;
 }
 
@@ -33,16 +34,16 @@ typedef enum side {
     OFFERED_BARE
 } side;
 
-/* "CPU 3 and memory 8Gi", for the resources that the offer has too little of. */
-static void say_short(const sp_explainer *explainer, sp_phrase *phrase, const sp_offering *offer,
-                      const sp_ask *ask, side which) {
-    size_t count = count_short(offer, ask);
-    for (size_t i = 0, said = 0; i < ask->need_count; i++) {
-        sp_need need = ask->needs[i];
-        if (!is_short(offer, need))
+/* "CPU 3 and memory 8Gi", for the resources that the class has too little of. */
+static void say_short(const sp_explainer *explainer, sp_phrase *phrase, const sp_class *host_class,
+                      const sp_request *request, side which) {
+    size_t count = count_short(host_class, request);
+    for (size_t i = 0, said = 0; i < request->need_count; i++) {
+        sp_need need = request->needs[i];
+        if (!is_short(host_class, need))
             continue;
-        const char *name = explainer->offers.resources.at[need.resource].name;
-        int64_t offered = sp_offering_amount(offer, need.resource);
+        const char *name = explainer->classes->resources.at[need.resource].name;
+        int64_t offered = sp_class_amount(host_class, need.resource);
         sp_number_text figure = which == ASKED ? sp_quantity_text(name, need.amount, SP_ROUND_UP)
                                                : sp_quantity_text(name, offered, SP_ROUND_DOWN);
         bool bare = which == OFFERED_BARE && count == 1;
@@ -52,106 +53,110 @@ static void say_short(const sp_explainer *explainer, sp_phrase *phrase, const sp
     }
 }
 
-static const sp_need *first_short(const sp_offering *offer, const sp_ask *ask) {
-    const sp_need *need = ask->needs;
-    while (!is_short(offer, *need))
+static const sp_need *first_short(const sp_class *host_class, const sp_request *request) {
+    const sp_need *need = request->needs;
+    while (!is_short(host_class, *need))
         need++;
     return need;
 }
 
 /* Five of a token that a node has one of is most often meant as five copies. */
-static void suggest_count(sp_explainer *explainer, const sp_offering *offer, const sp_ask *ask) {
-    const sp_need *need = first_short(offer, ask);
-    const sp_asked_resource *resource = &explainer->offers.resources.at[need->resource];
+static void suggest_count(sp_explainer *explainer, const sp_class *host_class,
+                          const sp_request *request) {
+    const sp_need *need = first_short(host_class, request);
+    const sp_asked_resource *resource = &explainer->classes->resources.at[need->resource];
     if (!resource->device && !sp_is_bytes(resource->name) && strcmp(resource->name, "CPU") != 0 &&
-        need->amount % SP_UNIT == 0 && sp_offering_amount(offer, need->resource) >= SP_UNIT &&
-        ask->count == 1)
+        need->amount % SP_UNIT == 0 && sp_class_amount(host_class, need->resource) >= SP_UNIT &&
+        request->count == 1)
         sp_say(&explainer->hint, "If you meant %s copies, ask for %s 1 with count %s.",
                sp_count_text(need->amount / SP_UNIT).text, resource->name,
                sp_count_text(need->amount / SP_UNIT).text);
 }
 
-static void suggest_raise(sp_explainer *explainer, const sp_offering *offer, const sp_ask *ask,
-                          const char *or_else) {
-    if (offer->host->node)
-        sp_say(&explainer->hint, "Add a type like node %s with ", offer->name);
+static void suggest_raise(sp_explainer *explainer, const sp_class *host_class,
+                          const sp_request *request, const char *or_else) {
+    if (host_class->host->node)
+        sp_say(&explainer->hint, "Add a type like node %s with ", host_class->name);
     else
-        sp_say(&explainer->hint, "Raise %s to ", offer->name);
-    say_short(explainer, &explainer->hint, offer, ask, ASKED);
+        sp_say(&explainer->hint, "Raise %s to ", host_class->name);
+    say_short(explainer, &explainer->hint, host_class, request, ASKED);
     sp_phrase_add(&explainer->hint, "%s.", or_else);
 }
 
 /* Size as one cause among others. */
-static void say_also_small(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                           const sp_offering *offer) {
-    if ((ask == subject->whole && subject->one_replica) || !count_short(offer, ask))
+static void say_also_small(sp_explainer *explainer, const sp_subject *subject,
+                           const sp_request *request, const sp_class *host_class) {
+    if ((request == subject->whole && subject->one_replica) || !count_short(host_class, request))
         return;
     sp_say(&explainer->message, "It also needs ");
-    say_short(explainer, &explainer->message, offer, ask, ASKED);
-    sp_phrase_add(&explainer->message, ", and %s%s has ", sp_offering_prefix(offer), offer->name);
-    say_short(explainer, &explainer->message, offer, ask, OFFERED_BARE);
+    say_short(explainer, &explainer->message, host_class, request, ASKED);
+    sp_phrase_add(&explainer->message, ", and %s%s has ", sp_class_prefix(host_class),
+                  host_class->name);
+    say_short(explainer, &explainer->message, host_class, request, OFFERED_BARE);
     sp_phrase_add(&explainer->message, ".");
-    suggest_raise(explainer, offer, ask, "");
-    suggest_count(explainer, offer, ask);
+    suggest_raise(explainer, host_class, request, "");
+    suggest_count(explainer, host_class, request);
 }
 
-/* Names the nearest offer, and any other that has enough of what it lacks. */
-static void say_nearest(sp_explainer *explainer, const sp_ask *ask, const sp_offering *offer,
-                        sp_set scope, sp_set matching) {
-    sp_offerings *offers = &explainer->offers;
+/* Names the nearest class, and any other that has enough of what it lacks. */
+static void say_nearest(sp_explainer *explainer, const sp_request *request,
+                        const sp_class *host_class, sp_set scope, sp_set matching) {
+    sp_classes *classes = explainer->classes;
     sp_phrase *message = &explainer->message;
-    const sp_need *need = first_short(offer, ask);
-    const sp_offering *largest =
-        &offers->list.at[sp_offerings_largest(offers, matching, need->resource)];
-    int64_t most = sp_offering_amount(largest, need->resource);
+    const sp_need *need = first_short(host_class, request);
+    const sp_class *largest =
+        &classes->list.at[sp_classes_largest(classes, matching, need->resource)];
+    int64_t most = sp_class_amount(largest, need->resource);
     sp_phrase_add(message, ", and the %s %s%s, %s, has ",
-                  most == sp_offering_amount(offer, need->resource) ? "largest" : "nearest",
+                  most == sp_class_amount(host_class, need->resource) ? "largest" : "nearest",
                   sp_set_size(matching) < sp_set_size(scope) ? "matching " : "",
-                  offer->host->node ? "node" : "type", offer->name);
-    say_short(explainer, message, offer, ask, OFFERED_BARE);
+                  host_class->host->node ? "node" : "type", host_class->name);
+    say_short(explainer, message, host_class, request, OFFERED_BARE);
     sp_phrase_add(message, ".");
-    if (most >= need->amount && count_short(largest, ask)) {
+    if (most >= need->amount && count_short(largest, request)) {
         sp_say(message, "%s%s has enough %s, but only ", largest->host->node ? "Node " : "",
-               largest->name, offers->resources.at[need->resource].name);
-        say_short(explainer, message, largest, ask, OFFERED);
+               largest->name, classes->resources.at[need->resource].name);
+        say_short(explainer, message, largest, request, OFFERED);
         sp_phrase_add(message, ".");
     }
 }
 
 /* The limits that a type would meet once it is large enough. */
-static void say_limits(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                       size_t index) {
-    if (sp_set_has(explainer->offers.types, index) && !sp_subject_is_pinned(subject) &&
-        (ask == subject->whole || subject->part_count == 1))
-        sp_shortage_say_blockers(explainer, sp_remedy_enlarged(explainer, ask, index, 0));
+static void say_limits(sp_explainer *explainer, const sp_subject *subject,
+                       const sp_request *request, size_t index) {
+    if (sp_set_has(explainer->classes->types, index) && !sp_subject_is_pinned(subject) &&
+        (request == subject->whole || subject->part_count == 1))
+        sp_shortage_say_blockers(explainer, sp_remedy_enlarged(explainer, request, index, 0));
 }
 
 bool sp_misfit_suggest_larger(sp_explainer *explainer, const sp_subject *subject,
-                              const sp_ask *ask) {
-    sp_set types = explainer->offers.launchable;
-    if (ask == subject->whole ||
-        sp_match_judge_among(&explainer->matcher, subject, ask, types, &explainer->found) !=
+                              const sp_request *request) {
+    sp_set types = explainer->classes->launchable;
+    if (request == subject->whole ||
+        sp_match_judge_among(&explainer->matcher, subject, request, types, &explainer->found) !=
             SCALEPLAN_UNMET_TOO_LARGE)
         return false;
-    size_t index = sp_match_nearest(&explainer->matcher, subject, ask, types, &explainer->found);
-    suggest_raise(explainer, &explainer->offers.list.at[index], ask, "");
-    say_limits(explainer, subject, ask, index);
+    size_t index =
+        sp_match_nearest(&explainer->matcher, subject, request, types, &explainer->found);
+    suggest_raise(explainer, &explainer->classes->list.at[index], request, "");
+    say_limits(explainer, subject, request, index);
     return true;
 }
 
-static void say_too_large(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                          sp_set scope, size_t index) {
-    const sp_offering *offer = &explainer->offers.list.at[index];
+static void say_too_large(sp_explainer *explainer, const sp_subject *subject,
+                          const sp_request *request, sp_set scope, size_t index) {
+    const sp_class *host_class = &explainer->classes->list.at[index];
     sp_phrase *message = &explainer->message;
-    sp_match(&explainer->matcher, subject, ask, scope, &explainer->found);
+    sp_match(&explainer->matcher, subject, request, scope, &explainer->found);
     sp_say(message, "needs ");
-    say_short(explainer, message, offer, ask, ASKED);
-    sp_phrase_add(message, " on one node%s", ask == subject->whole ? " for all its bundles" : "");
-    say_nearest(explainer, ask, offer, scope, explainer->found);
-    const sp_need *need = first_short(offer, ask);
-    const char *name = explainer->offers.resources.at[need->resource].name;
+    say_short(explainer, message, host_class, request, ASKED);
+    sp_phrase_add(message, " on one node%s",
+                  request == subject->whole ? " for all its bundles" : "");
+    say_nearest(explainer, request, host_class, scope, explainer->found);
+    const sp_need *need = first_short(host_class, request);
+    const char *name = explainer->classes->resources.at[need->resource].name;
     sp_free_total total = sp_spare_total(explainer, explainer->found, need->resource);
-    if (scope.at == explainer->offers.all.at && count_short(offer, ask) == 1 &&
+    if (scope.at == explainer->classes->all.at && count_short(host_class, request) == 1 &&
         total.amount >= need->amount && total.nodes > 1)
         sp_say(message, "%s is free in total, on %zu nodes.",
                sp_quantity_text(name, total.amount, SP_ROUND_DOWN).text, total.nodes);
@@ -161,80 +166,82 @@ static void say_too_large(sp_explainer *explainer, const sp_subject *subject, co
         return;
     }
     const char *or_else = ", or split the work into a gang of smaller bundles";
-    if (ask == subject->whole)
+    if (request == subject->whole)
         or_else = subject->one_replica ? ", or drop within"
                                        : ", or use PACK, which may take several nodes";
     else if (subject->gang)
         or_else = ", or use more and smaller bundles";
-    else if (subject->lane == SP_LANE_FLOOR)
+    else if (subject->kind == SP_WORK_FLOOR)
         or_else = ", or use a count of smaller amounts";
-    suggest_raise(explainer, offer, ask, or_else);
-    say_limits(explainer, subject, ask, index);
-    if (ask != subject->whole)
-        suggest_count(explainer, offer, ask);
+    suggest_raise(explainer, host_class, request, or_else);
+    say_limits(explainer, subject, request, index);
+    if (request != subject->whole)
+        suggest_count(explainer, host_class, request);
 }
 
-/* The fewest hosts with which one replica of the offer holds the gang, or 0 if none would. */
-static int64_t hosts_needed(sp_explainer *explainer, const sp_subject *subject, sp_offering offer) {
-    int64_t too_few = offer.hosts - 1;
+/* The fewest hosts with which one replica of the class holds the gang, or 0 if none would. */
+static int64_t hosts_needed(sp_explainer *explainer, const sp_subject *subject,
+                            sp_class host_class) {
+    int64_t too_few = host_class.hosts - 1;
     int64_t too_many =
         1 + (int64_t)scaleplan_field_maximum(SCALEPLAN_KIND_NODE_TYPE, SCALEPLAN_FIELD_HOSTS);
     int64_t enough = too_many;
     while (too_few + 1 < enough) {
-        offer.hosts = SP_MIN(2 * too_few + 1, (too_few + enough) / 2);
-        if (sp_first_fit_replicas(&explainer->offers, &offer, subject->parts,
+        host_class.hosts = SP_MIN(2 * too_few + 1, (too_few + enough) / 2);
+        if (sp_first_fit_replicas(explainer->classes, &host_class, subject->parts,
                                   subject->part_count) == 1)
-            enough = offer.hosts;
+            enough = host_class.hosts;
         else
-            too_few = offer.hosts;
+            too_few = host_class.hosts;
     }
     return enough == too_many ? 0 : enough;
 }
 
-/* Raises a copy of an offer until a host holds each bundle, and returns those sizes as an ask. */
-static sp_ask enlarge_hosts(sp_explainer *explainer, const sp_subject *subject,
-                            sp_offering *offer) {
-    offer->supplies = SP_COPY(explainer->arena, sp_stock, offer->supplies, offer->supply_count);
+/* Raises a copy of a class until a host holds each bundle, and returns those sizes as a request. */
+static sp_request enlarge_hosts(sp_explainer *explainer, const sp_subject *subject,
+                                sp_class *host_class) {
+    host_class->amounts =
+        SP_COPY(explainer->arena, sp_offered, host_class->amounts, host_class->amount_count);
     for (size_t p = 0; p < subject->part_count; p++) {
         for (size_t i = 0; i < subject->parts[p].need_count; i++) {
             sp_need need = subject->parts[p].needs[i];
-            sp_stock *supply = &offer->supplies[sp_offering_slot(offer, need.resource)];
-            if (supply->amount < need.amount)
-                supply->amount = supply->on_other_hosts = (int64_t)need.amount;
+            sp_offered *offered = &host_class->amounts[sp_class_slot(host_class, need.resource)];
+            if (offered->amount < need.amount)
+                offered->amount = offered->on_other_hosts = (int64_t)need.amount;
         }
     }
-    sp_ask sizes = *subject->whole;
+    sp_request sizes = *subject->whole;
     sizes.needs = SP_COPY(explainer->arena, sp_need, sizes.needs, sizes.need_count);
     for (size_t i = 0; i < sizes.need_count; i++)
-        sizes.needs[i].amount = sp_offering_amount(offer, sizes.needs[i].resource);
+        sizes.needs[i].amount = sp_class_amount(host_class, sizes.needs[i].resource);
     return sizes;
 }
 
 static void say_small_replica(sp_explainer *explainer, const sp_subject *subject, size_t index) {
-    const sp_offering *offer = &explainer->offers.list.at[index];
-    sp_offering enlarged = *offer;
-    sp_ask sizes = enlarge_hosts(explainer, subject, &enlarged);
+    const sp_class *host_class = &explainer->classes->list.at[index];
+    sp_class enlarged = *host_class;
+    sp_request sizes = enlarge_hosts(explainer, subject, &enlarged);
     int64_t hosts = hosts_needed(explainer, subject, enlarged);
-    bool can_grow = hosts && !offer->host->node && !sp_subject_is_pinned(subject);
+    bool can_grow = hosts && !host_class->host->node && !sp_subject_is_pinned(subject);
     sp_say(&explainer->message, "must stay within one replica, and a replica of %s%s has %s host%s",
-           sp_offering_prefix(offer), offer->name, sp_count_text(offer->hosts).text,
-           sp_plural(offer->hosts));
-    if (hosts > offer->hosts)
+           sp_class_prefix(host_class), host_class->name, sp_count_text(host_class->hosts).text,
+           sp_plural(host_class->hosts));
+    if (hosts > host_class->hosts)
         sp_phrase_add(&explainer->message, " where it needs %s", sp_count_text(hosts).text);
     sp_phrase_add(&explainer->message, hosts ? "." : ", which cannot hold all its bundles.");
     if (!can_grow)
         sp_say(&explainer->hint, "Use fewer or smaller bundles, or drop within.");
-    else if (hosts > offer->hosts)
-        sp_say(&explainer->hint, "Raise the hosts of %s to %s, or drop within.", offer->name,
+    else if (hosts > host_class->hosts)
+        sp_say(&explainer->hint, "Raise the hosts of %s to %s, or drop within.", host_class->name,
                sp_count_text(hosts).text);
-    say_also_small(explainer, subject, &sizes, offer);
+    say_also_small(explainer, subject, &sizes, host_class);
     if (can_grow)
         sp_shortage_say_blockers(explainer, sp_remedy_enlarged(explainer, &sizes, index, hosts));
 }
 
 static void say_crowded(sp_explainer *explainer, const sp_subject *subject) {
     for (size_t p = 0, said = 0; p < subject->part_count && said < SP_SHOWN; p++) {
-        const sp_ask *part = &subject->parts[p];
+        const sp_request *part = &subject->parts[p];
         if (part->count <= part->per_node)
             continue;
         const char *id = scaleplan_record_text(part->demands.at[0].record, SCALEPLAN_FIELD_ID);
@@ -246,33 +253,34 @@ static void say_crowded(sp_explainer *explainer, const sp_subject *subject) {
     }
 }
 
-static void describe(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
+static void describe(sp_explainer *explainer, const sp_subject *subject, const sp_request *request,
                      scaleplan_unmet_reason reason) {
-    assert(ask);
+    assert(request);
     sp_set scope = sp_match_scope(&explainer->matcher);
     if (subject->anchor != SP_NONE ||
-        (reason == SCALEPLAN_UNMET_TOO_LARGE && scope.at != explainer->offers.all.at &&
-         sp_match_judge_among(&explainer->matcher, subject, ask, scope, &explainer->found) !=
+        (reason == SCALEPLAN_UNMET_TOO_LARGE && scope.at != explainer->classes->all.at &&
+         sp_match_judge_among(&explainer->matcher, subject, request, scope, &explainer->found) !=
              reason))
-        scope = explainer->offers.all;
-    size_t index = sp_match_nearest(&explainer->matcher, subject, ask, scope, &explainer->found);
-    const sp_offering *offer = index == SP_NONE ? NULL : &explainer->offers.list.at[index];
-    sp_misfit_say_bundle(explainer, subject, ask);
-    if (!offer) {
+        scope = explainer->classes->all;
+    size_t index =
+        sp_match_nearest(&explainer->matcher, subject, request, scope, &explainer->found);
+    const sp_class *host_class = index == SP_NONE ? NULL : &explainer->classes->list.at[index];
+    sp_misfit_say_bundle(explainer, subject, request);
+    if (!host_class) {
         sp_say(&explainer->message, "has nowhere to go: the problem has no node types or nodes.");
         sp_say(&explainer->hint, "Add a node type that offers what it needs.");
     } else if (reason != SCALEPLAN_UNMET_TOO_LARGE) {
-        sp_mismatch_say(explainer, subject, ask, offer, sp_set_size(explainer->found) > 1);
-        say_also_small(explainer, subject, ask, offer);
-    } else if (ask == subject->whole && subject->one_replica &&
-               (offer->hosts > 1 || subject->crowded)) {
+        sp_mismatch_say(explainer, subject, request, host_class, sp_set_size(explainer->found) > 1);
+        say_also_small(explainer, subject, request, host_class);
+    } else if (request == subject->whole && subject->one_replica &&
+               (host_class->hosts > 1 || subject->crowded)) {
         say_small_replica(explainer, subject, index);
-    } else if (ask == subject->whole && subject->crowded) {
+    } else if (request == subject->whole && subject->crowded) {
         say_crowded(explainer, subject);
-        say_also_small(explainer, subject, ask, offer);
-        say_limits(explainer, subject, ask, index);
+        say_also_small(explainer, subject, request, host_class);
+        say_limits(explainer, subject, request, index);
     } else {
-        say_too_large(explainer, subject, ask, scope, index);
+        say_too_large(explainer, subject, request, scope, index);
     }
 }
 
@@ -281,13 +289,13 @@ static void say_no_domain(sp_explainer *explainer, const sp_subject *subject) {
            "must stay within one %s, and no value of that label has nodes for all its bundles.",
            subject->label);
     for (size_t p = 0; p < SP_MIN(subject->part_count, SP_SHOWN); p++) {
-        sp_set holders = sp_holders(explainer, subject, &subject->parts[p], explainer->offers.all,
+        sp_set holders = sp_holders(explainer, subject, &subject->parts[p], explainer->classes->all,
                                     &explainer->found);
-        const sp_offering *offer =
-            &explainer->offers.list.at[sp_offerings_cheapest(&explainer->offers, holders)];
+        const sp_class *host_class =
+            &explainer->classes->list.at[sp_classes_cheapest(explainer->classes, holders)];
         sp_misfit_say_bundle(explainer, subject, &subject->parts[p]);
-        sp_say(&explainer->message, "fits %s%s, in %s.", sp_offering_prefix(offer), offer->name,
-               sp_host_label(offer->host, subject->label));
+        sp_say(&explainer->message, "fits %s%s, in %s.", sp_class_prefix(host_class),
+               host_class->name, sp_host_label(host_class->host, subject->label));
     }
     sp_say(&explainer->hint, "Offer a type for each bundle in the same %s, or drop within.",
            subject->label);

@@ -1,7 +1,7 @@
 #include "explain/mismatch.h"
 
 #include "base/spelling.h"
-#include "explain/lexicon.h"
+#include "explain/spelling_index.h"
 #include "explain/wording.h"
 
 #include <assert.h>
@@ -11,7 +11,7 @@
 
 typedef struct report {
     sp_explainer *explainer;
-    const sp_offering *nearest;
+    const sp_class *nearest;
     const char *prefix; /* of its name */
     sp_phrase *message, *hint;
     bool whole_gang;
@@ -31,11 +31,11 @@ static bool start_cause(report *out) {
 }
 
 static const sp_word *near(report *out, sp_word_class kind, const char *text) {
-    return sp_words_near(out->explainer, sp_lexicon_words(out->explainer, kind), text);
+    return sp_words_near(out->explainer, sp_known_words(out->explainer, kind), text);
 }
 
 static const sp_word *exactly(report *out, sp_word_class kind, const char *text) {
-    return sp_words_find(sp_lexicon_words(out->explainer, kind), text);
+    return sp_words_find(sp_known_words(out->explainer, kind), text);
 }
 
 static void say_words(sp_phrase *phrase, const sp_words *words) {
@@ -64,7 +64,7 @@ static const sp_word *misdeclared(report *out, const char *accelerator) {
 /* Ends a sentence about accelerators that nothing has. */
 static void say_unknown_accelerators(report *out, sp_list wanted) {
     assert(wanted.count);
-    const sp_words *known = sp_lexicon_words(out->explainer, SP_WORD_ACCELERATOR);
+    const sp_words *known = sp_known_words(out->explainer, SP_WORD_ACCELERATOR);
     sp_phrase_add(out->message, ", which no type or node declares");
     if (known->list.count) {
         sp_phrase_add(out->message, "; they have ");
@@ -168,18 +168,18 @@ static void suggest_resource(report *out, const char *name, sp_wide amount) {
                sp_quantity_text(name, amount, SP_ROUND_UP).text);
 }
 
-static void say_unknown_resources(report *out, const sp_ask *ask) {
-    const sp_asked_resource *resources = out->explainer->offers.resources.at;
+static void say_unknown_resources(report *out, const sp_request *request) {
+    const sp_asked_resource *resources = out->explainer->classes->resources.at;
     const sp_need *plain[MOST_CAUSES];
     size_t count = 0;
-    for (size_t i = 0; i < ask->need_count; i++) {
-        const sp_asked_resource *resource = &resources[ask->needs[i].resource];
+    for (size_t i = 0; i < request->need_count; i++) {
+        const sp_asked_resource *resource = &resources[request->needs[i].resource];
         sp_entry accelerator = {.text = sp_accelerator_in(resource->name)};
-        if (resource->offers.count)
+        if (resource->classes.count)
             continue;
         if (!accelerator.text) {
             if (count++ < MOST_CAUSES)
-                plain[count - 1] = &ask->needs[i];
+                plain[count - 1] = &request->needs[i];
         } else if (start_cause(out)) {
             sp_say(out->message, "needs %s", resource->name);
             say_unknown_accelerators(out, (sp_list){.at = &accelerator, .count = 1});
@@ -198,29 +198,29 @@ static void say_unknown_resources(report *out, const sp_ask *ask) {
     sp_phrase_add(out->message, ", which no type or node offers.");
 }
 
-/* " together with GPU and CPU": the resources that it asks for and the nearest offer has. */
-static void say_companions(report *out, const sp_ask *ask) {
+/* " together with GPU and CPU": the resources that it asks for and the nearest class has. */
+static void say_companions(report *out, const sp_request *request) {
     sp_entry shown[SP_SHOWN];
     size_t count = 0;
-    for (size_t i = 0; i < ask->need_count; i++)
-        if (sp_offering_amount(out->nearest, ask->needs[i].resource) && count++ < SP_SHOWN)
+    for (size_t i = 0; i < request->need_count; i++)
+        if (sp_class_amount(out->nearest, request->needs[i].resource) && count++ < SP_SHOWN)
             shown[count - 1].text =
-                out->explainer->offers.resources.at[ask->needs[i].resource].name;
+                out->explainer->classes->resources.at[request->needs[i].resource].name;
     if (count) {
         sp_phrase_add(out->message, " together with ");
         sp_say_texts(out->message, (sp_list){.at = shown, .count = count}, " and ");
     }
 }
 
-static void say_missing_resource(report *out, const sp_ask *ask, sp_need need) {
-    const sp_asked_resource *resource = &out->explainer->offers.resources.at[need.resource];
+static void say_missing_resource(report *out, const sp_request *request, sp_need need) {
+    const sp_asked_resource *resource = &out->explainer->classes->resources.at[need.resource];
     if (!start_cause(out))
         return;
     sp_say(out->message, "needs %s", resource->name);
-    say_companions(out, ask);
+    say_companions(out, request);
     sp_phrase_add(out->message, ": %s%s has no %s, which is only on ", out->prefix,
                   out->nearest->name, resource->name);
-    sp_say_offers(out->message, &out->explainer->offers, resource->offers);
+    sp_say_classes(out->message, out->explainer->classes, resource->classes);
     sp_phrase_add(out->message, ".");
     sp_say(out->hint, "Offer %s %s on %s%s, or stop asking for it.", resource->name,
            sp_quantity_text(resource->name, need.amount, SP_ROUND_UP).text, out->prefix,
@@ -246,7 +246,7 @@ static void say_condition(sp_phrase *phrase, const scaleplan_record *condition) 
     }
 }
 
-/* Ends a sentence with what the nearest offer has of a label, and looks for a slip in its key. */
+/* Ends a sentence with what the nearest class has of a label, and looks for a slip in its key. */
 static bool say_label(report *out, const char *key) {
     const char *value = sp_host_label(out->nearest->host, key);
     if (value) {
@@ -254,7 +254,7 @@ static bool say_label(report *out, const char *key) {
                       value);
         return false;
     }
-    if (sp_offerings_labelled(&out->explainer->offers, key, NULL).count) {
+    if (sp_classes_labelled(out->explainer->classes, key, NULL).count) {
         sp_phrase_add(out->message, ", and %s%s has no such label.", out->prefix,
                       out->nearest->name);
         return false;
@@ -268,13 +268,13 @@ static bool say_label(report *out, const char *key) {
 
 /* Whether the condition lists values of a label that is in use, and nothing has any of them. */
 static bool wants_unknown_values(report *out, const scaleplan_record *condition, const char *key) {
-    const sp_offerings *offers = &out->explainer->offers;
+    const sp_classes *classes = out->explainer->classes;
     sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
     for (size_t i = 0; i < values.count; i++)
-        if (sp_offerings_labelled(offers, key, values.at[i].text).count)
+        if (sp_classes_labelled(classes, key, values.at[i].text).count)
             return false;
     return sp_record_integer(condition, SCALEPLAN_FIELD_OPERATOR) == SCALEPLAN_OPERATOR_IN &&
-           sp_offerings_labelled(offers, key, NULL).count;
+           sp_classes_labelled(classes, key, NULL).count;
 }
 
 static void say_unmet_condition(report *out, const scaleplan_record *condition) {
@@ -285,7 +285,7 @@ static void say_unmet_condition(report *out, const scaleplan_record *condition) 
     say_condition(out->message, condition);
     if (out->has_equals && wants_unknown_values(out, condition, key)) {
         sp_phrase_add(out->message, ", which no type or node has; they have ");
-        say_words(out->message, sp_lexicon_values(out->explainer, key));
+        say_words(out->message, sp_known_values(out->explainer, key));
         sp_phrase_add(out->message, ".");
     } else if (say_label(out, key)) {
         return;
@@ -300,7 +300,7 @@ static void say_unmet_condition(report *out, const scaleplan_record *condition) 
         return;
     }
     const sp_word *word =
-        sp_words_near(out->explainer, sp_lexicon_values(out->explainer, key), wanted);
+        sp_words_near(out->explainer, sp_known_values(out->explainer, key), wanted);
     bool slip = word && strcmp(word->text, wanted) != 0 && may_be_slip(wanted, word);
     if (slip)
         sp_say(out->hint, "Did you mean %s=%s, which %s has?", key, word->text, word->owner);
@@ -378,23 +378,23 @@ static void say_placed(report *out, const sp_subject *subject) {
                subject->value);
 }
 
-void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                     const sp_offering *nearest, bool has_equals) {
+void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_request *request,
+                     const sp_class *nearest, bool has_equals) {
     report out = {.explainer = explainer,
                   .nearest = nearest,
-                  .prefix = sp_offering_prefix(nearest),
+                  .prefix = sp_class_prefix(nearest),
                   .message = &explainer->message,
                   .hint = &explainer->hint,
-                  .whole_gang = ask == subject->whole,
+                  .whole_gang = request == subject->whole,
                   .has_equals = has_equals};
-    const sp_asked_resource *resources = explainer->offers.resources.at;
-    say_unknown_resources(&out, ask);
-    for (size_t i = 0; i < ask->need_count; i++)
-        if (resources[ask->needs[i].resource].offers.count &&
-            !sp_offering_amount(nearest, ask->needs[i].resource))
-            say_missing_resource(&out, ask, ask->needs[i]);
-    for (size_t d = 0; d < ask->demands.count; d++) {
-        const scaleplan_record *demand = ask->demands.at[d].record;
+    const sp_asked_resource *resources = explainer->classes->resources.at;
+    say_unknown_resources(&out, request);
+    for (size_t i = 0; i < request->need_count; i++)
+        if (resources[request->needs[i].resource].classes.count &&
+            !sp_class_amount(nearest, request->needs[i].resource))
+            say_missing_resource(&out, request, request->needs[i]);
+    for (size_t d = 0; d < request->demands.count; d++) {
+        const scaleplan_record *demand = request->demands.at[d].record;
         if (!sp_host_has_accelerator(nearest->host, demand))
             say_accelerator(&out, sp_record_list(demand, SCALEPLAN_FIELD_ACCELERATOR_TYPE));
         say_selector(&out, demand);

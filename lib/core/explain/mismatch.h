@@ -4,9 +4,9 @@
 
 #include "explain/explainer.h"
 
-/* Adds to the message all that keeps the ask off its nearest offer, size aside, and to the hint a
- * fix for each. `has_equals` says that other offers come as near. */
-void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask,
-                     const sp_offering *nearest, bool has_equals);
+/* Adds to the message all that keeps the request off its nearest class, size aside, and to the hint
+ * a fix for each. `has_equals` says that other classes come as near. */
+void sp_mismatch_say(sp_explainer *explainer, const sp_subject *subject, const sp_request *request,
+                     const sp_class *nearest, bool has_equals);
 
 #endif

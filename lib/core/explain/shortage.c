@@ -38,36 +38,38 @@ static const char *unit_of(const sp_explainer *explainer, size_t type) {
     return explainer->cluster->types[type].hosts > 1 ? "replica" : "node";
 }
 
-static sp_number_text figure_of(const sp_cap *cap, sp_wide amount, sp_rounding rounding) {
-    if (cap->kind == SP_CAP_RESOURCE)
-        return sp_quantity_text(cap->name, amount, rounding);
-    return cap->kind == SP_CAP_PRICE ? sp_price_text(amount) : sp_count_text(amount);
+static sp_number_text figure_of(const sp_limit_use *use, sp_wide amount, sp_rounding rounding) {
+    if (use->kind == SP_LIMIT_RESOURCE)
+        return sp_quantity_text(use->name, amount, rounding);
+    return use->kind == SP_LIMIT_PRICE ? sp_price_text(amount) : sp_count_text(amount);
 }
 
 static void say_cause(sp_explainer *explainer, const sp_blocker *blocker) {
     sp_phrase *message = &explainer->message;
-    const sp_cap *cap = blocker->cap;
-    sp_number_text used = figure_of(cap, cap->used, SP_ROUND_UP);
-    sp_number_text limit = figure_of(cap, cap->limit, SP_ROUND_DOWN);
-    if (cap->kind == SP_CAP_AVAILABLE) {
-        sp_say(message, "%s has %s available", cap->name, cap->limit ? limit.text : "none");
-        if (cap->used)
+    const sp_limit_use *use = blocker->use;
+    sp_number_text used = figure_of(use, use->used, SP_ROUND_UP);
+    sp_number_text limit = figure_of(use, use->limit, SP_ROUND_DOWN);
+    if (use->kind == SP_LIMIT_AVAILABLE) {
+        sp_say(message, "%s has %s available", use->name, use->limit ? limit.text : "none");
+        if (use->used)
             sp_phrase_add(message, ", and this plan takes %s", used.text);
         sp_phrase_add(message, ".");
-    } else if (cap->kind == SP_CAP_MAX && !cap->used) {
-        sp_say(message, "The max of %s is %s.", cap->name, limit.text);
-    } else if (cap->kind == SP_CAP_MAX) {
-        sp_say(message, "With this plan %s has %s %s%s, and its max is %s.", cap->name, used.text,
-               unit_of(explainer, blocker->type), sp_plural(cap->used), limit.text);
-    } else if (cap->kind == SP_CAP_NODES) {
-        sp_say(message, "With this plan the cluster has %s node%s, and max_nodes is %s.", used.text,
-               sp_plural(cap->used), limit.text);
-    } else if (cap->kind == SP_CAP_PRICE) {
-        sp_say(message, "With this plan the cluster costs %s an hour, and max_price is %s.",
-               used.text, limit.text);
+    } else if (use->kind == SP_LIMIT_MAX && !use->used) {
+        sp_say(message, "The max of %s is %s.", use->name, limit.text);
+    } else if (use->kind == SP_LIMIT_MAX) {
+        sp_say(message, "With this plan %s has %s %s%s, and its max is %s.", use->name, used.text,
+               unit_of(explainer, blocker->type), sp_plural(use->used), limit.text);
     } else {
-        sp_say(message, "With this plan the cluster has %s %s, and limits.%s is %s.", cap->name,
-               used.text, cap->name, limit.text);
+        sp_say(message, "With this plan the %s%s ", use->quota ? "quota " : "cluster",
+               use->quota ? use->quota : "");
+        const char *its = use->quota ? "its " : "";
+        if (use->kind == SP_LIMIT_NODES)
+            sp_say(message, "has %s node%s, and %smax_nodes", used.text, sp_plural(use->used), its);
+        else if (use->kind == SP_LIMIT_PRICE)
+            sp_say(message, "costs %s an hour, and %smax_price", used.text, its);
+        else
+            sp_say(message, "has %s %s, and %slimits.%s", use->name, used.text, its, use->name);
+        sp_say(message, "is %s.", limit.text);
     }
 }
 
@@ -77,9 +79,9 @@ static const sp_stuck *say_causes(sp_explainer *explainer, const sp_remedy *reme
     for (size_t i = 0; i < remedy->blockers.count; i++) {
         const sp_blocker *blocker = &remedy->blockers.at[i];
         say_cause(explainer, blocker);
-        bool sold_out = blocker->cap->kind == SP_CAP_AVAILABLE;
+        bool sold_out = blocker->use->kind == SP_LIMIT_AVAILABLE;
         const sp_stuck *stuck =
-            sold_out ? &explainer->aftermath.types[blocker->type].max.stuck : &blocker->cap->stuck;
+            sold_out ? &explainer->usage.types[blocker->type].max.stuck : &blocker->use->stuck;
         if (stuck->count && !named) {
             say_stuck(&explainer->message, sold_out ? "It has" : "That includes", stuck);
             named = stuck;
@@ -89,28 +91,30 @@ static const sp_stuck *say_causes(sp_explainer *explainer, const sp_remedy *reme
 }
 
 static void say_raise(sp_phrase *hint, const sp_blocker *blocker) {
-    const sp_cap *cap = blocker->cap;
-    if (cap->kind == SP_CAP_MAX)
-        sp_phrase_add(hint, "the max of %s", cap->name);
-    else if (cap->kind == SP_CAP_RESOURCE)
-        sp_phrase_add(hint, "limits.%s", cap->name);
+    const sp_limit_use *use = blocker->use;
+    if (use->kind == SP_LIMIT_MAX)
+        sp_phrase_add(hint, "the max of %s", use->name);
+    else if (use->kind == SP_LIMIT_RESOURCE)
+        sp_phrase_add(hint, "limits.%s", use->name);
     else
-        sp_phrase_add(hint, cap->kind == SP_CAP_NODES ? "max_nodes" : "max_price");
-    sp_phrase_add(hint, " to %s", figure_of(cap, blocker->enough, SP_ROUND_UP).text);
+        sp_phrase_add(hint, use->kind == SP_LIMIT_NODES ? "max_nodes" : "max_price");
+    if (use->quota)
+        sp_phrase_add(hint, " of the quota %s", use->quota);
+    sp_phrase_add(hint, " to %s", figure_of(use, blocker->enough, SP_ROUND_UP).text);
 }
 
-static size_t count_of_kind(const sp_remedy *remedy, sp_cap_kind kind) {
+static size_t count_of_kind(const sp_remedy *remedy, sp_limit_kind kind) {
     size_t count = 0;
     for (size_t i = 0; i < remedy->blockers.count; i++)
-        count += remedy->blockers.at[i].cap->kind == kind;
+        count += remedy->blockers.at[i].use->kind == kind;
     return count;
 }
 
 static void say_fixes(sp_explainer *explainer, const sp_remedy *remedy) {
     sp_phrase *hint = &explainer->hint;
-    size_t raises = remedy->blockers.count - count_of_kind(remedy, SP_CAP_AVAILABLE);
+    size_t raises = remedy->blockers.count - count_of_kind(remedy, SP_LIMIT_AVAILABLE);
     for (size_t i = 0, said = 0; i < remedy->blockers.count; i++) {
-        if (remedy->blockers.at[i].cap->kind == SP_CAP_AVAILABLE)
+        if (remedy->blockers.at[i].use->kind == SP_LIMIT_AVAILABLE)
             continue;
         if (!said)
             sp_say(hint, "Raise ");
@@ -123,13 +127,13 @@ static void say_fixes(sp_explainer *explainer, const sp_remedy *remedy) {
     for (size_t i = 0; i < remedy->blockers.count; i++) {
         const sp_blocker *blocker = &remedy->blockers.at[i];
         shared |= blocker->shared;
-        if (blocker->cap->kind == SP_CAP_AVAILABLE)
+        if (blocker->use->kind == SP_LIMIT_AVAILABLE)
             sp_say(hint, "Wait until %s has %s available, or add a type like it.",
-                   blocker->cap->name, sp_count_text(blocker->enough).text);
-        if (blocker->cap->kind == SP_CAP_MAX && !explainer->cluster->estimated &&
+                   blocker->use->name, sp_count_text(blocker->enough).text);
+        if (blocker->use->kind == SP_LIMIT_MAX && !explainer->cluster->estimated &&
             !sp_record_value(explainer->cluster->types[blocker->type].record,
                              SCALEPLAN_FIELD_PRICE))
-            sp_say(hint, "Give %s a price.", blocker->cap->name);
+            sp_say(hint, "Give %s a price.", blocker->use->name);
     }
     if (shared)
         sp_say(hint, "That includes room for other unmet work, which could take new nodes first.");
@@ -150,56 +154,55 @@ static void say_orders(sp_explainer *explainer, const sp_subject *subject,
         sp_order order = remedy->orders.at[i];
         sp_phrase_add(message, "%s%s %s%s%s of %s", sp_joint(i, remedy->orders.count, " and "),
                       sp_count_text(order.replicas).text,
-                      explainer->aftermath.types[order.type].nodes ? "more " : "",
+                      explainer->usage.types[order.type].nodes ? "more " : "",
                       unit_of(explainer, order.type), sp_plural(order.replicas),
                       explainer->cluster->types[order.type].name);
     }
     if (subject->value)
         sp_phrase_add(message, " in %s=%s", subject->label, subject->value);
-    if (subject->lane == SP_LANE_MIN)
+    if (subject->kind == SP_WORK_MIN)
         sp_phrase_add(message, " to reach its min of %s",
                       sp_count_text(explainer->cluster->types[subject->parts->type].min).text);
     sp_phrase_add(message, subject->gang ? "; a gang is placed whole or not at all." : ".");
 }
 
 static bool is_blocked(const sp_explainer *explainer, const sp_remedy *remedy, size_t t) {
-    const sp_type_aftermath *type = &explainer->aftermath.types[t];
+    const sp_type_usage *type = &explainer->usage.types[t];
     for (size_t i = 0; i < remedy->blockers.count; i++) {
         if (remedy->blockers.at[i].type == t)
             return true;
         for (size_t c = 0; c < type->charges.count; c++)
-            if (&explainer->aftermath.caps.at[type->charges.at[c].cap] ==
-                remedy->blockers.at[i].cap)
+            if (&explainer->usage.limits[type->charges.at[c].row] == remedy->blockers.at[i].use)
                 return true;
     }
     return false;
 }
 
-/* Names the other types that would hold the ask. Returns whether too few of one can be had. */
-static bool say_other_types(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
+/* Names the other types that would hold the request. Returns whether too few of one can be had. */
+static bool say_other_types(sp_explainer *explainer, const sp_subject *subject,
+                            const sp_request *request) {
     sp_subject anywhere = sp_subject_anywhere(subject);
     sp_set *types = &explainer->found;
-    sp_holders(explainer, &anywhere, ask, explainer->offers.types, types);
-    sp_set_remove(types, ask->type);
+    sp_holders(explainer, &anywhere, request, explainer->classes->types, types);
+    sp_set_remove(types, request->type);
     size_t count = sp_set_size(*types);
     bool scarce = false;
     for (size_t i = 0; i < SP_MIN(count, SP_SHOWN); i++) {
-        sp_set_intersect(explainer->arena, &explainer->other, *types,
-                         explainer->aftermath.sold_out);
-        size_t t = sp_offerings_cheapest(&explainer->offers,
-                                         explainer->other.count ? explainer->other : *types);
+        sp_set_intersect(explainer->arena, &explainer->other, *types, explainer->usage.sold_out);
+        size_t t = sp_classes_cheapest(explainer->classes,
+                                       explainer->other.count ? explainer->other : *types);
         sp_set_remove(types, t);
-        const sp_type_aftermath *type = &explainer->aftermath.types[t];
-        int64_t least = subject->gang ? sp_remedy_replicas(explainer, ask, t) : 1;
+        const sp_type_usage *type = &explainer->usage.types[t];
+        int64_t least = subject->gang ? sp_remedy_replicas(explainer, request, t) : 1;
         if (!i)
             sp_say(&explainer->message, "It would also fit ");
         sp_phrase_add(&explainer->message, "%s%s", sp_joint(i, count, " and "), type->max.name);
-        sp_wide available = sp_cap_room(&type->available);
+        sp_wide available = sp_limit_room(&type->available);
         scarce |= available < least;
         if (available < least)
             sp_phrase_add(&explainer->message, " (%s available)",
                           available ? sp_count_text(available).text : "none");
-        else if (sp_cap_room(&type->max) < least)
+        else if (sp_limit_room(&type->max) < least)
             sp_phrase_add(&explainer->message, " (max %s)", sp_count_text(type->max.limit).text);
     }
     if (count > SP_SHOWN)
@@ -213,18 +216,18 @@ static scaleplan_unmet_reason explain_limits(sp_explainer *explainer, const sp_s
                                              const sp_remedy *remedy) {
     say_orders(explainer, subject, remedy);
     sp_shortage_say_blockers(explainer, remedy);
-    size_t scarce = count_of_kind(remedy, SP_CAP_AVAILABLE);
+    size_t scarce = count_of_kind(remedy, SP_LIMIT_AVAILABLE);
     bool unavailable = scarce && scarce == remedy->blockers.count;
     for (size_t i = 0; i < remedy->orders.count; i++) {
         sp_order order = remedy->orders.at[i];
-        unavailable |= sp_cap_room(&explainer->aftermath.types[order.type].available) <
+        unavailable |= sp_limit_room(&explainer->usage.types[order.type].available) <
                        (subject->gang ? order.replicas : 1);
     }
     size_t count = 0;
-    const sp_ask *asks = sp_subject_asks(subject, &count);
-    for (size_t i = 0; i < count && subject->lane != SP_LANE_MIN; i++) {
-        if (asks[i].type != SP_NONE && is_blocked(explainer, remedy, asks[i].type)) {
-            unavailable |= say_other_types(explainer, subject, &asks[i]);
+    const sp_request *requests = sp_subject_requests(subject, &count);
+    for (size_t i = 0; i < count && subject->kind != SP_WORK_MIN; i++) {
+        if (requests[i].type != SP_NONE && is_blocked(explainer, remedy, requests[i].type)) {
+            unavailable |= say_other_types(explainer, subject, &requests[i]);
             break;
         }
     }
@@ -242,20 +245,22 @@ static void say_pinned(sp_explainer *explainer, const sp_subject *subject) {
     sp_say(&explainer->hint, "Free room there, or start the whole gang again without placed.");
 }
 
-/* No type would hold the ask, so it waits on the nodes that would. */
-static void say_full_nodes(sp_explainer *explainer, const sp_subject *subject, const sp_ask *ask) {
+/* No type would hold the request, so it waits on the nodes that would. */
+static void say_full_nodes(sp_explainer *explainer, const sp_subject *subject,
+                           const sp_request *request) {
     sp_phrase *message = &explainer->message;
-    sp_set holders = sp_holders(explainer, subject, ask, explainer->offers.all, &explainer->found);
+    sp_set holders =
+        sp_holders(explainer, subject, request, explainer->classes->all, &explainer->found);
     const sp_node *shown[SP_SHOWN + 1];
     size_t count = 0;
     SP_EACH_MEMBER (index, holders) {
-        const sp_offering *offer = &explainer->offers.list.at[index];
-        for (size_t i = 0; i < offer->nodes.count && count <= SP_SHOWN; i++)
-            shown[count++] = &explainer->cluster->nodes[offer->nodes.at[i]];
+        const sp_class *host_class = &explainer->classes->list.at[index];
+        for (size_t i = 0; i < host_class->nodes.count && count <= SP_SHOWN; i++)
+            shown[count++] = &explainer->cluster->nodes[host_class->nodes.at[i]];
         if (count > SP_SHOWN)
             break;
     }
-    sp_misfit_say_bundle(explainer, subject, ask);
+    sp_misfit_say_bundle(explainer, subject, request);
     sp_say(message, "%sfits no type that can be launched, only node%s ",
            message->length && !subject->gang ? "It " : "", sp_plural(count));
     for (size_t i = 0; i < SP_MIN(count, SP_SHOWN); i++) {
@@ -263,10 +268,10 @@ static void say_full_nodes(sp_explainer *explainer, const sp_subject *subject, c
         say_node(message, shown[i]);
     }
     sp_phrase_add(message, "%s, which %s no %sroom for it.", count > SP_SHOWN ? " and more" : "",
-                  count == 1 ? "has" : "have", subject->lane == SP_LANE_FLOOR ? "more " : "");
-    if (!sp_misfit_suggest_larger(explainer, subject, ask))
+                  count == 1 ? "has" : "have", subject->kind == SP_WORK_FLOOR ? "more " : "");
+    if (!sp_misfit_suggest_larger(explainer, subject, request))
         sp_say(&explainer->hint, "%s a node type that offers the same.",
-               subject->lane == SP_LANE_FLOOR ? "Add" : "Free room there, or add");
+               subject->kind == SP_WORK_FLOOR ? "Add" : "Free room there, or add");
 }
 
 static void say_deferred(sp_explainer *explainer, const sp_subject *subject,
@@ -274,7 +279,7 @@ static void say_deferred(sp_explainer *explainer, const sp_subject *subject,
     const scaleplan_record *policy = explainer->cluster->policy;
     int64_t most = sp_record_integer(policy, SCALEPLAN_FIELD_MAX_LAUNCH);
     bool blind = sp_record_integer(policy, SCALEPLAN_FIELD_SCHEDULER) == SCALEPLAN_SCHEDULER_BLIND;
-    int64_t launched = explainer->aftermath.launched_nodes;
+    int64_t launched = explainer->usage.launched_nodes;
     int64_t next =
         remedy->orders.count ? explainer->cluster->types[remedy->orders.at[0].type].hosts : 1;
     if (remedy->orders.count)
@@ -297,9 +302,10 @@ static void say_deferred(sp_explainer *explainer, const sp_subject *subject,
     }
 }
 
-scaleplan_unmet_reason sp_shortage_explain(sp_explainer *explainer, const sp_subject *subject) {
+scaleplan_unmet_reason sp_shortage_explain(sp_explainer *explainer, const sp_subject *subject,
+                                           bool deferred) {
     const sp_remedy *remedy = sp_remedy_for(explainer, subject);
-    if (subject->deferred) {
+    if (deferred) {
         say_deferred(explainer, subject, remedy);
         return SCALEPLAN_UNMET_DEFERRED;
     }
@@ -311,10 +317,10 @@ scaleplan_unmet_reason sp_shortage_explain(sp_explainer *explainer, const sp_sub
     if (remedy->blockers.count)
         reason = explain_limits(explainer, subject, remedy);
     size_t count = 0;
-    const sp_ask *asks = sp_subject_asks(subject, &count);
+    const sp_request *requests = sp_subject_requests(subject, &count);
     for (size_t i = 0, said = 0; i < count && said < SP_SHOWN; i++) {
-        if (asks[i].left && asks[i].type == SP_NONE) {
-            say_full_nodes(explainer, subject, &asks[i]);
+        if (requests[i].left && requests[i].type == SP_NONE) {
+            say_full_nodes(explainer, subject, &requests[i]);
             said++;
         }
     }

@@ -5,7 +5,8 @@
 #include "explain/remedy.h"
 
 /* Writes the message and the hint, and returns unavailable, at_limit or deferred. */
-scaleplan_unmet_reason sp_shortage_explain(sp_explainer *explainer, const sp_subject *subject);
+scaleplan_unmet_reason sp_shortage_explain(sp_explainer *explainer, const sp_subject *subject,
+                                           bool deferred);
 /* Adds each blocker to the message, and its fix to the hint. */
 void sp_shortage_say_blockers(sp_explainer *explainer, const sp_remedy *remedy);
 

@@ -1,5 +1,5 @@
-/* Room on the nodes that are there already. Looking at nodes is rationed, so that the time does not
- * grow as nodes times demands; past the ration, these calls find no room. */
+/* Room on the nodes that are there already. Looking at nodes is limited, so that the time does not
+ * grow as nodes times demands; past the work limit, these calls find no room. */
 #ifndef SCALEPLAN_EXPLAIN_SPARE_H
 #define SCALEPLAN_EXPLAIN_SPARE_H
 
@@ -10,9 +10,10 @@ typedef struct sp_free_total {
     size_t nodes;
 } sp_free_total;
 
-/* What is free now, on those offers' nodes that take work. */
-sp_free_total sp_spare_total(sp_explainer *explainer, sp_set offers, size_t resource);
-/* Gives a gang's bundle the room that the plan leaves on those offers, and lowers its `left`. */
-void sp_spare_take(sp_explainer *explainer, const sp_subject *subject, sp_ask *ask, sp_set offers);
+/* What is free now, on those classes' nodes that take work. */
+sp_free_total sp_spare_total(sp_explainer *explainer, sp_set classes, size_t resource);
+/* Gives a gang's bundle the room that the plan leaves on those classes, and lowers its `left`. */
+void sp_spare_take(sp_explainer *explainer, const sp_subject *subject, sp_request *request,
+                   sp_set classes);
 
 #endif

@@ -26,20 +26,20 @@ void sp_say_texts(sp_phrase *phrase, sp_list texts, const char *last) {
         sp_phrase_add(phrase, "%s%zu more", last, texts.count - SP_SHOWN);
 }
 
-void sp_say_offers(sp_phrase *phrase, const sp_offerings *offers, sp_set set) {
+void sp_say_classes(sp_phrase *phrase, const sp_classes *classes, sp_set set) {
     size_t count = sp_set_size(set);
     for (size_t said = 0, rank = 0; said < SP_MIN(count, SP_SHOWN); rank++) {
-        const sp_offering *offer = &offers->list.at[offers->by_price[rank]];
-        if (sp_set_has(set, offers->by_price[rank]))
+        const sp_class *host_class = &classes->list.at[classes->by_price[rank]];
+        if (sp_set_has(set, classes->by_price[rank]))
             sp_phrase_add(phrase, "%s%s%s", sp_joint(said++, count, " and "),
-                          sp_offering_prefix(offer), offer->name);
+                          sp_class_prefix(host_class), host_class->name);
     }
     if (count > SP_SHOWN)
         sp_phrase_add(phrase, " and %zu more", count - SP_SHOWN);
 }
 
-const char *sp_offering_prefix(const sp_offering *offer) {
-    return offer->host->node ? "node " : "";
+const char *sp_class_prefix(const sp_class *host_class) {
+    return host_class->host->node ? "node " : "";
 }
 
 const char *sp_plural(sp_wide count) {

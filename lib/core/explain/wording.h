@@ -3,7 +3,7 @@
 #define SCALEPLAN_EXPLAIN_WORDING_H
 
 #include "base/phrase.h"
-#include "explain/offerings.h"
+#include "rules/host_classes.h"
 
 /* The most names that a list shows. */
 #define SP_SHOWN 3
@@ -15,9 +15,9 @@ const char *sp_joint(size_t index, size_t count, const char *last);
 /* "a, b or c", or "a, b, c or 4 more". */
 void sp_say_texts(sp_phrase *phrase, sp_list texts, const char *last);
 /* Types by name and nodes by id: "a, b and node n1". */
-void sp_say_offers(sp_phrase *phrase, const sp_offerings *offers, sp_set set);
-/* "node " before the name of an offer that is no type, and else "". */
-const char *sp_offering_prefix(const sp_offering *offer);
+void sp_say_classes(sp_phrase *phrase, const sp_classes *classes, sp_set set);
+/* "node " before the name of a class that is no type, and else "". */
+const char *sp_class_prefix(const sp_class *host_class);
 const char *sp_plural(sp_wide count);
 
 typedef enum sp_rounding {

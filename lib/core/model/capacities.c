@@ -1,15 +1,12 @@
-/* A host becomes a room: what is free there of what the items need. */
+/* A host's residual capacity, cut down to what the items need. */
 #include "base/sort.h"
-#include "model/devices.h"
 #include "model/vocabulary.h"
 
 #include <string.h>
 
 typedef struct builder {
     sp_model *model;
-    const sp_host *host;
     sp_capacity capacity;
-    SP_VECTOR(size_t) offered; /* resources */
     SP_VECTOR(sp_term) terms;
 } builder;
 
@@ -26,9 +23,13 @@ static uint64_t labels_fingerprint(const sp_vocabulary *vocabulary, const scalep
     return fingerprint;
 }
 
-/* Hosts of one kind admit the same items. */
-static size_t kind_of(sp_model *model, const sp_host *host) {
+/* Hosts of one kind admit the same items. Kinds are coarser than classes, which also follow work
+ * that the model leaves out. */
+static size_t kind_of(sp_model *model, size_t host_class) {
     sp_vocabulary *vocabulary = model->vocabulary;
+    if (vocabulary->kind_of[host_class])
+        return vocabulary->kind_of[host_class] - 1;
+    const sp_host *host = model->rules->classes->list.at[host_class].host;
     uint64_t fingerprint = labels_fingerprint(vocabulary, host->node, NULL) +
                            labels_fingerprint(vocabulary, host->type, host->node);
     if (host->taints.count)
@@ -44,90 +45,45 @@ static size_t kind_of(sp_model *model, const sp_host *host) {
                             sp_fingerprint(fingerprint, sp_text_fingerprint(host->accelerator)));
     if (kind == vocabulary->kinds.count)
         SP_PUSH(model->arena, vocabulary->kinds, host);
+    vocabulary->kind_of[host_class] = kind + 1;
     return kind;
 }
 
-static void offer(builder *build, size_t resource, sp_wide amount) {
-    if (resource == SP_NONE || !amount)
-        return;
-    if (!build->model->vocabulary->amounts[resource])
-        SP_PUSH(build->model->scratch, build->offered, resource);
-    build->model->vocabulary->amounts[resource] += amount;
-}
-
-static void offer_all(builder *build, sp_list resources) {
-    for (size_t i = 0; i < resources.count; i++)
-        offer(build, sp_names_find(&build->model->vocabulary->resource_names, resources.at[i].key),
-              resources.at[i].amount);
-}
-
-static void take_all(sp_vocabulary *vocabulary, sp_list used, int64_t times) {
-    for (size_t i = 0; i < used.count; i++) {
-        size_t r = sp_names_find(&vocabulary->resource_names, used.at[i].key);
-        if (r != SP_NONE)
-            vocabulary->amounts[r] = SP_MAX(vocabulary->amounts[r] - used.at[i].amount * times, 0);
-    }
-}
-
-static void take_what_runs(builder *build) {
-    sp_vocabulary *vocabulary = build->model->vocabulary;
-    bool emptied = build->model->work->floors;
-    take_all(vocabulary, sp_record_list(emptied ? NULL : build->host->node, SCALEPLAN_FIELD_USED),
-             1);
-    sp_list workloads = sp_record_list(build->host->node, SCALEPLAN_FIELD_WORKLOADS);
+/* Workloads count toward the max_per_node of work with their id. */
+static void count_workloads(builder *build, const scaleplan_record *node) {
+    const sp_vocabulary *vocabulary = build->model->vocabulary;
+    sp_list workloads = sp_record_list(node, SCALEPLAN_FIELD_WORKLOADS);
     for (size_t w = 0; w < workloads.count; w++) {
         const scaleplan_record *workload = workloads.at[w].record;
-        int64_t copies = sp_workload_copies(workload, emptied);
-        take_all(vocabulary, sp_record_list(workload, SCALEPLAN_FIELD_RESOURCES), copies);
         size_t counter = sp_names_find(&vocabulary->counters,
                                        scaleplan_record_text(workload, SCALEPLAN_FIELD_ID));
-        if (counter != SP_NONE && !emptied)
+        if (counter != SP_NONE)
             SP_PUSH(build->model->scratch, build->terms,
-                    (sp_term){counter, vocabulary->sparse_default.at[counter] - copies});
+                    (sp_term){counter, vocabulary->sparse_default.at[counter] -
+                                           sp_record_integer(workload, SCALEPLAN_FIELD_COUNT)});
     }
 }
 
-/* Where none asks for a share, only the whole devices count. */
-static int64_t free_on_devices(builder *build, const sp_resource *resource,
-                               sp_device_set *device_sets) {
-    sp_arena *scratch = build->model->scratch;
-    sp_device_list devices =
-        sp_devices_of(scratch, build->host, resource->name, build->model->work->floors);
-    int64_t free = (int64_t)devices.whole_count * SP_UNIT;
-    if (!resource->shared)
-        return free;
-    int64_t *parts = SP_NEW(scratch, int64_t, devices.part_count);
-    for (size_t d = 0; d < devices.part_count; d++)
-        free += parts[d] = devices.free[devices.order[d]];
-    device_sets[resource->device_set] =
-        (sp_device_set){(int64_t)devices.whole_count, parts, devices.part_count};
-    return free;
-}
-
-static void measure(builder *build) {
-    sp_vocabulary *vocabulary = build->model->vocabulary;
-    sp_device_set *device_sets =
-        SP_NEW(build->model->scratch, sp_device_set, build->model->instance.device_set_count);
-    offer_all(build, build->host->resources);
-    offer_all(build, build->host->replica_resources);
-    size_t implied = build->host->accelerator
-                         ? sp_names_find(&vocabulary->accelerators, build->host->accelerator)
-                         : SP_NONE;
-    if (implied != SP_NONE && !vocabulary->amounts[implied])
-        offer(build, implied, SP_UNIT);
-    take_what_runs(build);
-    for (size_t i = 0; i < build->offered.count; i++) {
-        const sp_resource *resource = &vocabulary->resources.at[build->offered.at[i]];
-        int64_t free = (int64_t)vocabulary->amounts[build->offered.at[i]];
-        vocabulary->amounts[build->offered.at[i]] = 0;
-        if (resource->device && free)
-            free = free_on_devices(build, resource, device_sets);
+static void measure(builder *build, sp_residual residual) {
+    sp_model *model = build->model;
+    sp_device_set *sets = SP_NEW(model->scratch, sp_device_set, model->instance.device_set_count);
+    for (const sp_free *free = residual.at; free < residual.at + residual.count; free++) {
+        const sp_resource *resource = &model->vocabulary->resources[free->resource];
+        if (!resource->askers)
+            continue;
+        int64_t amount = free->amount;
+        /* Where none asks for a share, only the whole devices count. */
+        if (resource->shared)
+            sets[resource->device_set] =
+                (sp_device_set){amount / SP_UNIT, free->parts, free->part_count};
+        for (size_t d = 0; resource->shared && d < free->part_count; d++)
+            amount += free->parts[d];
         if (resource->dense != SP_NONE)
-            build->capacity.free[resource->dense] = free;
-        else if (free)
-            SP_PUSH(build->model->scratch, build->terms, (sp_term){resource->sparse, free});
+            build->capacity.free[resource->dense] = amount;
+        else if (amount)
+            SP_PUSH(model->scratch, build->terms, (sp_term){resource->sparse, amount});
     }
-    build->capacity.device_sets = device_sets;
+    build->capacity.device_sets = sets;
 }
 
 /* Each term of a counter has taken its own part from the usual amount. */
@@ -160,12 +116,8 @@ static uint64_t capacity_fingerprint(const sp_model *model, const sp_capacity *c
 }
 
 static const sp_capacity *kept(sp_model *model, sp_capacity capacity) {
-    sp_device_set *device_sets = SP_COPY(model->arena, sp_device_set, capacity.device_sets,
-                                         model->instance.device_set_count);
-    for (size_t p = 0; p < model->instance.device_set_count; p++)
-        device_sets[p].parts =
-            SP_COPY(model->arena, int64_t, device_sets[p].parts, device_sets[p].part_count);
-    capacity.device_sets = device_sets;
+    capacity.device_sets = SP_COPY(model->arena, sp_device_set, capacity.device_sets,
+                                   model->instance.device_set_count);
     capacity.terms = SP_COPY(model->arena, sp_term, capacity.terms, capacity.term_count);
     if (capacity.domains)
         capacity.domains =
@@ -173,12 +125,16 @@ static const sp_capacity *kept(sp_model *model, sp_capacity capacity) {
     return SP_COPY(model->arena, sp_capacity, &capacity, 1);
 }
 
-size_t sp_model_capacity(sp_model *model, const sp_host *host, size_t node) {
+size_t sp_model_capacity(sp_model *model, sp_host_id id) {
     sp_vocabulary *vocabulary = model->vocabulary;
+    const sp_host *host = sp_host_at(model->rules->cluster, id);
     sp_mark mark = sp_arena_mark(model->scratch);
-    builder build = {.model = model, .host = host, .capacity.kind = kind_of(model, host)};
-    measure(&build);
-    for (size_t o = node == SP_NONE ? 0 : vocabulary->first_override[node]; o;
+    builder build = {.model = model};
+    build.capacity.kind = kind_of(model, sp_class_of(model->rules->classes, id.node, id.type));
+    measure(&build, sp_residual_of(model->rules->residuals, id, model->work->floors));
+    if (vocabulary->counters.count && !model->work->floors)
+        count_workloads(&build, host->node);
+    for (size_t o = id.node == SP_NONE ? 0 : vocabulary->first_override[id.node]; o;
          o = vocabulary->overrides.at[o - 1].next)
         SP_PUSH(model->scratch, build.terms, vocabulary->overrides.at[o - 1].term);
     merge_terms(&build);

@@ -10,40 +10,32 @@ typedef struct builder {
     sp_model *model;
     sp_vocabulary *vocabulary;
     sp_names rule_fingerprints, labels;
-    size_t *counter_of; /* by member, plus 1 */
-    size_t *spread_of;  /* by gang, plus 1 */
+    size_t *spread_of; /* by gang, plus 1 */
+    sp_indices needed; /* resources */
     SP_VECTOR(sp_term) terms;
     SP_VECTOR(sp_share) shares;
 } builder;
 
 static void note_resources(builder *build, const sp_member *member) {
-    sp_vocabulary *vocabulary = build->vocabulary;
-    sp_arena *arena = build->model->arena;
-    sp_list needs = sp_record_list(member->record, SCALEPLAN_FIELD_RESOURCES);
-    for (size_t i = 0; i < needs.count; i++) {
-        const char *name = needs.at[i].key;
-        if (!needs.at[i].amount)
-            continue;
-        size_t r =
-            sp_names_put(arena, &vocabulary->resource_names, name, vocabulary->resources.count);
-        if (r == vocabulary->resources.count) {
-            bool device = scaleplan_problem_is_device(build->model->supply->cluster->problem, name);
-            SP_PUSH(arena, vocabulary->resources,
-                    (sp_resource){name, 0, SP_NONE, SP_NONE, SP_NONE, device, false});
-            if (sp_accelerator_in(name))
-                sp_names_put(arena, &vocabulary->accelerators, sp_accelerator_in(name), r);
-        }
-        sp_resource *resource = &vocabulary->resources.at[r];
-        resource->askers++;
-        resource->shared |= resource->device && needs.at[i].amount < SP_UNIT;
+    for (const sp_need *need = member->needs; need < member->needs + member->need_count; need++) {
+        sp_resource *resource = &build->vocabulary->resources[need->resource];
+        if (!resource->askers++)
+            SP_PUSH(build->model->arena, build->needed, need->resource);
+        resource->shared |= build->model->rules->classes->resources.at[need->resource].device &&
+                            need->amount < SP_UNIT;
     }
 }
 
+static const char *name_of(const builder *build, size_t index) {
+    return build->model->rules->classes->resources.at[build->needed.at[index]].name;
+}
+
 static int by_askers(const void *context, size_t a, size_t b) {
-    const sp_resource *resources = context;
-    return resources[a].askers != resources[b].askers
-               ? SP_ORDER(resources[b].askers, resources[a].askers)
-               : strcmp(resources[a].name, resources[b].name);
+    const builder *build = context;
+    const sp_resource *resources = build->vocabulary->resources;
+    int order =
+        SP_ORDER(resources[build->needed.at[b]].askers, resources[build->needed.at[a]].askers);
+    return order ? order : strcmp(name_of(build, a), name_of(build, b));
 }
 
 static size_t add_sparse(builder *build, int64_t usual_amount) {
@@ -53,21 +45,15 @@ static size_t add_sparse(builder *build, int64_t usual_amount) {
 
 static void number_resources(builder *build) {
     sp_model *model = build->model;
-    size_t count = build->vocabulary->resources.count;
-    const size_t *order =
-        sp_sorted(model->arena, count, by_askers, build->vocabulary->resources.at);
-    model->device_set_names = SP_NEW(model->arena, const char *, count);
-    build->vocabulary->amounts = SP_NEW(model->arena, sp_wide, count);
-    for (size_t k = 0; k < count; k++) {
-        sp_resource *resource = &build->vocabulary->resources.at[order[k]];
-        if (k < SP_DENSE)
-            resource->dense = model->instance.dense_count++;
-        else
-            resource->sparse = add_sparse(build, 0);
-        if (resource->shared) {
-            resource->device_set = model->instance.device_set_count++;
-            model->device_set_names[resource->device_set] = resource->name;
-        }
+    const size_t *order = sp_sorted(model->arena, build->needed.count, by_askers, build);
+    model->device_set_names = SP_NEW(model->arena, const char *, build->needed.count);
+    for (size_t k = 0; k < build->needed.count; k++) {
+        sp_resource *resource = &build->vocabulary->resources[build->needed.at[order[k]]];
+        resource->dense = k < SP_DENSE ? model->instance.dense_count++ : SP_NONE;
+        resource->sparse = k < SP_DENSE ? SP_NONE : add_sparse(build, 0);
+        resource->device_set = resource->shared ? model->instance.device_set_count++ : SP_NONE;
+        if (resource->shared)
+            model->device_set_names[resource->device_set] = name_of(build, order[k]);
     }
 }
 
@@ -109,13 +95,9 @@ static void add_share(builder *build, sp_item *item, sp_share share) {
 static void add_needs(builder *build, sp_item *item, size_t index, int64_t copies) {
     const sp_member *member = &build->model->work->members[index];
     sp_vocabulary *vocabulary = build->vocabulary;
-    sp_list needs = sp_record_list(member->record, SCALEPLAN_FIELD_RESOURCES);
-    for (size_t i = 0; i < needs.count; i++) {
-        int64_t amount = (int64_t)needs.at[i].amount;
-        if (!amount)
-            continue;
-        const sp_resource *resource =
-            &vocabulary->resources.at[sp_names_find(&vocabulary->resource_names, needs.at[i].key)];
+    for (size_t i = 0; i < member->need_count; i++) {
+        int64_t amount = (int64_t)member->needs[i].amount;
+        const sp_resource *resource = &vocabulary->resources[member->needs[i].resource];
         sp_wide total = (sp_wide)amount * copies;
         if (resource->dense != SP_NONE)
             item->need[resource->dense] = saturated(item->need[resource->dense] + total);
@@ -129,17 +111,16 @@ static void add_needs(builder *build, sp_item *item, size_t index, int64_t copie
     }
     if (member->max_per_node == SP_UNLIMITED)
         return;
-    if (!build->counter_of[index]) {
-        build->counter_of[index] = add_sparse(build, member->max_per_node) + 1;
-        sp_names_put(build->model->arena, &vocabulary->counters, member->id,
-                     build->counter_of[index] - 1);
-    }
-    add_term(build, build->counter_of[index] - 1, copies);
+    size_t counter = sp_names_put(build->model->arena, &vocabulary->counters,
+                                  sp_member_name(member), vocabulary->sparse_default.count);
+    if (counter == vocabulary->sparse_default.count)
+        add_sparse(build, member->max_per_node);
+    add_term(build, counter, copies);
 }
 
 static void set_on_node(builder *build, const char *id, size_t resource, int64_t amount) {
     sp_vocabulary *vocabulary = build->vocabulary;
-    size_t node = sp_names_find(&build->model->supply->cluster->node_ids, id);
+    size_t node = sp_names_find(&build->model->rules->cluster->node_ids, id);
     SP_PUSH(build->model->arena, vocabulary->overrides,
             (sp_override){{resource, amount}, vocabulary->first_override[node]});
     vocabulary->first_override[node] = vocabulary->overrides.count;
@@ -212,11 +193,13 @@ void sp_model_add_items(sp_model *model, const bool *included) {
     builder build = {
         .model = model,
         .vocabulary = model->vocabulary,
-        .counter_of = SP_NEW(model->arena, size_t, work->member_count),
         .spread_of = SP_NEW(model->arena, size_t, work->gang_count),
     };
+    build.vocabulary->resources =
+        SP_NEW(model->arena, sp_resource, model->rules->classes->resources.count);
+    build.vocabulary->kind_of = SP_NEW(model->arena, size_t, model->rules->classes->list.count);
     build.vocabulary->first_override =
-        SP_NEW(model->arena, size_t, model->supply->cluster->node_count);
+        SP_NEW(model->arena, size_t, model->rules->cluster->node_count);
     model->item_of = SP_NEW(model->arena, size_t, work->shape_count);
     model->shape_of = SP_NEW(model->arena, size_t, work->shape_count);
     for (size_t s = 0; s < work->shape_count; s++) {

@@ -1,3 +1,1 @@
-core_sources += files(
-  'capacities.c', 'devices.c', 'eligible.c', 'items.c', 'limits.c', 'model.c', 'offers.c', 'work.c',
-)
+core_sources += files('capacities.c', 'eligible.c', 'items.c', 'model.c', 'objective.c', 'offers.c')

@@ -1,14 +1,13 @@
 #include "model/vocabulary.h"
 
-#define MOST_REMEMBERED_MATCHES ((size_t)16 << 20)
+#include "pack/tuning.h"
 
 uint64_t sp_label_domain(const sp_host *host, const char *label) {
     const char *value = sp_host_label(host, label);
     return value ? sp_text_fingerprint(value) | 2 : 0;
 }
 
-static bool admits(const void *context, size_t kind, size_t rule) {
-    const sp_model *model = context;
+static bool kind_admits(const sp_model *model, size_t kind, size_t rule) {
     const sp_shape *shape = model->vocabulary->rules.at[rule];
     for (size_t m = 0; m < sp_shape_askers(shape); m++) {
         const sp_member *member = &model->work->members[shape->members[m]];
@@ -19,12 +18,21 @@ static bool admits(const void *context, size_t kind, size_t rule) {
     return true;
 }
 
+static bool admits(const void *context, size_t kind, size_t rule) {
+    const sp_model *model = context;
+    bool answer = kind_admits(model, kind, rule);
+    if (model->vocabulary->admitted)
+        model->vocabulary->admitted[kind * model->instance.rule_count + rule] = 1 + answer;
+    return answer;
+}
+
 sp_model *sp_model_build(sp_arena *arena, sp_arena *scratch, const sp_supply *supply,
                          const sp_work *work, const bool *included) {
     sp_model *model = SP_NEW(arena, sp_model, 1);
     sp_vocabulary *vocabulary = SP_NEW(arena, sp_vocabulary, 1);
     *model = (sp_model){.arena = arena,
                         .scratch = scratch,
+                        .rules = supply->rules,
                         .supply = supply,
                         .work = work,
                         .vocabulary = vocabulary};
@@ -36,7 +44,8 @@ sp_model *sp_model_build(sp_arena *arena, sp_arena *scratch, const sp_supply *su
     instance->rule_count = vocabulary->rules.count;
     instance->admits = admits;
     instance->admits_context = model;
-    if (instance->kind_count * instance->rule_count <= MOST_REMEMBERED_MATCHES)
-        instance->admitted = SP_NEW(arena, uint8_t, instance->kind_count * instance->rule_count);
+    if (instance->kind_count * instance->rule_count <= SP_MOST_MATCHES)
+        instance->admitted = vocabulary->admitted =
+            SP_NEW(arena, uint8_t, instance->kind_count * instance->rule_count);
     return model;
 }

@@ -2,8 +2,7 @@
 #ifndef SCALEPLAN_MODEL_MODEL_H
 #define SCALEPLAN_MODEL_MODEL_H
 
-#include "model/limits.h"
-#include "model/work.h"
+#include "rules/rules.h"
 
 /* What a replica, or a type, is to the plan; in the order in which they are filled. */
 typedef enum sp_role {
@@ -16,14 +15,13 @@ typedef enum sp_role {
 } sp_role;
 
 typedef struct sp_supply {
-    const sp_cluster *cluster;
-    const sp_limits *limits;
-    const size_t *type_order, *replica_order; /* by name and id */
-    sp_role *roles;                           /* by replica; those that are SP_COMING are counted */
-    int64_t *coming, *available;              /* by type */
-    sp_wide *charged;                         /* by limit, for all but the releasable */
-    bool *launched;                           /* by limit: the plan has added to it */
-    bool more_could_go;                       /* max_terminate keeps some from being releasable */
+    const sp_rules *rules;
+    const size_t *replica_order; /* in which to fill them */
+    sp_role *roles;              /* by replica; those that are SP_COMING are counted */
+    int64_t *coming, *available; /* by type */
+    sp_wide *charged;            /* by limit, for all but the releasable */
+    bool *launched;              /* by limit: the plan has added to it */
+    bool more_could_go;          /* max_terminate keeps some from being releasable */
 } sp_supply;
 
 /* Where an offer comes from. */
@@ -38,12 +36,13 @@ typedef struct sp_origin {
 
 typedef struct sp_model {
     sp_arena *arena, *scratch;
+    const sp_rules *rules;
     const sp_supply *supply;
     const sp_work *work;
     sp_instance instance;
     size_t *item_of;       /* by shape; SP_NONE if it is left out */
     size_t *shape_of;      /* by item */
-    sp_eligible *eligible; /* by item, before its gang has a site */
+    sp_eligible *eligible; /* by item, before its gang has a domain */
     sp_origin *origins;
     size_t *offer_numbers; /* 0, 1, 2... */
     size_t first_clone;    /* among the offers */

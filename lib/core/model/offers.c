@@ -22,7 +22,7 @@ typedef struct builder {
     const sp_supply *supply;
     SP_VECTOR(offer_spec) offer_specs;
     sp_names fingerprints;
-    SP_VECTOR(size_t) offer_spec_of; /* by print */
+    SP_VECTOR(size_t) offer_spec_of; /* by fingerprint */
     size_t replica_gangs;
 } builder;
 
@@ -37,20 +37,20 @@ static void add_bin(builder *build, offer_spec *offer, size_t capacity_number, i
 }
 
 static void add_type(builder *build, size_t t) {
-    const sp_type *type = &build->supply->cluster->types[t];
+    const sp_type *type = &build->supply->rules->cluster->types[t];
     offer_spec offer = {
         .origin = {.role = SP_LAUNCHABLE,
                    .type = t,
                    .price = (sp_wide)type->price * type->hosts,
                    .cloneable = type->hosts > 1},
-        .charges = build->supply->limits->of_types[t],
+        .charges = build->supply->rules->limits.of_types[t],
         .count = build->supply->available[t],
         .priority = type->priority,
         .replica = SP_NONE,
     };
-    add_bin(build, &offer, sp_model_capacity(build->model, &type->first_host, SP_NONE), 1);
+    add_bin(build, &offer, sp_model_capacity(build->model, (sp_host_id){SP_NONE, t, true}), 1);
     if (type->hosts > 1)
-        add_bin(build, &offer, sp_model_capacity(build->model, &type->other_host, SP_NONE),
+        add_bin(build, &offer, sp_model_capacity(build->model, (sp_host_id){SP_NONE, t, false}),
                 type->hosts - 1);
     SP_PUSH(build->model->arena, build->offer_specs, offer);
     offer.origin.role = SP_COMING;
@@ -71,7 +71,7 @@ static uint64_t fingerprint_of(const offer_spec *offer, const host *hosts, size_
     return fingerprint;
 }
 
-/* `hosts` are sorted by room. */
+/* `hosts` are sorted by capacity. */
 static void add_hosts(builder *build, offer_spec offer, const host *hosts, size_t count) {
     sp_arena *arena = build->model->arena;
     size_t fingerprint =
@@ -95,22 +95,24 @@ static int by_capacity(const void *context, size_t a, size_t b) {
 
 static void add_replica(builder *build, size_t r) {
     sp_model *model = build->model;
-    const sp_replica *replica = &build->supply->cluster->replicas[r];
+    const sp_replica *replica = &build->supply->rules->cluster->replicas[r];
     sp_role role = build->supply->roles[r];
     offer_spec offer = {
         .origin = {.role = role, .type = SP_NONE},
-        .charges = role == SP_RELEASABLE ? build->supply->limits->of_replicas[r] : (sp_charges){0},
+        .charges =
+            role == SP_RELEASABLE ? build->supply->rules->limits.of_replicas[r] : (sp_charges){0},
         .replica = build->replica_gangs && replica->node_count > 1 ? r : SP_NONE,
     };
     sp_mark mark = sp_arena_mark(model->scratch);
     host *hosts = SP_NEW(model->scratch, host, 2 * replica->node_count);
     size_t count = 0;
     for (size_t h = 0; h < replica->node_count; h++) {
-        const sp_node *node = &build->supply->cluster->nodes[replica->nodes[h]];
+        const sp_node *node = &build->supply->rules->cluster->nodes[replica->nodes[h]];
         offer.origin.price += role == SP_STAYING ? 0 : node->price;
         if (sp_node_takes_work(node))
             hosts[count++] =
-                (host){sp_model_capacity(model, &node->host, replica->nodes[h]), replica->nodes[h]};
+                (host){sp_model_capacity(model, (sp_host_id){.node = replica->nodes[h]}),
+                       replica->nodes[h]};
     }
     if (role == SP_STAYING && offer.replica == SP_NONE) {
         for (size_t h = 0; h < count; h++)
@@ -124,7 +126,7 @@ static void add_replica(builder *build, size_t r) {
     sp_arena_rewind(model->scratch, mark);
 }
 
-/* Small rooms are filled first, and so leave the large ones for what needs them. */
+/* Small capacities are filled first, and so leave the large ones for what needs them. */
 static void measure_offer_specs(builder *build) {
     const sp_instance *instance = &build->model->instance;
     double largest[SP_DENSE] = {0};
@@ -153,13 +155,13 @@ static int in_filling_order(const void *context, size_t first, size_t second) {
 static sp_wide *add_limit_rows(builder *build) {
     const sp_supply *supply = build->supply;
     sp_instance *instance = &build->model->instance;
-    sp_wide *releasable = SP_NEW(build->model->arena, sp_wide, supply->limits->count);
+    sp_wide *releasable = SP_NEW(build->model->arena, sp_wide, supply->rules->limits.count);
     for (size_t o = 0; o < build->offer_specs.count; o++)
         if (build->offer_specs.at[o].origin.role == SP_RELEASABLE)
             sp_charges_add(releasable, build->offer_specs.at[o].charges,
                            build->offer_specs.at[o].count);
-    for (size_t row = 0; row < supply->limits->count; row++) {
-        sp_wide capacity = supply->limits->most[row] - supply->charged[row];
+    for (size_t row = 0; row < supply->rules->limits.count; row++) {
+        sp_wide capacity = supply->rules->limits.at[row].most - supply->charged[row];
         /* A limit blocks launches, but takes no node from work that it could serve. */
         instance->rows[instance->row_count++] = (sp_row){
             .capacity = capacity,
@@ -219,12 +221,13 @@ static void place_offer_spec(builder *build, offer_spec *offer, const sp_wide *r
     sp_model *model = build->model;
     sp_row own = {.capacity = offer->count};
     bool launch = offer->origin.role == SP_LAUNCHABLE;
-    size_t last = offer->charges.count ? offer->charges.at[offer->charges.count - 1].row : 0;
+    size_t max_row;
+    sp_charges shared = sp_shared_charges(&model->rules->limits, offer->charges, &max_row);
     /* A max that nothing else is charged to is just a count. */
-    if (launch && last >= build->supply->limits->shared_count && !releasable[last]) {
-        own.capacity = SP_MAX(SP_MIN(own.capacity, model->instance.rows[last].capacity), 0);
-        own.unproven = model->instance.rows[last].unproven;
-        offer->charges.count--;
+    if (launch && max_row != SP_NONE && !releasable[max_row]) {
+        own.capacity = SP_MAX(SP_MIN(own.capacity, model->instance.rows[max_row].capacity), 0);
+        own.unproven = model->instance.rows[max_row].unproven;
+        offer->charges = shared;
     }
     /* Even a free launch should not be made for nothing. */
     sp_wide cost = launch ? SP_MAX(offer->origin.price, 1) : 0;
@@ -256,7 +259,7 @@ static void reserve_offers(builder *build) {
     clones = clones && build->replica_gangs ? clones + 2 * build->replica_gangs : 0;
     instance->most_bins += 2 * clones;
     instance->most_offers = build->offer_specs.count + clones;
-    instance->most_rows = build->supply->limits->count + instance->most_offers;
+    instance->most_rows = build->supply->rules->limits.count + instance->most_offers;
     instance->bins = SP_NEW(model->arena, sp_bin, instance->most_bins);
     instance->offers = SP_NEW(model->arena, sp_offer, instance->most_offers);
     instance->rows = SP_NEW(model->arena, sp_row, instance->most_rows);
@@ -273,10 +276,10 @@ void sp_model_add_offers(sp_model *model) {
         build.replica_gangs +=
             shape->gang != SP_NONE && model->work->gangs[shape->gang].within_replica;
     }
-    for (size_t k = 0; k < supply->cluster->type_count; k++)
-        add_type(&build, supply->type_order[k]);
-    model->offer_of = SP_NEW(model->arena, size_t, supply->cluster->replica_count);
-    for (size_t k = 0; k < supply->cluster->replica_count; k++) {
+    for (size_t k = 0; k < supply->rules->cluster->type_count; k++)
+        add_type(&build, supply->rules->type_order[k]);
+    model->offer_of = SP_NEW(model->arena, size_t, supply->rules->cluster->replica_count);
+    for (size_t k = 0; k < supply->rules->cluster->replica_count; k++) {
         size_t r = supply->replica_order[k];
         model->offer_of[r] = SP_NONE;
         if (supply->roles[r] != SP_ABSENT && supply->roles[r] != SP_COMING)

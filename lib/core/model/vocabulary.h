@@ -1,15 +1,15 @@
-/* What the steps of sp_model_build tell each other: items, then rooms and offers, then reaches. */
+/* What the steps of sp_model_build tell each other: items, then capacities and offers, then which
+ * offers each item is eligible for. */
 #ifndef SCALEPLAN_MODEL_VOCABULARY_H
 #define SCALEPLAN_MODEL_VOCABULARY_H
 
 #include "model/model.h"
 
-/* A resource that some item needs. */
+/* How the instance holds one of the rules' resources. */
 typedef struct sp_resource {
-    const char *name;
-    size_t askers;
+    size_t askers;                    /* 0 if no item needs it */
     size_t dense, sparse, device_set; /* its index as each, or SP_NONE */
-    bool device, shared;
+    bool shared;                      /* some item takes a share of one device */
 } sp_resource;
 
 /* A node's own amount of a sparse resource. */
@@ -19,10 +19,9 @@ typedef struct sp_override {
 } sp_override;
 
 typedef struct sp_vocabulary {
-    SP_VECTOR(sp_resource) resources;
-    sp_names resource_names, accelerators; /* both to resources */
-    sp_names counters;                     /* ids to the sparse resources that count them */
-    sp_names label_keys;                   /* that selectors look at */
+    sp_resource *resources;
+    sp_names counters;   /* ids to the sparse resources that count them */
+    sp_names label_keys; /* that selectors look at */
     SP_VECTOR(int64_t) sparse_default;
     SP_VECTOR(sp_override) overrides;
     size_t *first_override; /* by node, plus 1 */
@@ -30,7 +29,8 @@ typedef struct sp_vocabulary {
     SP_VECTOR(const sp_host *) kinds;
     sp_names kind_fingerprints, capacity_fingerprints;
     SP_VECTOR(const sp_capacity *) capacities;
-    sp_wide *amounts; /* scratch, by resource */
+    size_t *kind_of;   /* by host class, plus 1 */
+    uint8_t *admitted; /* the instance's */
 } sp_vocabulary;
 
 static inline int sp_term_order(const void *context, size_t a, size_t b) {
@@ -39,8 +39,8 @@ static inline int sp_term_order(const void *context, size_t a, size_t b) {
 }
 
 void sp_model_add_items(sp_model *model, const bool *included);
-/* The same number for hosts that the items cannot tell apart. `node` is SP_NONE for a type. */
-size_t sp_model_capacity(sp_model *model, const sp_host *host, size_t node);
+/* The same number for hosts that the items cannot tell apart. */
+size_t sp_model_capacity(sp_model *model, sp_host_id id);
 void sp_model_add_offers(sp_model *model);
 void sp_model_add_eligible(sp_model *model);
 

@@ -96,6 +96,39 @@
 #define SP_RECREATE_PRICING     {1,   200, 0.002}
 #define SP_QUICK_PROVING        {6,   20,  0.004}
 #define SP_CAREFUL_PROVING      {128, 30,  0.001} /* `thorough` runs 1/8, 1 and 8 times the first */
+
+/* ---- model/ ---- */
+#define SP_MOST_MATCHES         ((size_t)16 << 20) /* G  pairs of kind and rule whose answer is kept */
+#define SP_UNEXPIRED_DISCOUNT   1024     /* U  an idle node before its timeout costs 1/this */
+
+/* ---- plan/ ---- */
+#define SP_ADMISSION_TICKS      {30000000, 200000000, 3000000000} /* G  for repacking, by effort */
+#define SP_SMALL_BURST          20       /* T  nodes launched at once for a blind scheduler */
+#define SP_WAVE_SHARE           0.65     /* T  of a burst's price; less takes more rounds */
+#define SP_GANG_NODES_TRIED     32       /* G  an offer's newest nodes that a gang tries first */
+#define SP_GANG_MOVES           6        /* U  domains tried for a gang; `thorough` 4 times */
+#define SP_GANG_MOVE_TICKS      1000000  /* U  for each of those */
+#define SP_MOST_SETTLING_STEPS  24       /* G  before a plan is given though it may not settle */
+#define SP_MOST_RELEASES        12       /* G  searches without the idle nodes that would go */
+#define SP_MOST_HALVINGS        3        /* U  of the set of those nodes, if a search is worse */
+#define SP_SEARCH_NOISE         100      /* U  1/this of the cost is no reason to keep one */
+#define SP_SPREAD_GANG_TICKS    2000000  /* G  for moving the bundles of SPREAD gangs apart */
+#define SP_MOST_REPACKED        32       /* T  more items are not packed anew into fixed launches */
+#define SP_PAIRS_BEFORE_INDEX   200000   /* G  of shape and bin, before misfits are looked up */
+
+/* ---- consolidate/ ---- */
+#define SP_DRAIN_TRIALS         {6, 12, 48} /* U  plans with nodes draining, by effort */
+#define SP_DRAIN_ESTIMATES      64       /* U  wasteful nodes whose saving is estimated */
+#define SP_MOST_DRAINED_COPIES  10000    /* G  a node with more is not drained */
+#define SP_ESTIMATE_STEPS       4000000  /* G  looks at a node or a type, over all estimates */
+
+/* ---- rules/ and explain/ ---- */
+#define SP_MATCH_WORDS          2000000  /* G  of bitmaps, before hints look at types alone */
+#define SP_TYPES_WEIGHED        50000    /* G  over all hints, before each weighs only */
+#define SP_FEW_TYPES            4        /* G  so many */
+#define SP_RIVAL_TRIES          200000   /* G  pairs of unmet work and a type it could take */
+#define SP_SPARE_ROOM_STEPS     500000   /* G  looks at nodes, for the room that a plan leaves */
+#define SP_SPELLING_STEPS       4000000  /* G  pairs of letters compared, over all hints */
 /* clang-format on */
 
 #endif

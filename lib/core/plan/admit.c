@@ -1,5 +1,7 @@
 /* What is served: everything if that can be done, else as much as can be at each priority. */
+#include "model/objective.h"
 #include "pack/greedy.h"
+#include "pack/tuning.h"
 #include "plan/domains.h"
 
 /* A run of the items, and of the gangs in their order. */
@@ -11,6 +13,18 @@ static const sp_shape *shape_of(const sp_stage *stage, size_t item) {
     return &stage->work->shapes[stage->model->shape_of[item]];
 }
 
+/* All the work that launches may be made for. */
+static level above_cutoff(const sp_stage *stage) {
+    const sp_work *work = stage->work;
+    level part = {0, stage->model->instance.item_count, 0, work->gang_count};
+    while (part.end_item && shape_of(stage, part.end_item - 1)->priority < work->min_priority)
+        part.end_item--;
+    while (part.end_gang &&
+           work->gangs[work->gang_order[part.end_gang - 1]].priority < work->min_priority)
+        part.end_gang--;
+    return part;
+}
+
 static void want_demands(sp_stage *stage, level part) {
     for (size_t i = part.first_item; i < part.end_item; i++)
         if (!shape_of(stage, i)->of_gangs)
@@ -18,7 +32,7 @@ static void want_demands(sp_stage *stage, level part) {
                             shape_of(stage, i)->count - stage->packing->wanted[i]);
 }
 
-/* Wants the waiting gangs that have no site to choose, or (with `admit`) marks them as placed. */
+/* Wants the waiting gangs that have no domain to choose, or (with `admit`) marks them as placed. */
 static void take_plain_gangs(sp_stage *stage, level part, bool admit) {
     for (size_t k = part.first_gang; k < part.end_gang; k++) {
         size_t index = stage->work->gang_order[k];
@@ -43,13 +57,13 @@ static void start_over(sp_stage *stage) {
 }
 
 static void start_admitting(sp_stage *stage) {
-    static const uint64_t ticks[] = {30000000, 200000000, 3000000000};
+    static const uint64_t ticks[] = SP_ADMISSION_TICKS;
     stage->minimiser->last_tick = sp_packer_work(stage->packer) + ticks[stage->effort];
     stage->epoch++;
 }
 
 bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
-    level all = {0, stage->model->instance.item_count, 0, stage->work->gang_count};
+    level all = above_cutoff(stage);
     bool placed = true;
     start_admitting(stage);
     for (size_t k = 0; k < all.end_gang && placed; k++) {
@@ -118,14 +132,13 @@ static void admit_demands(sp_stage *stage, level part, bool repack) {
     sp_packing_commit(packing);
 }
 
-void sp_admit_by_priority(sp_stage *stage, bool repack) {
+static void admit_levels(sp_stage *stage, level all, bool repack) {
     const sp_work *work = stage->work;
     start_admitting(stage);
-    for (level part = {0}; part.end_item < stage->model->instance.item_count;) {
+    for (level part = {0, all.first_item, 0, all.first_gang}; part.end_item < all.end_item;) {
         part = (level){part.end_item, part.end_item, part.end_gang, part.end_gang};
         int64_t priority = shape_of(stage, part.first_item)->priority;
-        while (part.end_item < stage->model->instance.item_count &&
-               shape_of(stage, part.end_item)->priority == priority)
+        while (part.end_item < all.end_item && shape_of(stage, part.end_item)->priority == priority)
             part.end_item++;
         for (; part.end_gang < work->gang_count &&
                work->gangs[work->gang_order[part.end_gang]].priority >= priority;
@@ -140,4 +153,18 @@ void sp_admit_by_priority(sp_stage *stage, bool repack) {
     stage->minimiser->last_tick = UINT64_MAX;
     for (size_t g = 0; g < work->gang_count; g++)
         stage->admitted[g] |= !work->gangs[g].copies;
+}
+
+void sp_admit_by_priority(sp_stage *stage, bool repack) {
+    admit_levels(stage, above_cutoff(stage), repack);
+}
+
+void sp_admit_without_launches(sp_stage *stage) {
+    level above = above_cutoff(stage);
+    level below = {above.end_item, stage->model->instance.item_count, above.end_gang,
+                   stage->work->gang_count};
+    if (below.first_item == below.end_item)
+        return;
+    sp_model_end_launches(stage->model, stage->packing->charged);
+    admit_levels(stage, below, false);
 }

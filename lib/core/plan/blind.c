@@ -2,15 +2,11 @@
  * a large burst gets most of its nodes first, and what is then still waiting is planned afresh. The
  * nodes for the largest copies come last, since small work would take their room. */
 #include "plan/blind.h"
+#include "pack/tuning.h"
 
 #include "base/sort.h"
 
 #include <math.h>
-
-/* A burst of this many nodes is launched at once, and no wave is smaller. */
-#define SMALL_BURST 20
-/* Of the burst's price. Less would cost less, and take more rounds. */
-#define WAVE_SHARE 0.65
 
 typedef struct part {
     int64_t nodes; /* in each of the batch's replicas */
@@ -45,12 +41,13 @@ static part read_launch(const sp_planner *planner, const sp_batch *batch, burst 
          host_pattern < batch->host_patterns + batch->host_pattern_count; host_pattern++)
         for (size_t i = 0; i < host_pattern->entry_count; i++) {
             size_t index = host_pattern->entries[i].item;
-            const sp_shape *shape = &planner->demands.shapes[index];
+            const sp_shape *shape = &planner->rules->demands.shapes[index];
             all->first_shape = all->first_shape == SP_NONE ? index : all->first_shape;
             all->mixed |= index != all->first_shape;
             of_gangs |= shape->of_gangs;
             read.rank =
-                fmax(read.rank, value_of(planner->demands.members[shape->members[0]].record, type));
+                fmax(read.rank,
+                     value_of(planner->rules->demands.members[shape->members[0]].record, type));
         }
     /* Part of a gang's nodes would only stand idle. */
     read.rank = of_gangs ? -1 : read.rank;
@@ -91,13 +88,12 @@ static bool is_under_way(sp_planner *planner, const burst *all, size_t count,
         nodes += (double)all->parts[i].nodes * (double)replicas;
         price += all->parts[i].price * (double)replicas;
     }
-    return nodes >= SMALL_BURST && price >= all->price / 2;
+    return nodes >= SP_SMALL_BURST && price >= all->price / 2;
 }
 
 const int64_t *sp_first_wave(sp_planner *planner, const sp_decision *decision) {
     const sp_serving *demands = &decision->outcome->demands;
-    if (sp_record_integer(planner->cluster->policy, SCALEPLAN_FIELD_SCHEDULER) !=
-        SCALEPLAN_SCHEDULER_BLIND)
+    if (!planner->blind)
         return NULL;
     size_t count = demands->batches.count;
     burst all = {demands->batches.at, SP_NEW(planner->arena, part, count), .first_shape = SP_NONE};
@@ -108,13 +104,13 @@ const int64_t *sp_first_wave(sp_planner *planner, const sp_decision *decision) {
         all.price += all.parts[i].price * (double)batch->replicas;
     }
     /* Like copies fill nodes the same way in any order. */
-    if (all.nodes <= SMALL_BURST || !all.mixed)
+    if (all.nodes <= SP_SMALL_BURST || !all.mixed)
         return NULL;
     int64_t *wave = SP_NEW(planner->arena, int64_t, planner->cluster->type_count);
     if (is_under_way(planner, &all, count, decision->start.coming))
         return wave;
     const size_t *order = sp_sorted(planner->arena, count, by_turn, &all);
-    double nodes_left = SMALL_BURST, price_left = WAVE_SHARE * all.price;
+    double nodes_left = SP_SMALL_BURST, price_left = SP_WAVE_SHARE * all.price;
     for (size_t i = 0; i < count; i++) {
         const sp_batch *batch = &all.batches[order[i]];
         part one = all.parts[order[i]];

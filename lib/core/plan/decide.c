@@ -1,5 +1,6 @@
 /* One answer to one situation: the mins, the floors, the demands, and which idle nodes go. */
 #include "base/sort.h"
+#include "bound/bound.h"
 #include "plan/stage.h"
 
 typedef struct decider {
@@ -13,7 +14,7 @@ typedef struct decider {
 
 static void launch(decider *work, size_t type, int64_t count) {
     const sp_type *launched = &work->planner->cluster->types[type];
-    sp_charges charges = work->planner->limits.of_types[type];
+    sp_charges charges = work->planner->rules->limits.of_types[type];
     work->supply.coming[type] += count;
     if (work->supply.available[type] != SP_UNLIMITED)
         work->supply.available[type] -= count;
@@ -45,7 +46,7 @@ static void assign_roles(decider *work, int64_t *counts) {
             if (allowed) {
                 role = SP_RELEASABLE;
                 removed += standing->hosts;
-                sp_charges_add(work->supply.charged, planner->limits.of_replicas[r], -1);
+                sp_charges_add(work->supply.charged, planner->rules->limits.of_replicas[r], -1);
                 if (standing->counts)
                     counts[t]--;
             }
@@ -57,8 +58,8 @@ static void assign_roles(decider *work, int64_t *counts) {
 /* Where limits do not allow all mins, types of higher priority come first, then the cheaper. */
 static int in_order_of_mins(const void *context, size_t first, size_t second) {
     const sp_planner *planner = context;
-    const sp_type *a = &planner->cluster->types[planner->type_order[first]];
-    const sp_type *b = &planner->cluster->types[planner->type_order[second]];
+    const sp_type *a = &planner->cluster->types[planner->rules->type_order[first]];
+    const sp_type *b = &planner->cluster->types[planner->rules->type_order[second]];
     return a->priority != b->priority ? SP_ORDER(b->priority, a->priority)
                                       : SP_ORDER(a->price, b->price);
 }
@@ -71,13 +72,13 @@ static void launch_mins(decider *work, const int64_t *counts) {
     size_t count = any ? planner->cluster->type_count : 0;
     const size_t *order = sp_sorted(planner->model_arena, count, in_order_of_mins, planner);
     for (size_t k = 0; k < count; k++) {
-        size_t t = planner->type_order[order[k]];
+        size_t t = planner->rules->type_order[order[k]];
         int64_t lacking = SP_MAX(planner->cluster->types[t].min - counts[t], 0);
         sp_wide possible = SP_MIN(lacking, work->supply.available[t]);
-        sp_charges charges = planner->limits.of_types[t];
+        sp_charges charges = planner->rules->limits.of_types[t];
         for (size_t c = 0; c < charges.count; c++) {
-            sp_wide headroom =
-                planner->limits.most[charges.at[c].row] - work->supply.charged[charges.at[c].row];
+            sp_wide headroom = planner->rules->limits.at[charges.at[c].row].most -
+                               work->supply.charged[charges.at[c].row];
             possible = SP_MIN(possible, SP_MAX(headroom, 0) / charges.at[c].amount);
         }
         launch(work, t, (int64_t)possible);
@@ -89,8 +90,8 @@ static decider begin(sp_planner *planner, sp_situation situation, scaleplan_effo
     const sp_cluster *cluster = planner->cluster;
     sp_arena *arena = planner->model_arena;
     sp_outcome *outcome = SP_NEW(planner->arena, sp_outcome, 1);
-    outcome->floors.served = SP_NEW(planner->arena, int64_t, planner->floors.member_count);
-    outcome->demands.served = SP_NEW(planner->arena, int64_t, planner->demands.member_count);
+    outcome->floors.served = SP_NEW(planner->arena, int64_t, planner->rules->floors.member_count);
+    outcome->demands.served = SP_NEW(planner->arena, int64_t, planner->rules->demands.member_count);
     outcome->fresh = SP_COPY(planner->arena, int64_t, situation.coming, cluster->type_count);
     outcome->held = SP_NEW(planner->arena, uint8_t, cluster->replica_count);
     outcome->missing = SP_NEW(planner->arena, int64_t, planner->level_count);
@@ -98,16 +99,14 @@ static decider begin(sp_planner *planner, sp_situation situation, scaleplan_effo
     sp_arena_rewind(arena, (sp_mark){0});
     decider work = {planner, situation, effort, .outcome = outcome};
     work.supply = (sp_supply){
-        .cluster = cluster,
-        .limits = &planner->limits,
-        .type_order = planner->type_order,
+        .rules = planner->rules,
         .replica_order = planner->replica_order,
         .coming = outcome->fresh,
     };
     work.supply.roles = SP_NEW(arena, sp_role, cluster->replica_count);
     work.supply.available = SP_COPY(arena, int64_t, situation.available, cluster->type_count);
     work.supply.charged = sp_situation_charges(planner, arena, situation, true);
-    work.supply.launched = SP_NEW(arena, bool, planner->limits.count);
+    work.supply.launched = SP_NEW(arena, bool, planner->rules->limits.count);
     int64_t *counts = sp_situation_counts(planner, arena, situation);
     assign_roles(&work, counts);
     launch_mins(&work, counts);
@@ -126,7 +125,7 @@ static void take_up(decider *work, const sp_serving *serving, uint8_t why) {
         }
         size_t r = cluster->nodes[batch->host_patterns->node].replica;
         if (work->supply.roles[r] == SP_RELEASABLE)
-            sp_charges_add(work->supply.charged, work->planner->limits.of_replicas[r], 1);
+            sp_charges_add(work->supply.charged, work->planner->rules->limits.of_replicas[r], 1);
         work->supply.roles[r] = SP_STAYING;
         work->outcome->held[r] |= why;
     }
@@ -139,8 +138,9 @@ static void serve(decider *work, bool floors) {
     sp_planner *planner = work->planner;
     sp_serving *serving = floors ? &work->outcome->floors : &work->outcome->demands;
     sp_mark mark = sp_arena_mark(planner->model_arena);
-    sp_stage *stage = sp_stage_open(planner, &work->supply,
-                                    floors ? &planner->floors : &planner->demands, work->effort);
+    sp_stage *stage =
+        sp_stage_open(planner, &work->supply,
+                      floors ? &planner->rules->floors : &planner->rules->demands, work->effort);
     if (stage) {
         sp_wide bound = sp_stage_solve(stage);
         /* A second stage builds on the first one's choices, so its bound proves nothing. */
@@ -177,10 +177,13 @@ static void release(decider *work) {
     }
 }
 
-/* Each priority's count goes where its first shape is. */
+/* Each priority's count goes where its first shape is. Work below min_priority is left out, so that
+ * no dearer outcome wins by serving more of it. */
 static void count_missing(const sp_work *asked, const int64_t *served, int64_t *missing) {
     for (size_t s = 0, level = 0; s < asked->shape_count; s++) {
         const sp_shape *shape = &asked->shapes[s];
+        if (shape->priority < asked->min_priority)
+            break;
         level = shape->priority == asked->shapes[level].priority ? level : s;
         for (size_t m = 0; m < shape->member_count; m++) {
             const sp_member *member = &asked->members[shape->members[m]];
@@ -198,9 +201,9 @@ static const sp_outcome *decide_in_order(sp_planner *planner, sp_situation situa
     serve(&work, floors_first);
     serve(&work, !floors_first);
     release(&work);
-    count_missing(&planner->floors, outcome->floors.served, outcome->missing + 1);
-    count_missing(&planner->demands, outcome->demands.served,
-                  outcome->missing + 1 + planner->floors.shape_count);
+    count_missing(&planner->rules->floors, outcome->floors.served, outcome->missing + 1);
+    count_missing(&planner->rules->demands, outcome->demands.served,
+                  outcome->missing + 1 + planner->rules->floors.shape_count);
     return outcome;
 }
 
@@ -232,7 +235,7 @@ static bool keeps_for_floors(const sp_planner *planner, const sp_outcome *outcom
  */
 const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scaleplan_effort effort) {
     const sp_outcome *best = decide_in_order(planner, situation, effort, true);
-    if (!best->floors.batches.count || !planner->demands.shape_count ||
+    if (!best->floors.batches.count || !planner->rules->demands.shape_count ||
         (best->complete && !best->cost && !keeps_for_floors(planner, best)))
         return best;
     const sp_outcome *other = decide_in_order(planner, situation, effort, false);
@@ -250,11 +253,12 @@ sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t 
     sp_wide mins = work.outcome->cost;
     sp_wide bound = 0;
     for (int of_floors = 0; of_floors < 2 && mins + bound < ceiling; of_floors++) {
-        sp_stage *stage = sp_stage_open(planner, &work.supply,
-                                        of_floors ? &planner->floors : &planner->demands, effort);
+        sp_stage *stage =
+            sp_stage_open(planner, &work.supply,
+                          of_floors ? &planner->rules->floors : &planner->rules->demands, effort);
         sp_wide proven =
             stage ? sp_stage_prove(stage, of_floors ? floors : demands, ceiling - mins) : 0;
         bound = SP_MAX(bound, proven);
     }
-    return SP_MIN(mins + bound, ceiling);
+    return sp_checked_bound(mins + bound, ceiling);
 }

@@ -9,11 +9,11 @@ typedef struct topology_domain {
     bool grows;
 } topology_domain;
 
-/* The areas of one label, or of the replicas, in the order in which they are filled. */
+/* The domains of one label, or of the replicas, in the order in which they are filled. */
 typedef struct sp_domain_index {
     size_t key; /* as an item's domain_key */
     SP_VECTOR(topology_domain) domains;
-    SP_VECTOR(size_t) growing; /* the areas that launches can add to, in order */
+    SP_VECTOR(size_t) growing; /* the domains that launches can add to, in order */
     sp_names by_id;            /* into `domains` */
 } domain_index;
 
@@ -42,7 +42,7 @@ void sp_gang_confine(const sp_stage *stage, const sp_gang *gang, sp_domain_choic
         model->instance.offers[choice.offer].closed = false;
 }
 
-/* ---- Atlases ---- */
+/* ---- Domain indexes ---- */
 
 static void add_to_domain(const sp_model *model, domain_index *map, uint64_t domain, size_t offer) {
     size_t index = sp_fingerprints_put(model->arena, &map->by_id, domain ? domain : ~offer);
@@ -113,7 +113,7 @@ static size_t some_item(const sp_stage *stage, const sp_gang *gang) {
 
 /* The domain that all the gang's placed nodes share, or 0. */
 static uint64_t placed_domain(const sp_model *model, const sp_gang *gang, sp_list placed) {
-    const sp_cluster *cluster = model->supply->cluster;
+    const sp_cluster *cluster = model->rules->cluster;
     uint64_t shared = 0;
     for (size_t p = 0; p < placed.count; p++) {
         const sp_node *node = &cluster->nodes[sp_names_find(&cluster->node_ids, placed.at[p].text)];

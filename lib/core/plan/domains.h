@@ -9,25 +9,27 @@ typedef struct sp_domain_walk {
     sp_stage *stage;
     const sp_gang *gang;
     struct sp_domain_index *domain_index;
-    bool offers_own_choice;  /* the gang's only site, or one node, is still to come */
-    size_t next_growing;     /* among the areas that launches can add to */
-    size_t first, next, end; /* among all areas */
+    bool offers_own_choice;  /* the gang's only domain, or one node, is still to come */
+    size_t next_growing;     /* among the domains that launches can add to */
+    size_t first, next, end; /* among all domains */
     size_t *full;
 } sp_domain_walk;
 
 bool sp_gang_chooses_domain(const sp_gang *gang);
-/* The site of a gang that has no choice; for one that has, all its sites at once. */
+/* The domain of a gang that has no choice; for one that has, all its domains at once. */
 sp_domain_choice sp_gang_anywhere(const sp_gang *gang);
-/* Keeps the gang's items to the site, and opens its offer. */
+/* Keeps the gang's items to the domain, and opens its offer. */
 void sp_gang_confine(const sp_stage *stage, const sp_gang *gang, sp_domain_choice choice);
 
-/* With `full` NULL, sites are judged as if empty. Else *full is how many areas gangs like this one
- * found full before; the walk moves it on, so end the walk at the first site with free room. */
+/* With `full` NULL, domains are judged as if empty. Else *full is how many domains gangs like this
+ * one found full before; the walk moves it on, so end the walk at the first domain with free room.
+ */
 sp_domain_walk sp_domains_walk(sp_stage *stage, const sp_gang *gang, size_t *full);
 /* False past the last. It leaves the gang's items free to go anywhere. */
 bool sp_domains_next(sp_domain_walk *walk, sp_domain_choice *choice);
 
-/* Call one of these for each site that was tried: other gangs may join a new replica that is kept.
+/* Call one of these for each domain that was tried: other gangs may join a new replica that is
+ * kept.
  */
 void sp_domain_keep(sp_stage *stage, sp_domain_choice choice);
 void sp_domain_leave(sp_stage *stage, sp_domain_choice choice);

@@ -1,9 +1,7 @@
-/* Gangs: whole or not at all, and within one site. */
+/* Gangs: whole or not at all, and within one domain. */
 #include "pack/greedy.h"
+#include "pack/tuning.h"
 #include "plan/domains.h"
-
-/* Of the newest nodes of each offer, before a gang that chooses its site buys more. */
-#define NODES_TOPPED_UP 32
 
 /* A max_per_node counts workloads by id, so a gang with one is like no other. */
 static uint64_t likeness(const sp_work *work, size_t index) {
@@ -60,9 +58,9 @@ static bool place_at(sp_stage *stage, size_t gang, sp_domain_choice choice) {
     if (!packing->open_count)
         style.only = choice.eligible;
     sp_gang_want(stage, gang, choice, 1);
-    if (style.only.offers && first_group > NODES_TOPPED_UP) {
+    if (style.only.offers && first_group > SP_GANG_NODES_TRIED) {
         sp_style quick = style;
-        quick.most_tried = NODES_TOPPED_UP;
+        quick.most_tried = SP_GANG_NODES_TRIED;
         sp_greedy(packing, quick);
     }
     sp_greedy(packing, style);
@@ -84,7 +82,7 @@ static int last_tier_since(const sp_stage *stage, size_t first_group) {
     return tier;
 }
 
-/* Places the gang at its cheapest site, or with `any` at its first, and moves no other work. */
+/* Places the gang at its cheapest domain, or with `any` at its first, and moves no other work. */
 static bool place(sp_stage *stage, size_t gang, size_t *full, bool any, sp_domain_choice *best) {
     sp_packing *packing = stage->packing;
     sp_packing_commit(packing);
@@ -116,7 +114,7 @@ static bool place(sp_stage *stage, size_t gang, size_t *full, bool any, sp_domai
     return false;
 }
 
-/* Places the gang at the first site where other work can make room for it. */
+/* Places the gang at the first domain where other work can make room for it. */
 static bool place_by_repacking(sp_stage *stage, size_t gang, sp_domain_choice *choice) {
     sp_domain_walk walk = sp_domains_walk(stage, &stage->work->gangs[gang], NULL);
     while (!sp_packer_spent(stage->packer, stage->minimiser->last_tick) &&
@@ -148,7 +146,7 @@ static bool fits_alone(sp_stage *stage, size_t gang) {
         sp_gang_want(stage, gang, choice, -1);
         sp_domain_leave(stage, choice);
     }
-    /* So that it keeps no load of a replica that may be dropped. */
+    /* So that it keeps no pattern of a replica that may be dropped. */
     sp_packing_commit(stage->packing);
     stage->packing = shared;
     return no_good->fits_alone;
@@ -213,8 +211,8 @@ static void try_moving(sp_stage *stage, size_t index, size_t turn) {
 void sp_gangs_move(sp_stage *stage) {
     if (stage->effort == SCALEPLAN_EFFORT_FAST)
         return;
-    size_t turns = stage->effort == SCALEPLAN_EFFORT_THOROUGH ? 24 : 6;
-    uint64_t deadline = 2 * sp_packer_work(stage->packer) + turns * 1000000;
+    size_t turns = stage->effort == SCALEPLAN_EFFORT_THOROUGH ? 4 * SP_GANG_MOVES : SP_GANG_MOVES;
+    uint64_t deadline = 2 * sp_packer_work(stage->packer) + turns * SP_GANG_MOVE_TICKS;
     for (size_t turn = 0; turn < turns; turn++) {
         for (size_t k = 0; k < stage->work->gang_count; k++) {
             size_t gang = stage->work->gang_order[k];

@@ -1,40 +1,26 @@
-/* Deals each shape's copies out to its members, and new replicas' loads to those coming first. */
-#include "base/phrase.h"
-#include "plan/write.h"
-
-/* A member's copies on the node being written, and how many of them still lack a seat. */
-typedef struct holding {
-    size_t member;
-    int64_t count, unassigned;
-} holding;
+/* Hands each shape's copies out to its members, and the patterns of new replicas to pending ones
+ * first. */
+#include "plan/trim.h"
 
 typedef struct dealer {
     sp_planner *planner;
     const sp_work *asked;
-    scaleplan_record *plan;
-    int64_t *quota; /* by member: copies still to deal */
-    size_t *turn;   /* by shape: the member whose turn it is */
-    SP_VECTOR(holding) holdings;
-    size_t *first_holding; /* by shape */
+    sp_placements placements;
+    int64_t *left;         /* by member: copies still to hand out */
+    int64_t *unassigned;   /* by member: its copies on this node that still lack a device */
+    size_t *turn;          /* by shape: the member whose turn it is */
+    size_t *first_copies;  /* by shape: where its members start in this node's copies */
     size_t *next_pending;  /* by replica: the next like-new one of its type, plus 1 */
     size_t *first_pending; /* by type, plus 1 */
     int64_t *unlisted;     /* by type */
     size_t groups;
 } dealer;
 
-/* Where the spots of a batch go. */
-typedef struct target {
-    const sp_type *type;
-    bool ordered;
-    sp_number_text group;
-    int64_t replicas;
-} target;
-
 /* The member whose turn it is, or SP_NONE if the shape's remaining copies are deferred. */
 static size_t current_member(dealer *deal, size_t index) {
     const sp_shape *shape = &deal->asked->shapes[index];
     while (deal->turn[index] < shape->member_count &&
-           !deal->quota[shape->members[deal->turn[index]]])
+           !deal->left[shape->members[deal->turn[index]]])
         deal->turn[index]++;
     return deal->turn[index] < shape->member_count ? shape->members[deal->turn[index]] : SP_NONE;
 }
@@ -42,138 +28,77 @@ static size_t current_member(dealer *deal, size_t index) {
 /* How many times in a row `copies` of the shape go to one member; at least 1. */
 static int64_t run_length(dealer *deal, size_t shape, int64_t copies, int64_t most) {
     size_t member = current_member(deal, shape);
-    return member == SP_NONE ? most : SP_MAX(SP_MIN(most, deal->quota[member] / copies), 1);
+    return member == SP_NONE ? most : SP_MAX(SP_MIN(most, deal->left[member] / copies), 1);
 }
 
-static void hold(dealer *deal, size_t member, int64_t count, int64_t nodes) {
-    deal->quota[member] -= count * nodes;
-    SP_PUSH(deal->planner->arena, deal->holdings, (holding){member, count, 0});
+static void assign_device(dealer *deal, sp_placement *placement, sp_device_use use) {
+    bool composite = deal->asked->shapes[use.shape].composite;
+    for (size_t c = deal->first_copies[use.shape]; c < placement->copies.count && use.count; c++) {
+        size_t m = placement->copies.at[c].member;
+        int64_t count = SP_MIN(use.count, deal->unassigned[m]);
+        if (!count || (composite ? m != use.member : deal->asked->members[m].shape != use.shape))
+            continue;
+        SP_PUSH(deal->planner->arena, placement->shares,
+                (sp_device_copies){use.resource, use.device, {m, count}});
+        deal->unassigned[m] -= count;
+        use.count -= count;
+    }
 }
 
-static void hand_out(dealer *deal, const sp_host_pattern *host_pattern, int64_t nodes) {
-    deal->holdings.count = 0;
-    for (size_t p = 0; p < host_pattern->entry_count; p++) {
-        size_t index = host_pattern->entries[p].item;
-        const sp_shape *shape = &deal->asked->shapes[index];
-        deal->first_holding[index] = deal->holdings.count;
-        size_t member = 0;
-        for (int64_t rest = host_pattern->entries[p].count;
-             rest && (member = current_member(deal, index)) != SP_NONE;) {
-            int64_t count =
-                shape->composite ? deal->quota[member] : SP_MIN(rest, deal->quota[member]);
-            hold(deal, member, count, nodes);
-            rest -= shape->composite ? 0 : count;
+/* `placement` says where, and on how many nodes. */
+static void add_placement(dealer *deal, const sp_host_pattern *pattern, sp_placement placement) {
+    for (size_t p = 0; p < pattern->entry_count; p++) {
+        size_t shape = pattern->entries[p].item, member = 0;
+        bool composite = deal->asked->shapes[shape].composite;
+        deal->first_copies[shape] = placement.copies.count;
+        for (int64_t rest = pattern->entries[p].count;
+             rest && (member = current_member(deal, shape)) != SP_NONE;) {
+            int64_t count = composite ? deal->left[member] : SP_MIN(rest, deal->left[member]);
+            deal->left[member] -= count * placement.count;
+            SP_PUSH(deal->planner->arena, placement.copies, (sp_copies){member, count});
+            rest -= composite ? 0 : count;
         }
     }
-}
-
-static scaleplan_record *device_in(scaleplan_record *placement, size_t first,
-                                   const sp_device_use *assignment) {
-    sp_list devices = sp_record_list(placement, SCALEPLAN_FIELD_DEVICES);
-    for (size_t d = devices.count; d-- > first;)
-        if (sp_record_integer(devices.at[d].record, SCALEPLAN_FIELD_INDEX) ==
-            (int64_t)assignment->device)
-            return devices.at[d].record;
-    scaleplan_record *device = scaleplan_record_add(placement, SCALEPLAN_FIELD_DEVICES);
-    scaleplan_record_set_text(device, SCALEPLAN_FIELD_RESOURCE, assignment->resource);
-    scaleplan_record_set_number(device, SCALEPLAN_FIELD_INDEX, (double)assignment->device);
-    return device;
-}
-
-static void write_device_use(dealer *deal, scaleplan_record *placement, size_t first_device,
-                             sp_device_use assignment) {
-    bool composite = deal->asked->shapes[assignment.shape].composite;
-    for (size_t h = deal->first_holding[assignment.shape];
-         h < deal->holdings.count && assignment.count; h++) {
-        holding *held = &deal->holdings.at[h];
-        const sp_member *member = &deal->asked->members[held->member];
-        if (!held->unassigned ||
-            (composite ? held->member != assignment.member : member->shape != assignment.shape))
-            continue;
-        int64_t count = SP_MIN(assignment.count, held->unassigned);
-        scaleplan_record *device = device_in(placement, first_device, &assignment);
-        double before =
-            sp_amount_to_number(sp_record_amount(device, SCALEPLAN_FIELD_DEMANDS, member->id));
-        scaleplan_record_set_amount(device, SCALEPLAN_FIELD_DEMANDS, member->id,
-                                    before + (double)count);
-        held->unassigned -= count;
-        assignment.count -= count;
+    for (size_t u = 0; u < pattern->device_use_count; u++) {
+        const sp_device_use *use = &pattern->device_uses[u];
+        for (size_t c = 0; (!u || use->resource != use[-1].resource) && c < placement.copies.count;
+             c++)
+            deal->unassigned[placement.copies.at[c].member] = placement.copies.at[c].count;
+        assign_device(deal, &placement, *use);
     }
+    if (placement.copies.count)
+        SP_PUSH(deal->planner->arena, deal->placements, placement);
 }
 
-static void write_pattern(dealer *deal, scaleplan_record *placement,
-                          const sp_host_pattern *host_pattern) {
-    for (size_t h = 0; h < deal->holdings.count; h++)
-        scaleplan_record_set_amount(placement, SCALEPLAN_FIELD_DEMANDS,
-                                    deal->asked->members[deal->holdings.at[h].member].id,
-                                    (double)deal->holdings.at[h].count);
-    size_t first_device = 0;
-    for (size_t s = 0; s < host_pattern->device_use_count; s++) {
-        if (!s ||
-            host_pattern->device_uses[s].resource != host_pattern->device_uses[s - 1].resource) {
-            first_device = sp_record_list(placement, SCALEPLAN_FIELD_DEVICES).count;
-            for (size_t h = 0; h < deal->holdings.count; h++)
-                deal->holdings.at[h].unassigned = deal->holdings.at[h].count;
-        }
-        write_device_use(deal, placement, first_device, host_pattern->device_uses[s]);
-    }
+static void place_on_node(dealer *deal, const sp_host_pattern *pattern, size_t node) {
+    add_placement(deal, pattern, (sp_placement){.node = node, .type = SP_NONE, .count = 1});
 }
 
-static scaleplan_record *add_placement(dealer *deal) {
-    return scaleplan_record_add(deal->plan, deal->asked->floors ? SCALEPLAN_FIELD_FLOOR_PLACEMENTS
-                                                                : SCALEPLAN_FIELD_PLACEMENTS);
-}
-
-static void write_on_node(dealer *deal, const sp_host_pattern *host_pattern, size_t node) {
-    hand_out(deal, host_pattern, 1);
-    if (!deal->holdings.count)
-        return;
-    scaleplan_record *placement = add_placement(deal);
-    scaleplan_record_set_text(placement, SCALEPLAN_FIELD_NODE,
-                              deal->planner->cluster->nodes[node].id);
-    write_pattern(deal, placement, host_pattern);
-}
-
-static void write_on_new_nodes(dealer *deal, const sp_host_pattern *host_pattern,
-                               const target *where) {
-    for (int64_t rest = host_pattern->count * where->replicas, nodes = 0; rest; rest -= nodes) {
-        nodes = rest;
-        for (size_t p = 0; p < host_pattern->entry_count; p++)
-            nodes = run_length(deal, host_pattern->entries[p].item, host_pattern->entries[p].count,
-                               nodes);
-        hand_out(deal, host_pattern, nodes);
-        if (!deal->holdings.count)
-            continue;
-        scaleplan_record *placement = add_placement(deal);
-        scaleplan_record_set_text(placement, SCALEPLAN_FIELD_TYPE, where->type->name);
-        scaleplan_record_set_number(placement, SCALEPLAN_FIELD_COUNT, (double)nodes);
-        if (where->ordered)
-            scaleplan_record_set_flag(placement, SCALEPLAN_FIELD_ORDERED, true);
-        if (where->type->hosts > 1)
-            scaleplan_record_set_text(placement, SCALEPLAN_FIELD_REPLICA, where->group.text);
-        if (where->type->hosts > 1 && where->replicas > 1)
-            scaleplan_record_set_number(placement, SCALEPLAN_FIELD_REPLICAS,
-                                        (double)where->replicas);
-        if (host_pattern->first_host)
-            scaleplan_record_set_flag(placement, SCALEPLAN_FIELD_FIRST_HOST, true);
-        write_pattern(deal, placement, host_pattern);
+static void place_on_new_nodes(dealer *deal, const sp_host_pattern *pattern, sp_placement where) {
+    where.first_host = pattern->first_host;
+    for (int64_t rest = pattern->count * where.replicas; rest; rest -= where.count) {
+        where.count = rest;
+        for (size_t p = 0; p < pattern->entry_count; p++)
+            where.count =
+                run_length(deal, pattern->entries[p].item, pattern->entries[p].count, where.count);
+        add_placement(deal, pattern, where);
     }
 }
 
 /* A like-new replica's first host is the first of its nodes. */
-static void write_on_pending(dealer *deal, const sp_batch *batch, const sp_replica *replica) {
+static void place_on_pending(dealer *deal, const sp_batch *batch, const sp_replica *replica) {
     int64_t hosts = 0;
     for (size_t s = 0; s < batch->host_pattern_count; s++)
         hosts += batch->host_patterns[s].count;
     size_t next = !batch->host_patterns->first_host && hosts < (int64_t)replica->node_count;
     for (size_t s = 0; s < batch->host_pattern_count; s++)
         for (int64_t h = 0; h < batch->host_patterns[s].count; h++)
-            write_on_node(deal, &batch->host_patterns[s], replica->nodes[next++]);
+            place_on_node(deal, &batch->host_patterns[s], replica->nodes[next++]);
 }
 
 /* How many of the batch's replicas in a row get the same members on the same hosts. */
 static int64_t like_replicas(dealer *deal, const sp_batch *batch, int64_t most) {
-    size_t *copies = deal->first_holding;
+    size_t *copies = deal->first_copies;
     for (size_t s = 0; s < batch->host_pattern_count; s++)
         for (size_t p = 0; p < batch->host_patterns[s].entry_count; p++)
             copies[batch->host_patterns[s].entries[p].item] = 0;
@@ -187,39 +112,40 @@ static int64_t like_replicas(dealer *deal, const sp_batch *batch, int64_t most) 
     return most;
 }
 
-static void write_batch(dealer *deal, const sp_batch *batch) {
+static void place_batch(dealer *deal, const sp_batch *batch) {
     const sp_cluster *cluster = deal->planner->cluster;
     size_t t = batch->type;
-    target where = {.type = &cluster->types[t]};
+    sp_placement where = {.node = SP_NONE, .type = t};
     for (int64_t rest = batch->replicas; rest; rest -= where.replicas) {
         where.replicas = 1;
         if (deal->first_pending[t]) {
             size_t replica = deal->first_pending[t] - 1;
             deal->first_pending[t] = deal->next_pending[replica];
-            write_on_pending(deal, batch, &cluster->replicas[replica]);
+            place_on_pending(deal, batch, &cluster->replicas[replica]);
             continue;
         }
         where.ordered = deal->unlisted[t] > 0;
         where.replicas = where.ordered ? SP_MIN(rest, deal->unlisted[t]) : rest;
-        if (where.type->hosts > 1) {
+        if (cluster->types[t].hosts > 1) {
             where.replicas = like_replicas(deal, batch, where.replicas);
-            where.group = sp_number((double)deal->groups++);
+            where.group = deal->groups++;
         }
         deal->unlisted[t] -= where.ordered ? where.replicas : 0;
         for (size_t s = 0; s < batch->host_pattern_count; s++)
-            write_on_new_nodes(deal, &batch->host_patterns[s], &where);
+            place_on_new_nodes(deal, &batch->host_patterns[s], where);
     }
 }
 
-void sp_write_placements(sp_planner *planner, const sp_decision *decision, const sp_work *asked,
-                         const sp_serving *serving, scaleplan_record *plan) {
+sp_placements sp_place_members(sp_planner *planner, const sp_decision *decision,
+                               const sp_work *asked, const sp_serving *serving) {
     const sp_cluster *cluster = planner->cluster;
+    dealer deal = {.planner = planner, .asked = asked};
     if (!serving->batches.count)
-        return;
-    dealer deal = {.planner = planner, .asked = asked, .plan = plan};
-    deal.quota = SP_COPY(planner->arena, int64_t, serving->served, asked->member_count);
+        return deal.placements;
+    deal.left = SP_COPY(planner->arena, int64_t, serving->served, asked->member_count);
+    deal.unassigned = SP_NEW(planner->arena, int64_t, asked->member_count);
     deal.turn = SP_NEW(planner->arena, size_t, asked->shape_count);
-    deal.first_holding = SP_NEW(planner->arena, size_t, asked->shape_count);
+    deal.first_copies = SP_NEW(planner->arena, size_t, asked->shape_count);
     deal.next_pending = SP_NEW(planner->arena, size_t, cluster->replica_count);
     deal.first_pending = SP_NEW(planner->arena, size_t, cluster->type_count);
     deal.unlisted = SP_NEW(planner->arena, int64_t, cluster->type_count);
@@ -235,8 +161,9 @@ void sp_write_placements(sp_planner *planner, const sp_decision *decision, const
     for (size_t b = 0; b < serving->batches.count; b++) {
         const sp_batch *batch = &serving->batches.at[b];
         if (batch->type == SP_NONE)
-            write_on_node(&deal, batch->host_patterns, batch->host_patterns->node);
+            place_on_node(&deal, batch->host_patterns, batch->host_patterns->node);
         else
-            write_batch(&deal, batch);
+            place_batch(&deal, batch);
     }
+    return deal.placements;
 }

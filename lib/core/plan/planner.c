@@ -57,18 +57,14 @@ static void read_standings(sp_planner *planner) {
     planner->standings = SP_NEW(planner->arena, sp_standing, cluster->replica_count);
     for (size_t r = 0; r < cluster->replica_count; r++)
         planner->standings[r] = standing_of(cluster, &cluster->replicas[r]);
-    for (size_t g = 0; g < planner->demands.gang_count; g++) {
-        sp_list placed = sp_record_list(planner->demands.gangs[g].record, SCALEPLAN_FIELD_PLACED);
+    for (size_t g = 0; g < planner->rules->demands.gang_count; g++) {
+        sp_list placed =
+            sp_record_list(planner->rules->demands.gangs[g].record, SCALEPLAN_FIELD_PLACED);
         for (size_t p = 0; p < placed.count; p++) {
             size_t node = sp_names_find(&cluster->node_ids, placed.at[p].text);
             planner->standings[cluster->nodes[node].replica].like_new = false;
         }
     }
-}
-
-static int by_name(const void *context, size_t a, size_t b) {
-    const sp_type *types = context;
-    return strcmp(types[a].name, types[b].name);
 }
 
 static int by_idleness(const void *context, size_t a, size_t b) {
@@ -80,19 +76,21 @@ static int by_idleness(const void *context, size_t a, size_t b) {
                           cluster->nodes[cluster->replicas[b].nodes[0]].id);
 }
 
-sp_planner *sp_planner_new(sp_arena *arena, const sp_cluster *cluster, sp_callbacks *callbacks) {
+sp_planner *sp_planner_new(sp_arena *arena, sp_workspace *workspace, const sp_rules *rules) {
+    const sp_cluster *cluster = rules->cluster;
     sp_planner *planner = SP_NEW(arena, sp_planner, 1);
     *planner = (sp_planner){
         .arena = arena,
+        .model_arena = workspace->model_arena,
+        .scratch = workspace->scratch,
+        .rules = rules,
         .cluster = cluster,
-        .callbacks = callbacks,
+        .callbacks = &workspace->callbacks,
+        .blind = sp_record_integer(cluster->policy, SCALEPLAN_FIELD_SCHEDULER) ==
+                 SCALEPLAN_SCHEDULER_BLIND,
+        .level_count = 1 + rules->floors.shape_count + rules->demands.shape_count,
         .max_terminate = sp_record_integer(cluster->policy, SCALEPLAN_FIELD_MAX_TERMINATE),
     };
-    planner->floors = sp_work_read(arena, cluster->problem, true);
-    planner->demands = sp_work_read(arena, cluster->problem, false);
-    planner->level_count = 1 + planner->floors.shape_count + planner->demands.shape_count;
-    planner->type_order = sp_sorted(arena, cluster->type_count, by_name, cluster->types);
-    planner->limits = sp_limits_read(arena, cluster, planner->type_order);
     read_standings(planner);
     planner->replica_order = sp_sorted(arena, cluster->replica_count, by_idleness, planner);
     return planner;
@@ -143,9 +141,10 @@ int64_t *sp_situation_counts(const sp_planner *planner, sp_arena *arena, sp_situ
 sp_wide *sp_situation_charges(const sp_planner *planner, sp_arena *arena, sp_situation situation,
                               bool with_out) {
     const sp_cluster *cluster = planner->cluster;
-    const sp_limits *limits = &planner->limits;
-    sp_wide *charged = with_out ? SP_COPY(arena, sp_wide, limits->draining, limits->count)
-                                : SP_NEW(arena, sp_wide, limits->count);
+    const sp_limits *limits = &planner->rules->limits;
+    sp_wide *charged = SP_NEW(arena, sp_wide, limits->count);
+    for (size_t r = 0; with_out && r < cluster->replica_count; r++)
+        sp_charges_add(charged, limits->of_draining[r], 1);
     for (size_t t = 0; t < cluster->type_count; t++)
         sp_charges_add(charged, limits->of_types[t], situation.coming[t]);
     for (size_t r = 0; r < cluster->replica_count; r++)

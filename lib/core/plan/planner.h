@@ -3,7 +3,7 @@
 #define SCALEPLAN_PLAN_PLANNER_H
 
 #include "model/model.h"
-#include "pack/packer.h"
+#include "plan/plan.h"
 
 /* What can be said of a replica before anything is decided. */
 typedef struct sp_standing {
@@ -32,7 +32,7 @@ typedef struct sp_device_use {
     int64_t count;
 } sp_device_use;
 
-/* The load of an existing node, or of `count` hosts in each replica of a batch. */
+/* The pattern of an existing node, or of `count` hosts in each replica of a batch. */
 typedef struct sp_host_pattern {
     size_t node; /* or SP_NONE */
     bool first_host;
@@ -81,12 +81,11 @@ typedef struct sp_answer {
 
 typedef struct sp_planner {
     sp_arena *arena, *model_arena, *scratch;
-    const sp_cluster *cluster;
+    const sp_rules *rules;
+    const sp_cluster *cluster; /* the rules' */
     sp_callbacks *callbacks;
-    sp_limits limits;
-    sp_work floors, demands;
-    size_t level_count; /* the length of an outcome's `missing` */
-    size_t *type_order;
+    bool blind;
+    size_t level_count;    /* the length of an outcome's `missing` */
     size_t *replica_order; /* in which to fill them: busy ones first, the longest idle last */
     sp_standing *standings;
     int64_t max_terminate;
@@ -103,7 +102,7 @@ typedef struct sp_decision {
 } sp_decision;
 
 /* planner.c */
-sp_planner *sp_planner_new(sp_arena *arena, const sp_cluster *cluster, sp_callbacks *callbacks);
+sp_planner *sp_planner_new(sp_arena *arena, sp_workspace *workspace, const sp_rules *rules);
 sp_situation sp_situation_now(sp_planner *planner);
 sp_situation sp_situation_copy(sp_planner *planner, sp_situation situation);
 void sp_situation_remove(const sp_planner *planner, sp_situation *situation, size_t replica);
@@ -119,13 +118,14 @@ static inline bool sp_budget_allows(int64_t budget, int64_t used, int64_t more) 
 }
 
 /* removal.c: removes the failed, the outdated and what is over a limit, and fills `start`. */
-void sp_remove_unwanted(sp_planner *planner, sp_decision *decision);
+sp_decision sp_remove_unwanted(sp_planner *planner, const sp_result *base);
 
 /* decide.c */
 const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scaleplan_effort effort);
 /* Negative if `a` serves more. */
 int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_outcome *b);
-/* What no plan that serves so much, by member, launches for less. One launches for `ceiling`. */
+/* A lower bound on the launch cost of serving these counts of each member. `ceiling` is the cost of
+ * a known plan. */
 sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t *floors,
                      const int64_t *demands, sp_wide ceiling, scaleplan_effort effort);
 

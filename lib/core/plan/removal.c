@@ -25,7 +25,7 @@ static sp_wide excess(const remover *work, sp_charges charges) {
     sp_wide most = 0;
     for (size_t c = 0; c < charges.count; c++) {
         sp_charge charge = charges.at[c];
-        sp_wide over = work->charged[charge.row] - work->planner->limits.most[charge.row];
+        sp_wide over = work->charged[charge.row] - work->planner->rules->limits.at[charge.row].most;
         if (over > 0)
             most = SP_MAX(most, (over + charge.amount - 1) / charge.amount);
     }
@@ -41,15 +41,15 @@ static int64_t above_min(const remover *work, size_t type) {
 static void cancel_orders(remover *work) {
     const sp_planner *planner = work->planner;
     for (size_t k = 0; k < planner->cluster->type_count; k++) {
-        size_t t = planner->type_order[k];
+        size_t t = planner->rules->type_order[k];
         int64_t open = planner->cluster->types[t].unlisted - work->decision->cancelled[t];
         int64_t most = SP_MIN(open, above_min(work, t));
-        sp_wide over = most ? excess(work, planner->limits.of_types[t]) : 0;
+        sp_wide over = most ? excess(work, planner->rules->limits.of_types[t]) : 0;
         int64_t cancelled = (int64_t)SP_MIN(over, most);
         work->decision->cancelled[t] += cancelled;
         work->decision->start.coming[t] -= cancelled;
         work->counts[t] -= cancelled;
-        sp_charges_add(work->charged, planner->limits.of_types[t], -cancelled);
+        sp_charges_add(work->charged, planner->rules->limits.of_types[t], -cancelled);
     }
 }
 
@@ -60,22 +60,38 @@ static void remove_excess(remover *work) {
         size_t r = planner->replica_order[k];
         const sp_replica *replica = &planner->cluster->replicas[r];
         bool counts = planner->standings[r].counts;
-        if (sp_replica_is_out(replica) || !excess(work, planner->limits.of_replicas[r]) ||
+        if (sp_replica_is_out(replica) || !excess(work, planner->rules->limits.of_replicas[r]) ||
             (counts && !above_min(work, replica->type)) ||
             !try_removing(work, r, SCALEPLAN_TERMINATE_OVER_LIMIT))
             continue;
-        sp_charges_add(work->charged, planner->limits.of_replicas[r], -1);
+        sp_charges_add(work->charged, planner->rules->limits.of_replicas[r], -1);
         if (counts)
             work->counts[replica->type]--;
     }
 }
 
-void sp_remove_unwanted(sp_planner *planner, sp_decision *decision) {
+/* They take nothing from a trial's max_terminate, since any further removal rules the trial out. */
+static void repeat_removals(sp_planner *planner, sp_decision *decision, const sp_result *base) {
+    for (size_t n = 0; n < planner->cluster->node_count; n++) {
+        size_t r = planner->cluster->nodes[n].replica;
+        if (base->nodes[n].action == SP_TERMINATE && !decision->start.gone[r]) {
+            sp_situation_remove(planner, &decision->start, r);
+            decision->reasons[r] = (scaleplan_terminate_reason)base->nodes[n].reason;
+        }
+    }
+    decision->start.removed = 0;
+}
+
+sp_decision sp_remove_unwanted(sp_planner *planner, const sp_result *base) {
     const sp_cluster *cluster = planner->cluster;
-    decision->start = sp_situation_now(planner);
-    decision->reasons = SP_NEW(planner->arena, scaleplan_terminate_reason, cluster->replica_count);
-    decision->cancelled = SP_NEW(planner->arena, int64_t, cluster->type_count);
-    remover work = {.planner = planner, .decision = decision, .spares_mins = true};
+    sp_decision decision = {
+        .start = sp_situation_now(planner),
+        .reasons = SP_NEW(planner->arena, scaleplan_terminate_reason, cluster->replica_count),
+        .cancelled = SP_NEW(planner->arena, int64_t, cluster->type_count),
+    };
+    if (base)
+        repeat_removals(planner, &decision, base);
+    remover work = {.planner = planner, .decision = &decision, .spares_mins = true};
     for (size_t k = cluster->replica_count; k--;) {
         size_t r = planner->replica_order[k];
         if (cluster->replicas[r].failed)
@@ -83,9 +99,10 @@ void sp_remove_unwanted(sp_planner *planner, sp_decision *decision) {
         else if (cluster->replicas[r].outdated)
             try_removing(&work, r, SCALEPLAN_TERMINATE_OUTDATED);
     }
-    work.charged = sp_situation_charges(planner, planner->arena, decision->start, false);
-    work.counts = sp_situation_counts(planner, planner->arena, decision->start);
+    work.charged = sp_situation_charges(planner, planner->arena, decision.start, false);
+    work.counts = sp_situation_counts(planner, planner->arena, decision.start);
     remove_excess(&work);
     work.spares_mins = false;
     remove_excess(&work);
+    return decision;
 }

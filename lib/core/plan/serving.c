@@ -1,7 +1,7 @@
 /* From the packer's groups back to nodes, replicas, devices and members. */
 #include "base/sort.h"
-#include "model/devices.h"
 #include "plan/stage.h"
+#include "rules/devices.h"
 
 /* The groups of one bin, with equal ones merged, and how far they have been dealt. */
 typedef struct queue {
@@ -103,7 +103,7 @@ static void read_existing(reader *read, size_t index) {
             for (int64_t h = 0; h < read->model->instance.bins[b].per_purchase; h++, nodes++) {
                 if (line->next == line->end)
                     continue;
-                const sp_host *host = &read->model->supply->cluster->nodes[*nodes].host;
+                const sp_host *host = &read->model->rules->cluster->nodes[*nodes].host;
                 sp_host_pattern host_pattern =
                     host_pattern_of(read, line->next->pattern, host, *nodes, 1);
                 SP_PUSH(read->arena, read->serving->batches,
@@ -115,7 +115,7 @@ static void read_existing(reader *read, size_t index) {
     }
 }
 
-/* How many replicas in a row get the same loads. */
+/* How many replicas in a row get the same patterns. */
 static int64_t like_replicas(const reader *read, const sp_offer *offer) {
     int64_t replicas = SP_ENDLESS;
     for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
@@ -129,7 +129,7 @@ static int64_t like_replicas(const reader *read, const sp_offer *offer) {
 static void read_fresh(reader *read, size_t index) {
     const sp_offer *offer = &read->model->instance.offers[index];
     size_t t = read->model->origins[index].type;
-    const sp_type *type = &read->model->supply->cluster->types[t];
+    const sp_type *type = &read->model->rules->cluster->types[t];
     for (int64_t replicas = 0; (replicas = like_replicas(read, offer)) != SP_ENDLESS;) {
         SP_VECTOR(sp_host_pattern) host_patterns = {0};
         int64_t priority = INT64_MIN;

@@ -2,13 +2,8 @@
  * So a step is a pure function of the situation, and the plan is as many steps as it takes to reach
  * a situation in which the step does nothing. A step also plans as if the coming replicas had not
  * been ordered, which finds again the very packing that ordered them. */
+#include "pack/tuning.h"
 #include "plan/planner.h"
-
-#define MOST_STEPS 24
-#define MOST_RELEASES 12
-#define MOST_HALVINGS 3
-/* Searches differ by chance; up to 1/this of the cost is no reason to keep an empty node. */
-#define CHANCE 100
 
 /* An outcome, and the situation that carrying it out gives. */
 typedef struct step {
@@ -62,9 +57,10 @@ static bool passes_limit(sp_planner *planner, sp_situation before, sp_situation 
     const sp_wide *charged = sp_situation_charges(planner, planner->scratch, after, true);
     bool passes = false;
     for (size_t t = 0; t < planner->cluster->type_count; t++) {
-        sp_charges charges = planner->limits.of_types[t];
+        sp_charges charges = planner->rules->limits.of_types[t];
         for (size_t c = 0; after.coming[t] > before.coming[t] && c < charges.count; c++)
-            passes |= charged[charges.at[c].row] > planner->limits.most[charges.at[c].row];
+            passes |=
+                charged[charges.at[c].row] > planner->rules->limits.at[charges.at[c].row].most;
     }
     sp_arena_rewind(planner->scratch, mark);
     return passes;
@@ -77,25 +73,26 @@ static const sp_outcome *release_idle(sp_planner *planner, sp_situation *situati
     const sp_outcome *outcome = answer(planner, *situation, effort);
     size_t count = outcome->released.count;
     for (int tries = 0, halvings = 0; count; tries++) {
-        if (planner->callbacks->stopped || tries == MOST_RELEASES) {
+        if (planner->callbacks->stopped || tries == SP_MOST_RELEASES) {
             *situation = without(planner, *situation, outcome, outcome->released.count);
             break;
         }
         sp_situation smaller = without(planner, *situation, outcome, count);
         const sp_outcome *next = answer(planner, smaller, effort);
         int order = sp_service_order(planner, next, outcome);
-        if (order < 0 || (!order && next->cost <= outcome->cost + outcome->cost / CHANCE)) {
+        if (order < 0 ||
+            (!order && next->cost <= outcome->cost + outcome->cost / SP_SEARCH_NOISE)) {
             *situation = smaller;
             outcome = next;
             count = outcome->released.count;
-        } else if (++halvings <= MOST_HALVINGS && count > 1) {
+        } else if (++halvings <= SP_MOST_HALVINGS && count > 1) {
             count /= 2;
         } else if (!planner->callbacks->stopped) {
             sp_situation launched = *situation;
             launched.coming = outcome->fresh;
             /* They stay, unless the launches need their room. */
-            tries = passes_limit(planner, *situation, launched) ? MOST_RELEASES - 1 : tries;
-            count = tries == MOST_RELEASES - 1;
+            tries = passes_limit(planner, *situation, launched) ? SP_MOST_RELEASES - 1 : tries;
+            count = tries == SP_MOST_RELEASES - 1;
         }
     }
     return outcome;
@@ -193,7 +190,7 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
 /* Steps on from `last`, which was taken from `start`. Returns all the steps as one. */
 static step step_until_still(sp_planner *planner, sp_situation start, step last,
                              scaleplan_effort effort, bool *crept) {
-    for (int steps = 0; steps < MOST_STEPS && !planner->callbacks->stopped; steps++) {
+    for (int steps = 0; steps < SP_MOST_SETTLING_STEPS && !planner->callbacks->stopped; steps++) {
         step next = take_step(planner, last.after, effort);
         if (!next.acts || planner->callbacks->stopped)
             break;

@@ -1,7 +1,6 @@
 /* SPREAD is a preference: its bundles move apart only onto nodes that are there anyway. */
+#include "pack/tuning.h"
 #include "plan/stage.h"
-
-#define MOST_WORK 2000000
 
 static int64_t bundles_in(const sp_stage *stage, const sp_pattern *pattern, size_t gang,
                           size_t *item) {
@@ -25,8 +24,8 @@ static bool joins(sp_stage *stage, size_t item) {
            sp_open_bin_add(open_bin, item, 1);
 }
 
-/* Leaves the tray holding a node without the gang, plus the item. Returns the group that the node
- * is taken from, which is the number of groups for an empty node, or SP_NONE. */
+/* Leaves the open bin holding a node without the gang, plus the item. Returns the group that the
+ * node is taken from, which is the number of groups for an empty node, or SP_NONE. */
 static size_t find_other_node(sp_stage *stage, size_t gang, size_t item) {
     sp_packing *packing = stage->packing;
     const sp_instance *instance = &stage->model->instance;
@@ -75,7 +74,7 @@ static void move_one(sp_stage *stage, size_t group, size_t gang, uint64_t deadli
 
 void sp_spread_gangs(sp_stage *stage) {
     sp_packing *packing = stage->packing;
-    uint64_t deadline = sp_packer_work(stage->packer) + MOST_WORK;
+    uint64_t deadline = sp_packer_work(stage->packer) + SP_SPREAD_GANG_TICKS;
     for (size_t g = 0; stage->work->gang_count && g < packing->groups.count; g++) {
         const sp_pattern *pattern = packing->groups.at[g].pattern;
         for (size_t p = 0; p < pattern->entry_count; p++) {

@@ -1,16 +1,11 @@
 /* The order of a stage's decisions: what is served, what is launched, and which idle nodes stay. */
 #include "plan/stage.h"
+#include "pack/tuning.h"
 
-#include "explain/screen.h"
+#include "model/objective.h"
 #include "pack/construct.h"
 #include "pack/eligible.h"
 #include "plan/domains.h"
-
-/* More items than this will not fit a tight set of launches again from nothing. */
-#define MOST_REPACKED 32
-
-/* Past so many pairs of a shape and a bin, an index finds misfits sooner than trying each does. */
-#define MANY_PAIRS 200000
 
 static bool fits_somewhere(sp_packer *packer, size_t item, size_t *pairs) {
     const sp_instance *instance = packer->instance;
@@ -25,15 +20,15 @@ static bool fits_somewhere(sp_packer *packer, size_t item, size_t *pairs) {
 }
 
 static void screen(sp_planner *planner, const sp_work *work, bool *included) {
-    sp_list demands = {.at = SP_NEW(planner->model_arena, sp_entry, work->shape_count)};
-    /* A composite fits nowhere if its first member does not. NULL asks for nothing. */
+    sp_set found = {0};
+    /* A composite fits nowhere if its first member does not. */
     for (size_t s = 0; s < work->shape_count; s++) {
-        const sp_shape *shape = &work->shapes[s];
-        const sp_member *first = shape->member_count ? &work->members[shape->members[0]] : NULL;
-        demands.at[demands.count++].record =
-            first && first->count ? (scaleplan_record *)first->record : NULL;
+        const sp_member *first = &work->members[work->shapes[s].members[0]];
+        sp_request request = sp_request_of(planner->model_arena, first, 1);
+        if (included[s] && first->count)
+            included[s] = sp_match_judge(planner->rules->matcher, &(sp_subject){.anchor = SP_NONE},
+                                         &request, &found) == SP_MATCH_FITS;
     }
-    sp_screen(planner->scratch, planner->cluster, demands, included);
 }
 
 static bool is_possible(const sp_work *work, const sp_gang *gang, const bool *included) {
@@ -56,7 +51,7 @@ static void keep_what_fits(sp_planner *planner, const sp_stage *stage, bool *inc
         size_t before = pairs;
         included[s] = included[s] && sp_dense_fits(instance, sp_stage_item(stage, s)->need, most) &&
                       fits_somewhere(stage->packer, stage->model->item_of[s], &pairs);
-        if (before < MANY_PAIRS && pairs >= MANY_PAIRS)
+        if (before < SP_PAIRS_BEFORE_INDEX && pairs >= SP_PAIRS_BEFORE_INDEX)
             screen(planner, work, included);
     }
 }
@@ -128,7 +123,7 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
     if (!stage->model->instance.item_count)
         return NULL;
     stage->packer->ticks = stage->packer->open_bin.ticks = 0;
-    sp_close_dominated(stage->packer, copies_asked(stage));
+    sp_presolve(&stage->model->instance, planner->scratch, copies_asked(stage));
     sp_value_items(stage->packer);
     stage->minimiser = sp_minimiser_new(stage->packer);
     stage->packing = sp_packing_new(stage->packer);
@@ -138,41 +133,23 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
 }
 
 bool sp_stage_is_complete(const sp_stage *stage) {
-    for (size_t g = 0; g < stage->work->gang_count; g++)
-        if (stage->possible[g] && !stage->admitted[g])
+    const sp_work *work = stage->work;
+    for (size_t g = 0; g < work->gang_count; g++)
+        if (stage->possible[g] && !stage->admitted[g] &&
+            work->gangs[g].priority >= work->min_priority)
             return false;
     for (size_t i = 0; i < stage->model->instance.item_count; i++) {
-        const sp_shape *shape = &stage->work->shapes[stage->model->shape_of[i]];
-        if (!shape->of_gangs && stage->packing->wanted[i] < shape->count)
+        const sp_shape *shape = &work->shapes[stage->model->shape_of[i]];
+        if (!shape->of_gangs && stage->packing->wanted[i] < shape->count &&
+            shape->priority >= work->min_priority)
             return false;
     }
     return true;
 }
 
-/* Offers and rows as they were before a search for another end changed them. */
-typedef struct terms {
-    const sp_offer *offers;
-    const sp_row *rows;
-} terms;
-
-static terms save_terms(const sp_stage *stage) {
-    const sp_instance *instance = &stage->model->instance;
-    return (terms){SP_COPY(stage->model->arena, sp_offer, instance->offers, instance->offer_count),
-                   SP_COPY(stage->model->arena, sp_row, instance->rows, instance->row_count)};
-}
-
-static void restore_terms(sp_stage *stage, terms saved) {
-    sp_instance *instance = &stage->model->instance;
-    for (size_t o = 0; o < instance->offer_count; o++)
-        instance->offers[o] = saved.offers[o];
-    for (size_t r = 0; r < instance->row_count; r++)
-        instance->rows[r] = saved.rows[r];
+static void use_objective(sp_stage *stage, sp_instance *instance) {
+    stage->packer->instance = instance;
     sp_packing_recount(stage->packing);
-}
-
-static void buy_no_more(sp_stage *stage, const sp_offer *offer) {
-    stage->model->instance.rows[offer->charges->row].capacity =
-        stage->packing->charged[offer->charges->row];
 }
 
 static int last_tier(const sp_stage *stage, bool only_bought) {
@@ -185,26 +162,18 @@ static int last_tier(const sp_stage *stage, bool only_bought) {
 
 /* Types of the lowest priority are cut down first, with all others free. */
 static void minimise_tiers(sp_stage *stage) {
-    sp_instance *instance = &stage->model->instance;
-    terms saved = save_terms(stage);
     int last = last_tier(stage, true);
     stage->minimiser->share = 2.0 / SP_MAX(last, 2);
     for (int tier = last; tier > 0; tier--) {
-        for (size_t o = 0; o < instance->offer_count; o++) {
-            sp_offer *offer = &instance->offers[o];
-            offer->cost = offer->tier == tier ? saved.offers[o].cost : 0;
-            if (offer->tier > tier)
-                buy_no_more(stage, offer);
-        }
-        sp_packing_recount(stage->packing);
+        use_objective(stage, sp_objective_of_tier(stage->model, stage->packing->charged, tier));
         if (stage->packing->score.cost)
             sp_minimise(stage->minimiser, stage->packing, stage->effort, false);
     }
     stage->minimiser->share = 1;
-    restore_terms(stage, saved);
+    use_objective(stage, &stage->model->instance);
 }
 
-/* With the launches settled, idle nodes are what costs: most of all, those that could go now. */
+/* With the launches fixed, work moves off idle nodes so that they can go. */
 static void empty_idle_nodes(sp_stage *stage) {
     sp_instance *instance = &stage->model->instance;
     bool any = false;
@@ -215,31 +184,18 @@ static void empty_idle_nodes(sp_stage *stage) {
     if (!any)
         return;
     bool launches = stage->packing->score.cost != 0;
-    terms saved = save_terms(stage);
-    for (size_t o = 0; o < instance->offer_count; o++) {
-        sp_offer *offer = &instance->offers[o];
-        const sp_origin *origin = &stage->model->origins[o];
-        sp_wide price = SP_MAX(origin->price, SP_PRICE_UNIT / 1000);
-        offer->cost = origin->role == SP_RELEASABLE ? price
-                      : origin->role == SP_IDLE     ? price / 1024
-                                                    : 0;
-        offer->weight = (double)offer->cost;
-        offer->tier = 0;
-        if (origin->role == SP_LAUNCHABLE)
-            buy_no_more(stage, offer);
-    }
-    sp_packing_recount(stage->packing);
+    use_objective(stage, sp_objective_of_idle_nodes(stage->model, stage->packing->charged));
     sp_value_items(stage->packer);
-    stage->minimiser->only_refines = launches && instance->item_count > MOST_REPACKED;
+    stage->minimiser->only_refines = launches && instance->item_count > SP_MOST_REPACKED;
     sp_minimise(stage->minimiser, stage->packing,
                 launches ? SCALEPLAN_EFFORT_FAST : SP_MIN(stage->effort, SCALEPLAN_EFFORT_BALANCED),
                 false);
     stage->minimiser->only_refines = false;
-    restore_terms(stage, saved);
+    use_objective(stage, instance);
     sp_value_items(stage->packer);
 }
 
-/* The packer takes a launch that is free to cost a trace. This is the most that those add up to. */
+/* A launch with a price of 0 has a tie-break cost. This is the most that those add up to. */
 static sp_wide tie_break_costs(const sp_stage *stage) {
     const sp_instance *instance = &stage->model->instance;
     for (size_t o = 0; o < instance->offer_count; o++)
@@ -272,6 +228,7 @@ sp_wide sp_stage_solve(sp_stage *stage) {
         sp_admit_by_priority(stage, false);
     else
         sp_spread_gangs(stage);
+    sp_admit_without_launches(stage);
     return tiers || choices ? -1 : SP_MAX(bound - tie_break_costs(stage), 0);
 }
 

@@ -54,12 +54,12 @@ static inline sp_item *sp_stage_item(const sp_stage *stage, size_t shape) {
 void sp_gangs_open(sp_stage *stage);
 /* Whether it is still to be placed, and might be. */
 bool sp_gang_waits(const sp_stage *stage, size_t gang);
-/* Asks for the gang's items at the site (times 1), or takes them back (times -1). */
+/* Asks for the gang's items at the domain (times 1), or takes them back (times -1). */
 void sp_gang_want(sp_stage *stage, size_t gang, sp_domain_choice choice, int times);
-/* Places the gang whole, at its cheapest site, or changes nothing. With `repack`, other work may
+/* Places the gang whole, at its cheapest domain, or changes nothing. With `repack`, other work may
  * move to make room. */
 bool sp_gang_admit(sp_stage *stage, size_t gang, bool repack);
-/* Tries other sites for the gangs that were admitted. */
+/* Tries other domains for the gangs that were admitted. */
 void sp_gangs_move(sp_stage *stage);
 
 /* admit.c */
@@ -67,6 +67,8 @@ void sp_gangs_move(sp_stage *stage);
 bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound);
 /* Adds what it can of what is not placed yet, the highest priority first. */
 void sp_admit_by_priority(sp_stage *stage, bool repack);
+/* Those two leave out the work below min_priority. This adds it, and ends the stage's launches. */
+void sp_admit_without_launches(sp_stage *stage);
 
 /* spread_gangs.c: moves bundles of SPREAD gangs apart, where that costs nothing. */
 void sp_spread_gangs(sp_stage *stage);

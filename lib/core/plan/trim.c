@@ -31,7 +31,7 @@ static void grant_mins(trimmer *work) {
     sp_planner *planner = work->planner;
     const int64_t *counts = sp_situation_counts(planner, planner->arena, work->decision->end);
     for (size_t k = 0; k < planner->cluster->type_count; k++) {
-        size_t t = planner->type_order[k];
+        size_t t = planner->rules->type_order[k];
         int64_t planned = work->decision->end.coming[t] - work->decision->start.coming[t];
         int64_t lacking = SP_MAX(planner->cluster->types[t].min - (counts[t] - planned), 0);
         work->result.min_missing[t] = lacking - grant(work, t, lacking);
@@ -123,11 +123,12 @@ sp_trimmed sp_trim(sp_planner *planner, const sp_decision *decision) {
     work.result.min_missing = SP_NEW(planner->arena, int64_t, cluster->type_count);
     work.result.min_deferred = SP_NEW(planner->arena, bool, cluster->type_count);
     grant_mins(&work);
-    work.result.floors = trim_serving(&work, &planner->floors, &decision->outcome->floors);
+    work.result.floors = trim_serving(&work, &planner->rules->floors, &decision->outcome->floors);
     work.wave = sp_first_wave(planner, decision);
-    work.result.demands = trim_serving(&work, &planner->demands, &decision->outcome->demands);
+    work.result.demands =
+        trim_serving(&work, &planner->rules->demands, &decision->outcome->demands);
     /* The last step's packing may leave a replica empty that it takes to settle. */
     for (size_t k = 0; k < cluster->type_count; k++)
-        grant(&work, planner->type_order[k], SP_UNLIMITED);
+        grant(&work, planner->rules->type_order[k], SP_UNLIMITED);
     return work.result;
 }

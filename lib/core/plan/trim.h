@@ -13,4 +13,11 @@ typedef struct sp_trimmed {
 
 sp_trimmed sp_trim(sp_planner *planner, const sp_decision *decision);
 
+/* placements.c */
+sp_placements sp_place_members(sp_planner *planner, const sp_decision *decision,
+                               const sp_work *asked, const sp_serving *serving);
+/* actions.c: fills the result's nodes, unmet and next_change_s. */
+void sp_list_actions(sp_planner *planner, const sp_decision *decision, const sp_trimmed *trimmed,
+                     sp_result *result);
+
 #endif

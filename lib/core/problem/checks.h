@@ -10,6 +10,8 @@
 
 /* What can be said of each record by itself. */
 scaleplan_error *sp_check_records(const scaleplan_problem *problem);
+/* Needs the types, with their prices. */
+scaleplan_error *sp_read_quotas(sp_arena *arena, sp_cluster *cluster);
 /* The ids of demands, gangs and floors, and the nodes that gangs name. */
 scaleplan_error *sp_check_work(sp_arena *arena, const sp_cluster *cluster);
 /* Gives each type its price. */

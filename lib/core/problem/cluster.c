@@ -15,6 +15,7 @@ static scaleplan_error *read_types(sp_arena *arena, sp_cluster *cluster) {
     cluster->types = SP_NEW(arena, sp_type, list.count);
     cluster->type_count = list.count;
     double ordered_nodes = 0;
+    sp_names pools = {0};
     for (size_t t = 0; t < list.count; t++) {
         const scaleplan_record *record = list.at[t].record;
         sp_type *type = &cluster->types[t];
@@ -29,6 +30,9 @@ static scaleplan_error *read_types(sp_arena *arena, sp_cluster *cluster) {
             .priority = sp_record_integer(record, SCALEPLAN_FIELD_PRIORITY),
             .unlisted = sp_record_integer(record, SCALEPLAN_FIELD_ORDERED),
         };
+        const char *pool = scaleplan_record_text(record, SCALEPLAN_FIELD_POOL);
+        type->pool = pool ? pool : type->name;
+        type->first_of_pool = sp_names_put(arena, &pools, type->pool, t);
         type->other_host = type->first_host;
         type->other_host.replica_resources = (sp_list){0};
         if (sp_names_put(arena, &cluster->type_names, type->name, t) != t)
@@ -64,8 +68,7 @@ bool sp_node_holds_work(const scaleplan_record *node) {
     return false;
 }
 
-static scaleplan_error *refuse_type(const sp_cluster *cluster, const scaleplan_record *node,
-                                    const char *name) {
+const char *sp_nearest_type(const sp_cluster *cluster, const char *name) {
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
     for (size_t t = 0; t < cluster->type_count; t++) {
@@ -75,6 +78,12 @@ static scaleplan_error *refuse_type(const sp_cluster *cluster, const scaleplan_r
             nearest = cluster->types[t].name;
         }
     }
+    return nearest;
+}
+
+static scaleplan_error *refuse_type(const sp_cluster *cluster, const scaleplan_record *node,
+                                    const char *name) {
+    const char *nearest = sp_nearest_type(cluster, name);
     if (nearest)
         return SP_INVALID(node, TYPE, NULL,
                           "there is no type \"%s\". Did you mean \"%s\"? If its type was deleted, "
@@ -203,6 +212,8 @@ scaleplan_error *sp_cluster_read(sp_arena *arena, const scaleplan_problem *probl
         error = sp_check_records(problem);
     if (!error)
         error = read_types(arena, cluster);
+    if (!error)
+        error = sp_read_quotas(arena, cluster);
     if (!error)
         error = read_nodes(arena, cluster);
     if (!error)

@@ -7,10 +7,13 @@
 typedef struct sp_type {
     const scaleplan_record *record;
     const char *name;
+    const char *pool;               /* its own name, if it is in none */
+    size_t first_of_pool;           /* among the types */
     sp_host first_host, other_host; /* they differ only in replica_resources */
     int64_t price;                  /* of one node */
     int64_t min, max, hosts, available, priority;
-    int64_t unlisted; /* replicas that are ordered, and not among the nodes */
+    int64_t unlisted;         /* replicas that are ordered, and not among the nodes */
+    SP_VECTOR(size_t) quotas; /* that cover it, in rising order */
 } sp_type;
 
 typedef struct sp_node {
@@ -40,7 +43,8 @@ typedef struct sp_cluster {
     sp_type *types; /* types and nodes are in the problem's order */
     sp_node *nodes;
     sp_replica *replicas;
-    size_t type_count, node_count, replica_count;
+    const scaleplan_record **quotas; /* by name */
+    size_t type_count, node_count, replica_count, quota_count;
     sp_names type_names, node_ids;
     bool estimated; /* the prices are */
 } sp_cluster;
@@ -49,6 +53,8 @@ typedef struct sp_cluster {
 scaleplan_error *sp_cluster_read(sp_arena *arena, const scaleplan_problem *problem,
                                  sp_cluster *cluster);
 
+/* The name of the type that `name` may be a misspelling of, or NULL. */
+const char *sp_nearest_type(const sp_cluster *cluster, const char *name);
 /* Whether it lists anything in use, or a workload that is no daemon. */
 bool sp_node_holds_work(const scaleplan_record *node);
 /* The total of `used`, or of the workloads. */

@@ -1,4 +1,4 @@
 core_sources += files(
-  'checks.c', 'cluster.c', 'error.c', 'fields.c', 'host.c', 'prices.c', 'record_edit.c',
+  'checks.c', 'cluster.c', 'error.c', 'fields.c', 'host.c', 'prices.c', 'quotas.c', 'record_edit.c',
   'record_merge.c', 'record_read.c', 'store.c', 'tree.c',
 )

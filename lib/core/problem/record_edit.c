@@ -17,6 +17,47 @@ static scaleplan_status status_of(const scaleplan_record *record) {
     return scaleplan_record_status(record, NULL);
 }
 
+static const char *const setters[] = {
+    [SCALEPLAN_FORM_TEXT] = "text. Use scaleplan_record_set_text",
+    [SCALEPLAN_FORM_NUMBER] = "a number. Use scaleplan_record_set_number",
+    [SCALEPLAN_FORM_INTEGER] = "a whole number. Use scaleplan_record_set_number",
+    [SCALEPLAN_FORM_FLAG] = "a flag. Use scaleplan_record_set_flag",
+    [SCALEPLAN_FORM_CHOICE] = "one of a few names. Use scaleplan_record_set_text",
+    [SCALEPLAN_FORM_TEXTS] = "a list of text. Use scaleplan_record_set_text, once for each entry",
+    [SCALEPLAN_FORM_AMOUNTS] = "amounts by name. Use scaleplan_record_set_amount",
+    [SCALEPLAN_FORM_COUNTS] = "counts by name. Use scaleplan_record_set_amount",
+    [SCALEPLAN_FORM_LABELS] = "labels. Use scaleplan_record_set_label",
+    [SCALEPLAN_FORM_RECORD] = "a record. Use scaleplan_record_add, and set that record's fields",
+    [SCALEPLAN_FORM_RECORDS] = "records. Use scaleplan_record_add, and set that record's fields",
+};
+
+/* Names a kind that has the field: one of the record's own children if it can. */
+static void refuse_key(scaleplan_record *record, scaleplan_field key) {
+    const char *kind = scaleplan_kind_name(record->kind);
+    for (const sp_field *own = sp_fields_of(record->kind); own->key; own++) {
+        if (!sp_field_find(own->child, key))
+            continue;
+        REFUSE(record, SCALEPLAN_FIELD_NONE, NULL,
+               "a %s has no field \"%s\". Set it on the %s that scaleplan_record_add gives for "
+               "\"%s\".",
+               kind, scaleplan_field_name(own->child, key), scaleplan_kind_name(own->child),
+               own->name);
+        return;
+    }
+    scaleplan_kind other = SCALEPLAN_KIND_PROBLEM;
+    while (scaleplan_kind_name(other) && !sp_field_find(other, key))
+        other++;
+    if (scaleplan_kind_name(other))
+        REFUSE(record, SCALEPLAN_FIELD_NONE, NULL,
+               "a %s has no field \"%s\", but a %s has. fields.h lists the kinds of each key.",
+               kind, scaleplan_field_name(other, key), scaleplan_kind_name(other));
+    else
+        REFUSE(record, SCALEPLAN_FIELD_NONE, NULL,
+               "%d is no SCALEPLAN_FIELD_ constant of this library, version %s. Check that the "
+               "headers are not newer than it.",
+               (int)key, scaleplan_version());
+}
+
 /* The field, if the record has it in one of `forms`. */
 static const sp_field *field_in(scaleplan_record *record, scaleplan_field key, unsigned forms) {
     if (!record)
@@ -25,11 +66,9 @@ static const sp_field *field_in(scaleplan_record *record, scaleplan_field key, u
     if (field && (forms >> field->form & 1))
         return field;
     if (field)
-        REFUSE(record, key, NULL,
-               "this call does not fit the field. Use the one for its scaleplan_field_form.");
+        REFUSE(record, key, NULL, "this field holds %s.", setters[field->form]);
     else
-        REFUSE(record, key, NULL, "a %s has no field with the key %d. See docs/format.md.",
-               scaleplan_kind_name(record->kind), (int)key);
+        refuse_key(record, key);
     return NULL;
 }
 

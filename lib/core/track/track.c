@@ -112,7 +112,9 @@ static void observe_type(observation *round, scaleplan_record *type) {
     /* A run of failures ends once the type has been free for as long as the longest hold. */
     bool remembered = round->now_s < until + LONGEST_HOLD * backoff_s;
     int64_t failures = remembered ? sp_record_integer(tracked, SCALEPLAN_FIELD_COUNT) : 0;
-    if (sp_names_find(&round->failures, name) != SP_NONE) {
+    const char *pool = scaleplan_record_text(type, SCALEPLAN_FIELD_POOL);
+    if (sp_names_find(&round->failures, name) != SP_NONE ||
+        (pool && sp_names_find(&round->failures, pool) != SP_NONE)) {
         failures = SP_MIN(failures + 1, 1000000);
         until = INFINITY;
     }

@@ -32,8 +32,8 @@ typedef struct check_type {
     sp_wide toward_min;       /* listed, and still counting after the plan */
     sp_wide drained_from_min, unmet_min;
     const char *taken_from_min; /* a node that went by choice, though it counted toward the min */
-    bool has_target;
-    check_pool pools[2]; /* launched, ordered */
+    SP_VECTOR(size_t) quotas;   /* that cover it, by their place in the problem */
+    check_pool pools[2];        /* launched, ordered */
 } check_type;
 
 typedef struct check_replica {
@@ -217,6 +217,8 @@ check_offer sp_check_offer(record_ref type, record_ref node);
 check_offer sp_check_node_offer(const check_node *node);
 sp_wide sp_check_offered(const check_offer *offer, const char *resource, bool first_host);
 const char *sp_check_label(const check_offer *offer, const char *key);
+/* Whether the labels match one of the terms, or there is none. */
+bool sp_check_selected(const check_offer *offer, sp_list terms);
 void sp_check_match(sp_check *check, const check_load *load, const check_work *work);
 
 /* ---- The rules, in the order that they are checked ---- */

@@ -26,6 +26,22 @@ static void read_types(sp_check *check) {
     check->priced = some_priced && all_priced;
 }
 
+static void read_quotas(sp_check *check) {
+    sp_list quotas = sp_record_list(check->problem, SCALEPLAN_FIELD_QUOTAS);
+    for (size_t q = 0; q < quotas.count; q++) {
+        const sp_value *named = sp_record_value(quotas.at[q].record, SCALEPLAN_FIELD_TYPES);
+        sp_list terms = sp_record_list(quotas.at[q].record, SCALEPLAN_FIELD_SELECTOR);
+        for (size_t i = 0; i < (named ? named->list.count : check->type_count); i++) {
+            check_type *type =
+                &check
+                     ->types[named ? sp_names_find(&check->type_names, named->list.at[i].text) : i];
+            bool known = type->quotas.count && type->quotas.at[type->quotas.count - 1] == q;
+            if (!known && sp_check_selected(&type->offer, terms))
+                SP_PUSH(check->arena, type->quotas, q);
+        }
+    }
+}
+
 static bool holds_work(record_ref node) {
     sp_list used = sp_record_list(node, SCALEPLAN_FIELD_USED);
     for (size_t i = 0; i < used.count; i++)
@@ -235,6 +251,7 @@ static void read_all_work(sp_check *check) {
 
 void sp_check_read_problem(sp_check *check) {
     read_types(check);
+    read_quotas(check);
     read_nodes(check);
     read_all_work(check);
 }

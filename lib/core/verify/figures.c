@@ -85,26 +85,45 @@ static void check_min(sp_check *check, const check_type *type) {
                        sp_check_count(type->unmet_min).text, type->name);
 }
 
+/* The replicas of one pool, or of a type that is in none. */
+typedef struct target {
+    const char *name;
+    sp_wide after, change;
+    bool given;
+} target;
+
 static void check_targets(sp_check *check) {
-    sp_list targets = sp_record_list(check->plan, SCALEPLAN_FIELD_TARGETS);
-    for (size_t i = 0; i < targets.count; i++) {
-        check_type *type = sp_check_type(check, targets.at[i].key, "targets");
-        if (!type)
-            continue;
-        type->has_target = true;
-        sp_wide after =
-            type->wanted - type->unwanted + type->unlisted - type->cancelled + type->launched;
-        if (check_units(targets.at[i].amount) != after)
-            sp_check_fault(check, "targets", "The target of %s is %s, but the plan leaves %s.",
-                           type->name, sp_check_amount(targets.at[i].amount).text,
-                           sp_check_count(after).text);
-    }
-    for (size_t i = 0; targets.count && i < check->type_count; i++) {
+    sp_list given = sp_record_list(check->plan, SCALEPLAN_FIELD_TARGETS);
+    target *targets = SP_NEW(check->arena, target, given.count ? check->type_count : 0);
+    sp_names names = {0};
+    for (size_t i = 0; given.count && i < check->type_count; i++) {
         const check_type *type = &check->types[i];
-        if (!type->has_target && type->launched != type->unwanted + type->cancelled)
-            sp_check_fault(check, "targets", "The plan changes %s, but gives it no target.",
-                           type->name);
+        const char *pool = check_text(type->record, SCALEPLAN_FIELD_POOL);
+        const char *name = pool ? pool : type->name;
+        target *own = &targets[sp_names_put(check->arena, &names, name, names.count)];
+        own->name = name;
+        own->change += type->launched - type->unwanted - type->cancelled;
+        own->after +=
+            type->wanted - type->unwanted + type->unlisted - type->cancelled + type->launched;
     }
+    for (size_t i = 0; i < given.count; i++) {
+        size_t index = sp_names_find(&names, given.at[i].key);
+        if (index == SP_NONE) {
+            if (sp_check_type(check, given.at[i].key, "targets"))
+                sp_check_fault(check, "targets", "%s is in a pool, and only the pool has a target.",
+                               given.at[i].key);
+            continue;
+        }
+        targets[index].given = true;
+        if (check_units(given.at[i].amount) != targets[index].after)
+            sp_check_fault(check, "targets", "The target of %s is %s, but the plan leaves %s.",
+                           given.at[i].key, sp_check_amount(given.at[i].amount).text,
+                           sp_check_count(targets[index].after).text);
+    }
+    for (size_t i = 0; i < names.count; i++)
+        if (!targets[i].given && targets[i].change)
+            sp_check_fault(check, "targets", "The plan changes %s, but gives it no target.",
+                           targets[i].name);
 }
 
 static void check_kept(sp_check *check) {

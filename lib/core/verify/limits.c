@@ -1,32 +1,32 @@
 /* The upper limits: no launch may pass one, and only one that is passed excuses `over_limit`. */
 #include "verify/check.h"
 
-#include <string.h>
-
-/* The rows are max_nodes, max_price, each type's max, then each of policy.limits. */
-enum {
-    ROW_NODES,
-    ROW_PRICE,
-    ROW_TYPES
-};
-
+/* The rows are each type's max, then those of the policy, then those of each quota. */
 typedef struct row {
     sp_wide most, total;
+    record_ref owner; /* the type, the policy or the quota */
+    scaleplan_field field;
+    const char *resource;
     bool marked;
 } row;
 
+/* The rows of the policy or of a quota, from its first. */
+enum {
+    ROW_NODES,
+    ROW_PRICE,
+    ROW_LIMITS
+};
+
 typedef struct ledger {
     sp_check *check;
-    sp_list limits;
-    row *rows;
-    size_t count;
-    sp_names accelerators; /* the rows of the limits on accelerator_type:X, by X */
-    bool mark;             /* whether to mark the rows that are added to */
-    bool passed;           /* set when a row that is added to ends up past its limit */
+    SP_VECTOR(row) rows;
+    size_t *quota_rows; /* by quota, its first */
+    bool mark;          /* whether to mark the rows that are added to */
+    bool passed;        /* set when a row that is added to ends up past its limit */
 } ledger;
 
 static void add(ledger *books, size_t index, sp_wide amount, sp_wide times) {
-    row *limit = &books->rows[index];
+    row *limit = &books->rows.at[index];
     if (amount == 0)
         return;
     if (times < 0)
@@ -37,41 +37,40 @@ static void add(ledger *books, size_t index, sp_wide amount, sp_wide times) {
     books->passed |= limit->total > limit->most;
 }
 
-static void add_amounts(ledger *books, sp_list amounts, sp_wide times) {
-    for (size_t i = 0; i < amounts.count; i++) {
-        const sp_entry *limit = sp_list_find(books->limits, amounts.at[i].key);
-        if (limit)
-            add(books, ROW_TYPES + books->check->type_count + (size_t)(limit - books->limits.at),
-                amounts.at[i].amount, times);
+/* Like hosts, to be counted. */
+typedef struct hosts {
+    const check_type *type; /* NULL if it is not listed */
+    check_offer offer;
+    bool first_host, head;
+    sp_wide times;
+} hosts;
+
+static void add_to_owner(ledger *books, size_t first, const hosts *some, sp_list capacity) {
+    add(books, first + ROW_NODES, !some->head, some->times);
+    add(books, first + ROW_PRICE, some->type ? some->type->price : 0, some->times);
+    for (size_t i = first + ROW_LIMITS; i < books->rows.count && books->rows.at[i].resource; i++) {
+        const char *resource = books->rows.at[i].resource;
+        const sp_entry *stated = sp_list_find(capacity, resource);
+        add(books, i,
+            stated ? stated->amount : sp_check_offered(&some->offer, resource, some->first_host),
+            some->times);
     }
 }
 
-static void add_offer(ledger *books, const check_offer *offer, sp_wide nodes) {
-    add_amounts(books, offer->resources, nodes);
-    size_t implied =
-        offer->accelerator ? sp_names_find(&books->accelerators, offer->accelerator) : SP_NONE;
-    if (implied == SP_NONE)
-        return;
-    const sp_entry *own = sp_list_find(offer->resources, books->limits.at[implied].key);
-    if (!own || own->amount == 0)
-        add(books, ROW_TYPES + books->check->type_count + implied, SP_UNIT, nodes);
-}
-
-static size_t row_of(const ledger *books, const check_type *type) {
-    return ROW_TYPES + (size_t)(type - books->check->types);
+static void add_hosts(ledger *books, const hosts *some) {
+    add_to_owner(books, books->check->type_count, some, (sp_list){0});
+    for (size_t i = 0; some->type && i < some->type->quotas.count; i++)
+        add_to_owner(books, books->quota_rows[some->type->quotas.at[i]], some,
+                     sp_record_list(some->type->record, SCALEPLAN_FIELD_CAPACITY));
 }
 
 static void add_new(ledger *books, const check_type *type, sp_wide replicas) {
     if (replicas == 0)
         return;
-    sp_wide nodes = replicas * type->hosts;
-    add(books, row_of(books, type), 1, replicas);
-    add(books, ROW_NODES, 1, nodes);
-    add(books, ROW_PRICE, type->price, nodes);
-    if (books->limits.count) {
-        add_offer(books, &type->offer, nodes);
-        add_amounts(books, type->offer.replica_resources, replicas);
-    }
+    add(books, (size_t)(type - books->check->types), 1, replicas);
+    add_hosts(books, &(hosts){type, type->offer, true, false, replicas});
+    if (type->hosts > 1)
+        add_hosts(books, &(hosts){type, type->offer, false, false, replicas * (type->hosts - 1)});
 }
 
 /* `times` is 1, -1 to take it out again, or 0 only to look at its rows. */
@@ -82,58 +81,63 @@ static void add_replica(ledger *books, const check_replica *replica, bool with_t
         if (node->terminated && !with_terminated)
             continue;
         any = true;
-        add(books, ROW_NODES, !node->head, times);
-        add(books, ROW_PRICE, replica->type ? replica->type->price : 0, times);
-        if (books->limits.count) {
-            check_offer offer = sp_check_node_offer(node);
-            add_offer(books, &offer, times);
-            if (node->first_host)
-                add_amounts(books, offer.replica_resources, times);
-        }
+        add_hosts(books, &(hosts){replica->type, sp_check_node_offer(node), node->first_host,
+                                  node->head, times});
     }
     if (any && replica->type && !replica->head)
-        add(books, row_of(books, replica->type), 1, times);
+        add(books, (size_t)(replica->type - books->check->types), 1, times);
+}
+
+static void add_row(ledger *books, record_ref owner, scaleplan_field field, const char *resource,
+                    sp_wide most) {
+    SP_PUSH(books->check->arena, books->rows, (row){most, 0, owner, field, resource, false});
+}
+
+static size_t add_rows(ledger *books, record_ref owner) {
+    size_t first = books->rows.count;
+    const sp_value *price = sp_record_value(owner, SCALEPLAN_FIELD_MAX_PRICE);
+    add_row(books, owner, SCALEPLAN_FIELD_MAX_NODES, NULL,
+            check_integer(owner, SCALEPLAN_FIELD_MAX_NODES, CHECK_HUGE));
+    add_row(books, owner, SCALEPLAN_FIELD_MAX_PRICE, NULL,
+            price ? sp_price_from_number(price->number) : CHECK_HUGE);
+    sp_list limits = sp_record_list(owner, SCALEPLAN_FIELD_LIMITS);
+    for (size_t i = 0; i < limits.count; i++)
+        add_row(books, owner, SCALEPLAN_FIELD_LIMITS, limits.at[i].key, limits.at[i].amount);
+    return first;
 }
 
 static ledger open_ledger(sp_check *check) {
-    static const char prefix[] = "accelerator_type:";
-    ledger books = {.check = check,
-                    .limits = sp_record_list(check->policy, SCALEPLAN_FIELD_LIMITS)};
-    books.count = ROW_TYPES + check->type_count + books.limits.count;
-    row *rows = books.rows = SP_NEW(check->arena, row, books.count);
-    const sp_value *max_price = sp_record_value(check->policy, SCALEPLAN_FIELD_MAX_PRICE);
-    rows[ROW_NODES].most = check_integer(check->policy, SCALEPLAN_FIELD_MAX_NODES, CHECK_HUGE);
-    rows[ROW_PRICE].most = max_price ? sp_price_from_number(max_price->number) : CHECK_HUGE;
+    sp_list quotas = sp_record_list(check->problem, SCALEPLAN_FIELD_QUOTAS);
+    ledger books = {.check = check, .quota_rows = SP_NEW(check->arena, size_t, quotas.count)};
     for (size_t i = 0; i < check->type_count; i++)
-        rows[ROW_TYPES + i].most =
-            check_integer(check->types[i].record, SCALEPLAN_FIELD_MAX, CHECK_HUGE);
-    for (size_t i = 0; i < books.limits.count; i++) {
-        const sp_entry *limit = &books.limits.at[i];
-        rows[ROW_TYPES + check->type_count + i].most = limit->amount;
-        if (strncmp(limit->key, prefix, sizeof prefix - 1) == 0)
-            sp_names_put(check->arena, &books.accelerators, limit->key + sizeof prefix - 1, i);
-    }
+        add_row(&books, check->types[i].record, SCALEPLAN_FIELD_MAX, NULL,
+                check_integer(check->types[i].record, SCALEPLAN_FIELD_MAX, CHECK_HUGE));
+    add_rows(&books, check->policy);
+    for (size_t i = 0; i < quotas.count; i++)
+        books.quota_rows[i] = add_rows(&books, quotas.at[i].record);
     return books;
 }
 
-static void report_passed(const ledger *books, size_t index) {
-    sp_check *check = books->check;
-    const row *limit = &books->rows[index];
-    if (index == ROW_NODES)
-        sp_check_fault(check, "max-nodes", "The launches make %s nodes, and max_nodes is %s.",
-                       sp_check_count(limit->total).text, sp_check_count(limit->most).text);
-    else if (index == ROW_PRICE)
-        sp_check_fault(check, "max-price",
-                       "The launches bring the price to %s an hour, and max_price is %s.",
-                       sp_check_price(limit->total).text, sp_check_price(limit->most).text);
-    else if (index < ROW_TYPES + check->type_count)
+static void report_passed(sp_check *check, const row *limit) {
+    const char *name = check_text(limit->owner, SCALEPLAN_FIELD_NAME);
+    sp_phrase where = {.arena = check->arena};
+    sp_phrase_add(&where, "%s%s", name ? " in the quota " : "", name ? name : "");
+    if (limit->field == SCALEPLAN_FIELD_MAX)
         sp_check_fault(check, "max", "The launches make %s of %s, and its max is %s.",
-                       sp_check_count(limit->total).text, check->types[index - ROW_TYPES].name,
+                       sp_check_count(limit->total).text, name, sp_check_count(limit->most).text);
+    else if (limit->field == SCALEPLAN_FIELD_MAX_NODES)
+        sp_check_fault(check, "max-nodes", "The launches make %s nodes%s, and max_nodes is %s.",
+                       sp_check_count(limit->total).text, where.text,
                        sp_check_count(limit->most).text);
+    else if (limit->field == SCALEPLAN_FIELD_MAX_PRICE)
+        sp_check_fault(check, "max-price",
+                       "The launches bring the price%s to %s an hour, and max_price is %s.",
+                       where.text, sp_check_price(limit->total).text,
+                       sp_check_price(limit->most).text);
     else
-        sp_check_fault(check, "limits", "The launches bring %s to %s, and its limit is %s.",
-                       books->limits.at[index - ROW_TYPES - check->type_count].key,
-                       sp_check_amount(limit->total).text, sp_check_amount(limit->most).text);
+        sp_check_fault(check, "limits", "The launches bring %s%s to %s, and its limit is %s.",
+                       limit->resource, where.text, sp_check_amount(limit->total).text,
+                       sp_check_amount(limit->most).text);
 }
 
 static void check_launches(sp_check *check) {
@@ -145,9 +149,9 @@ static void check_launches(sp_check *check) {
     books.mark = true;
     for (size_t i = 0; i < check->type_count; i++)
         add_new(&books, &check->types[i], check->types[i].launched);
-    for (size_t i = 0; i < books.count; i++)
-        if (books.rows[i].marked && books.rows[i].total > books.rows[i].most)
-            report_passed(&books, i);
+    for (size_t i = 0; i < books.rows.count; i++)
+        if (books.rows.at[i].marked && books.rows.at[i].total > books.rows.at[i].most)
+            report_passed(check, &books.rows.at[i]);
 }
 
 /* A replica, or the cancelled orders of a type, that goes as over a limit. */

@@ -123,7 +123,7 @@ static bool meets(const check_offer *offer, record_ref condition) {
     }
 }
 
-static bool is_selected(const check_offer *offer, sp_list terms) {
+bool sp_check_selected(const check_offer *offer, sp_list terms) {
     for (size_t i = 0; i < terms.count; i++) {
         sp_list conditions = sp_record_list(terms.at[i].record, SCALEPLAN_FIELD_CONDITIONS);
         size_t met = 0;
@@ -160,7 +160,7 @@ void sp_check_match(sp_check *check, const check_load *load, const check_work *w
                             accelerators.at[0].text,
                             accelerators.count > 1 ? " or another in its list" : "",
                             offer->accelerator ? offer->accelerator : "none");
-    if (!is_selected(offer, sp_record_list(work->record, SCALEPLAN_FIELD_SELECTOR)))
+    if (!sp_check_selected(offer, sp_record_list(work->record, SCALEPLAN_FIELD_SELECTOR)))
         sp_check_load_fault(check, load, "selector",
                             "the node's labels do not match the selector of %s.", work->id);
     sp_list tolerations = sp_record_list(work->record, SCALEPLAN_FIELD_TOLERATIONS);

@@ -1,0 +1,49 @@
+#include "model/objective.h"
+
+#include "pack/tuning.h"
+
+static sp_instance *copy_of(const sp_model *model) {
+    sp_instance *copy = SP_COPY(model->arena, sp_instance, &model->instance, 1);
+    copy->offers = SP_COPY(model->arena, sp_offer, copy->offers, copy->offer_count);
+    copy->rows = SP_COPY(model->arena, sp_row, copy->rows, copy->row_count);
+    return copy;
+}
+
+static void buy_no_more(sp_instance *instance, size_t offer, const sp_wide *charged) {
+    size_t row = instance->offers[offer].charges->row;
+    instance->rows[row].capacity = charged[row];
+}
+
+sp_instance *sp_objective_of_tier(const sp_model *model, const sp_wide *charged, int tier) {
+    sp_instance *instance = copy_of(model);
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        if (instance->offers[o].tier != tier)
+            instance->offers[o].cost = 0;
+        if (instance->offers[o].tier > tier)
+            buy_no_more(instance, o, charged);
+    }
+    return instance;
+}
+
+sp_instance *sp_objective_of_idle_nodes(const sp_model *model, const sp_wide *charged) {
+    sp_instance *instance = copy_of(model);
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        sp_offer *offer = &instance->offers[o];
+        const sp_origin *origin = &model->origins[o];
+        sp_wide price = SP_MAX(origin->price, SP_PRICE_UNIT / 1000);
+        offer->cost = origin->role == SP_RELEASABLE ? price
+                      : origin->role == SP_IDLE     ? price / SP_UNEXPIRED_DISCOUNT
+                                                    : 0;
+        offer->weight = (double)offer->cost;
+        offer->tier = 0;
+        if (origin->role == SP_LAUNCHABLE)
+            buy_no_more(instance, o, charged);
+    }
+    return instance;
+}
+
+void sp_model_end_launches(sp_model *model, const sp_wide *charged) {
+    for (size_t o = 0; o < model->instance.offer_count; o++)
+        if (model->origins[o].role == SP_LAUNCHABLE)
+            buy_no_more(&model->instance, o, charged);
+}
