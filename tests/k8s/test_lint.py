@@ -1,6 +1,5 @@
 """Findings, and hints in Ray's words. Following a hint must remove its cause."""
 
-import json
 import re
 import unittest
 

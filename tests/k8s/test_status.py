@@ -191,6 +191,18 @@ class Beside(StatusCase):
         self.assertEqual(counts(plan["launch"]), {"w": 1})
         self.assertIn("autoscaling-off", codes(plan["warnings"]))
 
+    def test_totals_alone_are_of_the_replicas(self):
+        text = f"Usage:\n 4.0/4.0 CPU\n 0B/900.00TiB memory\nDemands:\n {tasks({'CPU': 1.0})}\n"
+        plan = self.plan(self.listed(cluster(group(replicas=1))), self.pasted(text))
+        self.assertEqual(counts(plan["launch"]), {"w": 1})
+
+    def test_a_gang_that_needs_another_pod_is_right_to_wait(self):
+        line = "{'CPU': 4.0} * 2 (PACK): 1+ pending placement groups"
+        text = status(["0.0/4.0 CPU"], line, active=["1 w"])
+        plan = self.plan(self.listed(cluster(group(replicas=1))), self.pasted(text))
+        self.assertEqual(counts(plan["launch"]), {"w": 1})
+        self.assertNotIn("pending-with-room", codes(plan["warnings"]))
+
     def test_a_share_that_may_fit_on_no_gpu(self):
         text = status(["0.0/4.0 CPU", "1.2/2.0 GPU"], tasks({"GPU": 0.6}), active=["1 w"])
         plan = self.plan(self.listed(cluster(group("w", GPUS, replicas=1))), self.pasted(text))

@@ -11,8 +11,12 @@ import pathlib
 import random
 import subprocess
 import sys
+import time
 
 import yaml
+from ray.autoscaler._private import node_provider_availability_tracker as availability
+from ray.autoscaler._private import util
+from ray.autoscaler._private.autoscaler import AutoscalerSummary
 from ray.autoscaler._private.kuberay.autoscaling_config import _node_type_from_group_spec
 from ray.autoscaler.v2 import schema
 from ray.autoscaler.v2.utils import ClusterStatusFormatter
@@ -175,7 +179,42 @@ def check_status():
     print("the status that Ray's formatter prints is read back")
 
 
+def check_v1_status():
+    """The v1 autoscaler has a formatter of its own."""
+    usage = {"CPU": (3.0, 4.0), "accelerator_type:T4": (0.0, 1.0), "node:10.0.0.2": (0.0, 1.0)}
+    load = util.LoadMetricsSummary(
+        usage=usage,
+        resource_demand=[({"CPU": 2.0}, 5)],
+        pg_demand=[({"bundles": [({"CPU": 1.0}, 2)], "strategy": "PACK"}, 1)],
+        request_demand=[({"CPU": 1}, 7)],
+        node_types=[],
+        usage_by_node={"10.0.0.2": usage},
+    )
+    failure = availability.UnavailableNodeInformation("Quota", "No more.")
+    record = availability.NodeAvailabilityRecord("gpu", False, time.time(), failure)
+    nodes = AutoscalerSummary(
+        active_nodes={"cpu": 1},
+        idle_nodes=None,
+        pending_nodes=[("10.0.0.3", "cpu", "waiting-for-ssh")],
+        pending_launches={"gpu": 2},
+        failed_nodes=[("10.0.0.4", "cpu")],
+        node_availability_summary=availability.NodeAvailabilitySummary({"gpu": record}),
+        node_type_mapping={"10.0.0.2": "cpu"},
+        legacy=True,
+    )
+    for verbose in (False, True):
+        text = util.format_info_string(load, nodes, verbose=verbose)
+        problem = run("convert", "-", stdin=text)
+        assert [node["used"] for node in problem["nodes"]] == [{"CPU": 3}], problem
+        assert [problem[key][0]["count"] for key in ("demands", "floors")] == [5, 7]
+        assert problem["gangs"][0]["bundles"][0]["count"] == 2
+        types = run("convert", EXAMPLES / "live.yaml", "-", stdin=text)["node_types"]
+        assert [entry["name"] for entry in types if entry.get("available") == 0] == ["gpu"]
+    print("so is the v1 autoscaler's, with and without -v")
+
+
 if __name__ == "__main__":
     logging.disable()
     check_status()
+    check_v1_status()
     check_groups()

@@ -22,6 +22,11 @@ static void note_alone(ray_cluster *cluster, bool can_launch) {
         txt_put(out, " It gives only their totals, so they count as one node.");
     if (summary->starting)
         txt_printf(out, " Ray is starting %zu more, whose size is not given.", summary->starting);
+    const scaleplan_record *status = scaleplan_problem_root(cluster->status);
+    if (!scaleplan_record_count(status, SCALEPLAN_FIELD_DEMANDS) &&
+        !scaleplan_record_count(status, SCALEPLAN_FIELD_GANGS) && !summary->findings.count)
+        txt_put(&finding->hint, "Ray lists no work that waits for resources, so a job that hangs "
+                                "waits for something else, such as its runtime_env. ");
     if (cluster->pooled && summary->running != 1)
         txt_put(&finding->hint, "`ray status -v` shows each node. ");
     txt_put(&finding->hint, "If the cluster autoscales, add its RayCluster (kubectl get "
@@ -196,6 +201,11 @@ bool ray_explain_alone(const ray_cluster *cluster, const scaleplan_record *probl
             }
         }
     }
+    for (size_t i = 0; i < cluster->summary.tally_count && !hint->size; i++)
+        if (cluster->summary.tallies[i].state == SCALEPLAN_STATE_PENDING)
+            txt_printf(hint,
+                       "Ray is starting nodes, such as one of %s, which may hold it. If not: ",
+                       cluster->summary.tallies[i].group);
     txt_digits needed = txt_format_amount(sums.name, sums.needed);
     txt_digits offered = txt_format_amount(sums.name, sums.offered);
     if (worst <= TOO_FEW) {

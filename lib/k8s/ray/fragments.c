@@ -2,7 +2,8 @@
 #include "k8s/ray/ray.h"
 
 static bool is_group(const cJSON *item) {
-    return txt_get(item, "groupName") && txt_get(item, "template");
+    return txt_get(item, "template") &&
+           (txt_get(item, "groupName") || txt_get(item, "maxReplicas"));
 }
 
 /* The map that holds the groups, or NULL. */

@@ -192,7 +192,7 @@ static bool mark_idle_pods(ray_cluster *cluster) {
 }
 
 /* Without an autoscaler, Ray calls each node's type node_ID. If it counts as many nodes as the
- * groups should have, they are those. */
+ * groups should have, they are those. So are the nodes of a paste that has only their totals. */
 static bool counts_the_replicas(const ray_cluster *cluster) {
     double expected = 0;
     for (size_t i = 0; i < cluster->summary.tally_count; i++)
@@ -202,14 +202,19 @@ static bool counts_the_replicas(const ray_cluster *cluster) {
     for (size_t i = 0; i < cluster->group_names.count; i++)
         expected +=
             cluster->groups[i].head + cluster->groups[i].replicas * cluster->groups[i].hosts;
-    return expected > 0 && expected == (double)cluster->summary.running;
+    if (cluster->summary.tally_count)
+        return expected > 0 && expected == (double)cluster->summary.running;
+    return expected > 0 && expected <= RAY_MAX_COUNTED &&
+           scaleplan_record_count(cluster->summary.totals, SCALEPLAN_FIELD_RESOURCES) &&
+           !scaleplan_record_count(scaleplan_problem_root(cluster->status), SCALEPLAN_FIELD_NODES);
 }
 
 static bool add_replicas(ray_cluster *cluster) {
     bool ok = true;
     for (size_t i = 0; ok && i < cluster->group_names.count; i++) {
         const ray_group *group = &cluster->groups[i];
-        ray_tally tally = {.group = group->name, .tag = cluster->summary.tallies[0].tag};
+        ray_tally tally = {.group = group->name,
+                           .tag = scaleplan_record_tag(cluster->summary.totals)};
         ok = add_nameless(cluster, &tally, (size_t)(group->head + group->replicas * group->hosts));
     }
     return ok;

@@ -15,7 +15,7 @@ typedef struct checker {
     const scaleplan_record *problem, *plan;
     k8s_findings *findings;
     txt_names nodes;
-    txt_names on_running, on_starting; /* the ids of placed work */
+    txt_names on_running, on_starting, on_new; /* the ids of placed work */
     txt_names unmet;
     bool shares_devices; /* some work is placed on a node with several devices, some in use */
     size_t noted;
@@ -28,25 +28,35 @@ static bool survey(checker *check) {
         const scaleplan_record *node = scaleplan_record_at(
             check->problem, SCALEPLAN_FIELD_NODES,
             txt_names_find(&check->nodes, scaleplan_record_text(placement, SCALEPLAN_FIELD_NODE)));
-        if (!node && !scaleplan_record_flag(placement, SCALEPLAN_FIELD_ORDERED))
-            continue;
+        bool is_new = !node && !scaleplan_record_flag(placement, SCALEPLAN_FIELD_ORDERED);
         bool running = node && k8s_state_of(node) == SCALEPLAN_STATE_RUNNING;
         check->shares_devices |=
             running && ray_used(node, "GPU") > 0 && k8s_amount(node, "GPU") != 1;
         const char *id;
         for (size_t i = 0; (id = scaleplan_record_key_at(placement, SCALEPLAN_FIELD_DEMANDS, i));
              i++)
-            ok = ok && k8s_remember(running ? &check->on_running : &check->on_starting, id);
+            ok = ok && k8s_remember(running  ? &check->on_running
+                                    : is_new ? &check->on_new
+                                             : &check->on_starting,
+                                    id);
     }
     return ok;
 }
 
+/* Whether any copy of the work is. */
 static bool is_placed(const txt_names *placed, const scaleplan_record *work) {
     const scaleplan_record *bundle;
     for (size_t i = 0; (bundle = ray_bundle_at(work, i)); i++)
-        if (!k8s_among(placed, scaleplan_record_text(bundle, SCALEPLAN_FIELD_ID)))
-            return false;
-    return true;
+        if (k8s_among(placed, scaleplan_record_text(bundle, SCALEPLAN_FIELD_ID)))
+            return true;
+    return false;
+}
+
+/* A gang starts whole, so one that needs another node is right to wait. */
+static bool could_start(const checker *check, const scaleplan_record *work) {
+    return is_placed(&check->on_running, work) &&
+           (scaleplan_record_kind(work) != SCALEPLAN_KIND_GANG ||
+            !(is_placed(&check->on_new, work) || is_placed(&check->on_starting, work)));
 }
 
 /* The first resource of the work whose name begins so, or NULL. */
@@ -181,13 +191,13 @@ bool ray_check_pending(const ray_cluster *cluster, const scaleplan_record *probl
         K8S_EACH(work, problem, lists[i]) {
             if (!is_from_status(cluster, work) || scaleplan_record_tag(work) == previous)
                 continue;
-            if (is_placed(&check.on_running, work)) {
+            if (could_start(&check, work)) {
                 previous = scaleplan_record_tag(work);
                 if (check.noted++ < MOST_NOTED)
                     note_room(&check, work);
             } else if (k8s_among(&check.unmet, scaleplan_record_text(work, SCALEPLAN_FIELD_ID))) {
                 told_reserved = told_reserved || note_reserved(&check, work);
-            } else if (!told_starting && is_placed(&check.on_starting, ray_bundle_at(work, 0))) {
+            } else if (!told_starting && is_placed(&check.on_starting, work)) {
                 note_starting(&check, work);
                 told_starting = true;
             }
@@ -196,6 +206,7 @@ bool ray_check_pending(const ray_cluster *cluster, const scaleplan_record *probl
     txt_names_free(&check.nodes);
     txt_names_free(&check.on_running);
     txt_names_free(&check.on_starting);
+    txt_names_free(&check.on_new);
     txt_names_free(&check.unmet);
     return ok;
 }

@@ -17,6 +17,10 @@
 #define RAY_INFEASIBLE "No available node types can fulfill"
 #define RAY_BLOCKED "resource request cannot be scheduled right now"
 #define RAY_TASKS_LINE "{'CPU': 1.0}: 2+ pending tasks/actors"
+/* The most of a resource that a record takes; a large cluster has more memory than that in all. */
+#define RAY_MAX_AMOUNT 4e14
+/* The most nodes that a status may count, since one short line can ask for a record for each. */
+#define RAY_MAX_COUNTED 100000
 /* The most bundles that the placement groups of one input may be expanded to. */
 #define RAY_MAX_BUNDLES 100000
 /* The most findings of one code about a group's resources, since each hint lists them all. */

@@ -8,10 +8,6 @@
 #include "k8s/ray/ray.h"
 #include "text/number.h"
 
-enum {
-    MOST_NODES = 100000 /* since one short line can ask for a record for each */
-};
-
 typedef struct status_reader {
     ray_cluster *cluster;
     ray_summary *summary;
@@ -99,6 +95,7 @@ static bool read_usage(status_reader *reader, char *line) {
         return true;
     scaleplan_record *host = reader->node ? reader->node : reader->summary->totals;
     double unused = fmax(reserved - used_in_groups, 0);
+    total = reader->node ? total : fmin(total, RAY_MAX_AMOUNT);
     k8s_set(host, name, total);
     if (!scaleplan_record_has(host, SCALEPLAN_FIELD_USED))
         scaleplan_record_set_empty(host, SCALEPLAN_FIELD_USED);
@@ -106,7 +103,7 @@ static bool read_usage(status_reader *reader, char *line) {
     if (used > 0)
         scaleplan_record_set_amount(host, SCALEPLAN_FIELD_USED, name, used);
     if (unused > 0 && !reader->node)
-        k8s_set(reader->summary->reserved, name, round(unused * 1e4) / 1e4);
+        k8s_set(reader->summary->reserved, name, fmin(round(unused * 1e4) / 1e4, total));
     return true;
 }
 
@@ -148,12 +145,12 @@ static bool add_tally(status_reader *reader, const char *group, const char *digi
     double count;
     if (!txt_parse_number(digits, &count) || count < 0)
         return fail_line(reader, starting ? "small-group, 2 launching" : "2 small-group");
-    if ((reader->counted += count) > MOST_NODES) {
+    if ((reader->counted += count) > RAY_MAX_COUNTED) {
         txt_fault fault = {0};
         txt_fail(&fault, SCALEPLAN_ERROR_LIMIT, 0,
                  "the status counts more than %d nodes. Give a cluster that large as Pods, or as a "
                  "problem file.",
-                 MOST_NODES);
+                 RAY_MAX_COUNTED);
         return io_fail_fault(reader->source.loader, here(reader), &fault);
     }
     ray_tally *tallies =

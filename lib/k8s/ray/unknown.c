@@ -88,8 +88,9 @@ static void survey(filler *fill, const ray_cluster *cluster, const scaleplan_rec
             continue;
         const scaleplan_record *offer = offer_of(fill, problem, node);
         K8S_EACH_RESOURCE(name, offer) {
-            k8s_set(fill->offered, name,
-                    fmin(k8s_amount(fill->offered, name) + k8s_amount(offer, name), 1e18));
+            k8s_set(
+                fill->offered, name,
+                fmin(k8s_amount(fill->offered, name) + k8s_amount(offer, name), RAY_MAX_AMOUNT));
             if (k8s_amount(offer, name) > 0 && !is_idle(cluster, node))
                 k8s_set(fill->sharers, name, k8s_amount(fill->sharers, name) + 1);
         }
