@@ -150,6 +150,10 @@ class Alone(StatusCase):
         messages = {unmet["id"]: unmet["message"] for unmet in plan["unmet"]}
         self.assertEqual(messages["big"], "needs CPU 10 on one node, and the largest has 8.")
 
+    def test_a_cluster_of_thousands_of_gpus(self):
+        plan = self.plan(self.pasted(status(["4990.0/5000.0 GPU"], tasks({"GPU": 1.0}, 12))))
+        self.assertEqual([unmet["count"] for unmet in plan["unmet"]], [2])
+
     def test_lint_does_not_say_never(self):
         found = self.lint(self.pasted(status(self.USAGE, tasks({"GPU": 3.0}))))
         self.assertEqual({finding["severity"] for finding in found}, {"warning"})

@@ -85,6 +85,15 @@ static bool needs_more_nodes(const ray_cluster *cluster, const scaleplan_record 
 
 /* Rules about single nodes do not hold for one that stands for many. */
 static void relax(const ray_cluster *cluster, scaleplan_record *problem) {
+    enum {
+        MOST_DEVICES = 4096 /* that a node may have; past that they are counted as CPUs are */
+    };
+    K8S_EACH_RESOURCE(name, cluster->summary.totals) {
+        if (k8s_amount(cluster->summary.totals, name) > MOST_DEVICES &&
+            scaleplan_problem_is_device(cluster->scratch, name))
+            scaleplan_record_set_empty(scaleplan_record_add(problem, SCALEPLAN_FIELD_POLICY),
+                                       SCALEPLAN_FIELD_DEVICES);
+    }
     K8S_EACH(demand, problem, SCALEPLAN_FIELD_DEMANDS) {
         if (scaleplan_record_has(demand, SCALEPLAN_FIELD_MAX_PER_NODE))
             scaleplan_record_set_number(
