@@ -147,17 +147,28 @@ static bool settle_rivals(sheet_table *table, sheet_columns *columns) {
     return true;
 }
 
-/* A column with any text in it is a label, unless its heading is a resource's for certain. */
-static void find_labels(sheet_table *table, sheet_columns *columns) {
+/* Some columns are told by their cells. One that may be a resource is a label if it has any text,
+ * or no number; and "spot" is a price, not a yes or a no, if it has decimals. */
+static void judge_by_cells(sheet_table *table, sheet_columns *columns) {
+    bool numbers[SHEET_MAX_COLUMNS] = {0}, words[SHEET_MAX_COLUMNS] = {0};
     while (sheet_next(table))
         for (size_t column = 0; column < table->row.count; column++) {
             sheet_meaning *own = &columns->at[column];
             const char *text = sheet_cell(&table->row, column);
-            if (own->role == SHEET_IS_RESOURCE && !own->scale.measure && !sheet_is_blank(text) &&
-                !sheet_looks_numeric(text) && (own->guessed || strchr(own->key, '/')))
-                *own = (sheet_meaning){.role = SHEET_IS_LABEL, .key = own->key};
+            if (own->role == SHEET_IS_RESOURCE && !own->scale.measure && !words[column] &&
+                !sheet_says_none(text))
+                (sheet_looks_numeric(text) ? numbers : words)[column] = true;
+            if (strpbrk(text, ".,") && strcmp(own->key, SHEET_CAPACITY_TYPE) == 0 &&
+                strpbrk(text, "0123456789"))
+                *own = (sheet_meaning){.key = ""};
         }
     sheet_rewind(table);
+    for (size_t column = 0; column < table->header.count; column++) {
+        sheet_meaning *own = &columns->at[column];
+        if (own->role == SHEET_IS_RESOURCE && !own->scale.measure &&
+            (words[column] || (own->guessed && !numbers[column])))
+            *own = (sheet_meaning){.role = SHEET_IS_LABEL, .key = own->key};
+    }
 }
 
 bool sheet_find_columns(sheet_table *table, sheet_columns *columns) {
@@ -169,16 +180,16 @@ bool sheet_find_columns(sheet_table *table, sheet_columns *columns) {
     }
     if (!settle_rivals(table, columns))
         return false;
-    find_labels(table, columns);
+    judge_by_cells(table, columns);
     for (size_t column = 0; column < header->count; column++) {
         sheet_meaning *own = &columns->at[column];
-        bool unknown = own->guessed || (own->role == SHEET_IS_LABEL && columns->exported);
+        bool unknown = columns->exported && (own->guessed || own->role == SHEET_IS_LABEL);
         if (header->chosen[column])
             own->guessed = false;
         else if (own->role == SHEET_IS_SPOT_PRICE ? has_column(header, SHEET_IS_PRICE)
                                                   : unknown && names_a_price(own->key))
             *own = (sheet_meaning){.key = ""};
-        else if (unknown && columns->exported)
+        else if (unknown)
             demote(header, columns, column);
     }
     return !table->fault.status;

@@ -161,7 +161,9 @@ static void read_known_label(reader *in, size_t column, scaleplan_record *type) 
     /* Selectors may name the column too, as they may any other. */
     if (in->has_lines && !in->table.header.chosen[column] && !sheet_heading_is(heading, "arch"))
         scaleplan_record_set_label(type, SCALEPLAN_FIELD_LABELS, heading, text);
-    scaleplan_record_set_label(type, SCALEPLAN_FIELD_LABELS, key, usual_value(key, text));
+    /* A list of zones is no zone. */
+    if (strcmp(key, SHEET_ZONE) != 0 || !strpbrk(text, ",;|"))
+        scaleplan_record_set_label(type, SCALEPLAN_FIELD_LABELS, key, usual_value(key, text));
 }
 
 static bool read_cell(reader *in, size_t column, scaleplan_record *type) {

@@ -182,6 +182,13 @@ class Prices(Case):
         self.assertIn("taken for a resource: 'licences'.", self.warnings("p.csv"))
         self.assertEqual(self.warnings("p.csv --demand licences=1"), "")
 
+    def test_cells_tell_what_a_heading_does_not(self):
+        self.save('name,seats,TPU,spot,zone,price\na,2,v4,0.3,"x,y",1\nb,N/A,v5,0.4,x,1', "p.csv")
+        self.save("node_types: [{name: b, resources: {CPU: 1}}]", "more.yaml")
+        kind = self.types("p.csv", "more.yaml")["a"]
+        self.assertEqual(kind["resources"], {"seats": 2})
+        self.assertEqual(set(kind["labels"]), {"node.kubernetes.io/instance-type", "TPU", "zone"})
+
     def test_a_problem_may_give_what_a_row_lacks(self):
         self.save("name,cpu,price\na,4,\nb,,2\nc,4,3\nd,4,-", "p.csv")
         self.save("node_types: [{name: a, price: 1}, {name: b, resources: {CPU: 1}}]", "more.yaml")

@@ -197,6 +197,12 @@ Test(traces, ignored_columns_are_named) {
     scaleplan_sim_free(sim);
 }
 
+Test(traces, common_columns_are_no_misspellings) {
+    scaleplan_sim *sim = replayed(PROBLEM, "", "submit_s,duration_s,state,account\n0,1,done,7");
+    EXPECT_FIGURE(sim, "finished", 1);
+    scaleplan_sim_free(sim);
+}
+
 Test(traces, names_stay_text) {
     scaleplan_sim *sim =
         replayed(PROBLEM, "name=<b>", "id,submit_s,duration_s,CPU\n\"<i>\"\"\x1b[2J\",0,1,99");

@@ -79,6 +79,12 @@ static const char *resource_of(reader *in, size_t column, sheet_scale *scale) {
     return name || !in->table->header.chosen[column] ? name : heading;
 }
 
+/* "state" and "account" are near "strategy" and "count", but are common columns of their own. */
+static bool is_misspelling(const char *heading, const char *name) {
+    return strncasecmp(heading, name, 1) == 0 && strlen(heading) + 2 >= strlen(name) &&
+           scaleplan_spelling_distance(heading, name) != SIZE_MAX;
+}
+
 static bool read_heading(reader *in, size_t column) {
     const char *heading = sheet_cell(&in->table->header, column);
     for (role other = SUBMIT; other < ROLE_COUNT; other++)
@@ -92,8 +98,7 @@ static bool read_heading(reader *in, size_t column) {
                             "two columns give %.80s. Remove one, or pass --column 'ignore=%.80s'.",
                             name, sheet_cell(&in->table->written, column));
     for (role other = COUNT; !name && !in->is_slurm && other <= MOVABLE; other++)
-        if (in->columns[other] == SIZE_MAX &&
-            scaleplan_spelling_distance(heading, headings[other].name) != SIZE_MAX)
+        if (in->columns[other] == SIZE_MAX && is_misspelling(heading, headings[other].name))
             return txt_fail(&in->table->fault, SCALEPLAN_ERROR_INVALID, in->table->header_line,
                             "'%.80s' is not a column of a trace, or a resource of the problem. Did "
                             "you mean %s? If not, pass --column 'ignore=%.80s'.",
@@ -114,6 +119,7 @@ static void find_roles(reader *in) {
             scale->unit = 1;
         in->is_slurm |= each >= SLURM_TRES && column != SIZE_MAX;
     }
+    in->is_slurm |= strcmp(sheet_cell(header, in->columns[ID]), "JobID") == 0;
     /* Our own headings are never sacct's, whatever stands beside them. */
     in->is_slurm &= sheet_heading_is(sheet_cell(header, in->columns[SUBMIT]), "submit");
     for (role each = COUNT; each < ROLE_COUNT; each++)
