@@ -34,6 +34,14 @@ static plain_type *open_type(plain_cluster *cluster, const scaleplan_record *rec
     return number == TXT_NONE ? NULL : plain_at(&cluster->types, number);
 }
 
+/* The files' own records are freed once they are laid over what is built. */
+static const scaleplan_record *keep(const plain_cluster *cluster, scaleplan_field list,
+                                    const scaleplan_record *given) {
+    scaleplan_record *copy = scaleplan_record_add(scaleplan_problem_root(cluster->scratch), list);
+    scaleplan_record_merge(copy, given);
+    return copy;
+}
+
 /* What `built` holds so far came from price lists. A file's type without resources only adds
  * fields, such as a price, to one that a list or its Nodes describe. */
 bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *given,
@@ -54,14 +62,19 @@ bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *given,
         plain_type *type = open_type(cluster, record, &ok);
         if (!type)
             continue;
-        type->stated = record;
+        type->stated = keep(cluster, SCALEPLAN_FIELD_NODE_TYPES, record);
         type->is_described |= scaleplan_record_has(record, SCALEPLAN_FIELD_RESOURCES);
         cluster->has_declared |= type->is_described;
         if (type->is_described)
             plain_list_type(cluster, (size_t)(type - (plain_type *)cluster->types.entries), record,
                             built);
     }
-    return ok;
+    for (size_t i = 0; i < plain_count(&cluster->nodes); i++) {
+        plain_node *node = plain_at(&cluster->nodes, i);
+        if (node->given)
+            node->given = keep(cluster, SCALEPLAN_FIELD_NODES, node->given);
+    }
+    return ok && plain_check_tree(cluster, NULL);
 }
 
 /* A new node is taken to resemble the one that has most of what it will have. */
