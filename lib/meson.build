@@ -12,6 +12,7 @@ adapter_sources = files('readers.c')
 subdir('text')
 subdir('io')
 subdir('k8s')
+subdir('k8s/why')
 subdir('sheet')
 subdir('sim')
 

@@ -38,7 +38,8 @@ typedef struct cli_command {
     int (*run)(const cli_arguments *arguments);
 } cli_command;
 
-extern const cli_command cli_convert, cli_lint, cli_plan, cli_schema, cli_simulate, cli_verify;
+extern const cli_command cli_convert, cli_lint, cli_plan, cli_schema, cli_simulate, cli_verify,
+    cli_why;
 extern const cli_option cli_input_options[];
 
 /* options.c */
@@ -53,11 +54,29 @@ int cli_values(const cli_arguments *arguments, const char *name, char **lines);
 int cli_seconds(const cli_arguments *arguments, const char *name, double *seconds);
 bool cli_output_is(const cli_arguments *arguments, const char *output);
 
+/* without.c */
+
+typedef struct cli_loss {
+    size_t nodes;
+    double price;
+} cli_loss;
+
+/* Replaces the problem by what is left of it after each --without, and adds to `loss`. */
+int cli_lose_nodes(const cli_arguments *arguments, scaleplan_problem **problem, cli_loss *loss);
+/* Warns where the plan launches a type that might have been lost too. A failure sticks to it. */
+void cli_warn_of_loss(const cli_arguments *arguments, const scaleplan_problem *problem,
+                      scaleplan_plan *plan);
+/* Says whether the cluster would survive it, and at what price. */
+void cli_print_loss(const cli_loss *loss, const scaleplan_plan *plan);
+
 /* load.c */
 
 /* Loads the first `file_count` files with the input options. Free both results in any case. */
 int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
              scaleplan_problem **problem);
+/* The same, for a command that says what --without took away. */
+int cli_load_with_loss(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
+                       scaleplan_problem **problem, cli_loss *loss);
 /* For a command that prints no plan: says on standard error how the files were read. */
 int cli_print_input_warnings(scaleplan_loader *loader);
 /* The time of this run in seconds since 1970: --now, or else the clock's. */
@@ -99,8 +118,9 @@ void cli_pool_json(void);
 
 /* solve.c */
 
-/* Solves within --time-limit, shows progress on a terminal, and prints --stats. */
-int cli_solve(const cli_arguments *arguments, const scaleplan_problem *problem,
-              scaleplan_plan **plan);
+/* Solves within --time-limit, shows progress on a terminal, prints --stats, and adds the inputs'
+ * warnings and wording. Free the plan in any case. */
+int cli_make_plan(const cli_arguments *arguments, scaleplan_loader *loader,
+                  const scaleplan_problem *problem, scaleplan_plan **plan);
 
 #endif

@@ -10,6 +10,7 @@ const cli_option cli_input_options[] = {
     {"floor", "SPEC", "add a floor: what the empty cluster must hold"},
     {"gang", "SPEC", "add a gang, as in 'strategy=PACK;GPU=8,count=2;CPU=4'"},
     {"set", "PATH=VALUE", "change a field, as in node_types.a10g.max=8"},
+    {"without", "LABEL=VALUE", "lose the nodes and types that have that label"},
     {"effort", "EFFORT", "fast, balanced (the default) or thorough"},
     {"scheduler", "SCHEDULER", "follows (the default), or blind if it ignores the plan"},
     {"cluster", "NS/NAME", "the Ray cluster, if the manifests hold several"},
@@ -43,13 +44,14 @@ static void apply_option(scaleplan_loader *loader, const char *name, const char 
         char assignment[128];
         snprintf(assignment, sizeof assignment, "policy.%s=%s", name, value);
         scaleplan_loader_set(loader, assignment, NULL);
-    } else if (is_input_option(name) && strcmp(name, "prices") != 0) {
+    } else if (is_input_option(name) && strcmp(name, "prices") != 0 &&
+               strcmp(name, "without") != 0) {
         scaleplan_loader_set_option(loader, name, value, NULL);
     }
 }
 
-int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
-             scaleplan_problem **problem) {
+int cli_load_with_loss(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
+                       scaleplan_problem **problem, cli_loss *loss) {
     if (cli_seconds(arguments, "now", &(double){0}))
         return CLI_BAD_INPUT;
     /* The loader keeps its first error for scaleplan_loader_finish. */
@@ -68,7 +70,13 @@ int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **
         if (strcmp(arguments->given[i].name, "prices") == 0)
             scaleplan_loader_add_file(*loader, arguments->given[i].value, NULL);
     scaleplan_error *error = NULL;
-    return cli_check(scaleplan_loader_finish(*loader, problem, &error), &error);
+    int status = cli_check(scaleplan_loader_finish(*loader, problem, &error), &error);
+    return status ? status : cli_lose_nodes(arguments, problem, loss);
+}
+
+int cli_load(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
+             scaleplan_problem **problem) {
+    return cli_load_with_loss(arguments, file_count, loader, problem, &(cli_loss){0});
 }
 
 int cli_print_input_warnings(scaleplan_loader *loader) {

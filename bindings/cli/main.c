@@ -4,7 +4,7 @@
 #include "cli.h"
 
 static const cli_command *const commands[] = {
-    &cli_plan, &cli_lint, &cli_verify, &cli_convert, &cli_simulate, &cli_schema, NULL,
+    &cli_plan, &cli_why, &cli_lint, &cli_verify, &cli_convert, &cli_simulate, &cli_schema, NULL,
 };
 
 static void print_help(FILE *stream) {
@@ -20,7 +20,8 @@ static void print_help(FILE *stream) {
           "Examples:\n"
           "  scaleplan plan cluster.yaml\n"
           "  scaleplan plan cluster.yaml --demand GPU=1,accelerator_type=A10G,count=3\n"
-          "  kubectl get nodes,pods,daemonsets -A -o json | scaleplan plan -\n",
+          "  kubectl get nodes,pods,daemonsets -A -o json | scaleplan plan -\n"
+          "  kubectl scaleplan why shop/web\n",
           stream);
 }
 

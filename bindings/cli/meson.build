@@ -14,6 +14,8 @@ cli_sources = files(
   'solve.c',
   'sweep.c',
   'verify.c',
+  'why.c',
+  'without.c',
 )
 
 # It sees only the public headers, and carries both libraries so that it runs from any prefix.
@@ -30,3 +32,7 @@ cli = executable(
 )
 meson.override_find_program('scaleplan', cli)
 install_man('../../docs/scaleplan.1')
+
+# kubectl finds a plugin on PATH by its name. The copy beside the built program is for the tests.
+import('fs').copyfile('kubectl-scaleplan', install: true, install_dir: get_option('bindir'),
+                      install_mode: 'rwxr-xr-x')

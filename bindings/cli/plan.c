@@ -91,7 +91,8 @@ static int run(const cli_arguments *arguments) {
     scaleplan_loader *loader = NULL;
     scaleplan_problem *problem = NULL;
     scaleplan_plan *plan = NULL;
-    int status = cli_load(arguments, arguments->file_count, &loader, &problem);
+    cli_loss loss = {0};
+    int status = cli_load_with_loss(arguments, arguments->file_count, &loader, &problem, &loss);
     if (!status)
         status = track(arguments, problem);
     bool from_empty = cli_value(arguments, "from-empty") != NULL;
@@ -99,12 +100,11 @@ static int run(const cli_arguments *arguments) {
     if (!status && from_empty)
         status = cli_unpack(arguments, &problem, &price_today);
     if (!status)
-        status = cli_solve(arguments, problem, &plan);
-    scaleplan_error *error = NULL;
-    if (!status)
-        status = cli_check(scaleplan_loader_annotate(loader, problem, plan, &error), &error);
+        status = cli_make_plan(arguments, loader, problem, &plan);
     if (!status && from_empty)
-        cli_compare_with_today(arguments, plan, price_today);
+        cli_compare_with_today(arguments, plan, price_today + loss.price);
+    else if (!status && cli_value(arguments, "without") && cli_output_is(arguments, "text"))
+        cli_print_loss(&loss, plan);
     if (!status)
         status = print_plan(arguments, loader, problem, plan);
     if (!status && fails_check(arguments, scaleplan_plan_root(plan)))

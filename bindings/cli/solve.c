@@ -53,8 +53,8 @@ static bool should_stop(void *context) {
     return interrupted || elapsed_s >= run->limit_s;
 }
 
-int cli_solve(const cli_arguments *arguments, const scaleplan_problem *problem,
-              scaleplan_plan **plan) {
+static int solve(const cli_arguments *arguments, const scaleplan_problem *problem,
+                 scaleplan_plan **plan) {
     watch run = {.limit_s = INFINITY, .on_terminal = isatty(STDERR_FILENO), .next_show_s = 0.5};
     *plan = NULL;
     if (cli_seconds(arguments, "time-limit", &run.limit_s))
@@ -78,4 +78,13 @@ int cli_solve(const cli_arguments *arguments, const scaleplan_problem *problem,
     if (status == SCALEPLAN_OK && cli_value(arguments, "stats"))
         fprintf(stderr, "{\"solve_s\": %.9f}\n", solve_s);
     return cli_check(status, &error);
+}
+
+int cli_make_plan(const cli_arguments *arguments, scaleplan_loader *loader,
+                  const scaleplan_problem *problem, scaleplan_plan **plan) {
+    if (solve(arguments, problem, plan))
+        return CLI_BAD_INPUT;
+    cli_warn_of_loss(arguments, problem, *plan);
+    scaleplan_error *error = NULL;
+    return cli_check(scaleplan_loader_annotate(loader, problem, *plan, &error), &error);
 }

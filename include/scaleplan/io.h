@@ -66,6 +66,12 @@ scaleplan_status scaleplan_loader_warnings(scaleplan_loader *loader, scaleplan_r
  * a failure the problem is fit only to be freed. */
 scaleplan_status scaleplan_problem_set(scaleplan_problem *problem, const char *assignment,
                                        scaleplan_error **error);
+/* Asks what if the nodes with that label were lost. In *rest their work waits again, as after
+ * scaleplan_problem_unpack, and no type with the label is available. *price, which may be NULL, is
+ * what the lost nodes cost. It is an error if no node or type has the label. */
+scaleplan_status scaleplan_problem_without(const scaleplan_problem *problem, const char *label,
+                                           const char *value, scaleplan_problem **rest,
+                                           double *price, scaleplan_error **error);
 
 /* ---- JSON. `root` is the root record of a problem, a plan, a report or a tracker. ---- */
 
@@ -98,6 +104,17 @@ scaleplan_status scaleplan_text_status(const scaleplan_problem *problem, const s
 /* Each finding with its place and its hint; "" if there are none. */
 scaleplan_status scaleplan_text_report(const scaleplan_report *report, char **text,
                                        scaleplan_error **error);
+
+/* A few lines on one Pod, workload or node: why it waits or stays, and the fix. `name` is
+ * [KIND/][NAMESPACE/]NAME, or an id of the problem; it is an error if nothing has it, or several
+ * do. Annotate the plan first. With a NULL loader, the answer lacks what only manifests tell. */
+scaleplan_status scaleplan_text_why(scaleplan_loader *loader, const scaleplan_problem *problem,
+                                    const scaleplan_plan *plan, const char *name, char **text,
+                                    scaleplan_error **error);
+/* The same as JSON, in the form that docs/cli.md gives. */
+scaleplan_status scaleplan_json_why(scaleplan_loader *loader, const scaleplan_problem *problem,
+                                    const scaleplan_plan *plan, const char *name, char **json,
+                                    scaleplan_error **error);
 
 /* Frees text from any call of libscaleplan-adapters. Accepts NULL. */
 void scaleplan_text_free(char *text);

@@ -6,3 +6,5 @@ adapter_sources += files(
   'view/actions.c', 'view/demand.c', 'view/fill.c', 'view/plan.c', 'view/status.c',
   'view/survey.c', 'view/table.c', 'view/usage.c',
 )
+adapter_sources += files('why/answer.c', 'why/node.c', 'why/subject.c', 'why/work.c')
+adapter_sources += files('what_if/without.c')

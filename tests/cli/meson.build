@@ -2,7 +2,7 @@ if not have_adapters or not python.found()
   subdir_done()
 endif
 
-foreach name : ['files', 'manifests', 'options', 'prices', 'schema', 'simulate', 'text']
+foreach name : ['files', 'manifests', 'options', 'questions', 'prices', 'schema', 'simulate', 'text']
   test(name, python, args: ['-B', files('test_@0@.py'.format(name))], depends: cli,
        env: {'SCALEPLAN': cli.full_path()}, suite: 'cli', timeout: 300)
 endforeach

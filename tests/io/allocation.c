@@ -79,6 +79,37 @@ Test(allocation, reading_a_folder_of_odd_manifests) {
     fail_each_allocation(warn, folder);
 }
 
+static scaleplan_status ask(const void *name, char **text) {
+    scaleplan_loader *loader = scaleplan_loader_new();
+    scaleplan_loader_add_file(loader, FIXTURES "/../../../docs/examples/shop", NULL);
+    scaleplan_problem *problem, *rest = NULL;
+    scaleplan_plan *plan = NULL;
+    scaleplan_error *error = NULL;
+    scaleplan_status status = scaleplan_loader_finish(loader, &problem, &error);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_problem_without(problem, "pool", "small", &rest, NULL, &error);
+    scaleplan_problem_free(problem);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_solve(rest, NULL, &plan, &error);
+    if (status == SCALEPLAN_OK)
+        status = (strcmp(name, "b2") ? scaleplan_text_why : scaleplan_json_why)(loader, rest, plan,
+                                                                                name, text, &error);
+    scaleplan_plan_free(plan);
+    scaleplan_problem_free(rest);
+    scaleplan_loader_free(loader);
+    return settle(status, error, text);
+}
+
+Test(allocation, asking_why_after_a_loss) {
+    static const char *const names[] = {"web", "report", "b2", "wbe"};
+    for (size_t i = 0; i < 4; i++) {
+        char *text = NULL;
+        cr_assert((ask(names[i], &text) == SCALEPLAN_OK) == (i < 3), "%s", text);
+        free(text);
+        fail_each_allocation(ask, names[i]);
+    }
+}
+
 Test(allocation, refusing_bad_input) {
     static const char *const inputs[] = {
         "unknown: 1",  "{\"nodes\": [{\"id\": 1,}]}", "nodes: [{id: x, type: cpuu}]",

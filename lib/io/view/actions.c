@@ -26,8 +26,8 @@ static void put_replicas(txt_buffer *page, const view_survey *survey, scaleplan_
     view_section(page, title, &rows);
 }
 
-static void put_why(txt_buffer *rows, const scaleplan_record *action,
-                    const scaleplan_record *node) {
+void view_why_it_goes(txt_buffer *rows, const scaleplan_record *action,
+                      const scaleplan_record *node) {
     double reason = scaleplan_record_number(action, SCALEPLAN_FIELD_REASON);
     const char *message = scaleplan_record_text(node, SCALEPLAN_FIELD_MESSAGE);
     if (scaleplan_record_kind(action) == SCALEPLAN_KIND_DRAIN) {
@@ -105,7 +105,7 @@ static void put_nodes(txt_buffer *page, const view_survey *survey, scaleplan_fie
         view_cell(&rows, scaleplan_record_text(action.at, SCALEPLAN_FIELD_NODE));
         if (node) {
             view_cell(&rows, survey->type_names.at[node->type]);
-            put_why(&rows, action.at, node->record);
+            view_why_it_goes(&rows, action.at, node->record);
             txt_printf(&rows, "\t-%s/h", view_money(survey->types[node->type].price).text);
         }
         txt_put(&rows, "\n");
@@ -155,7 +155,10 @@ bool view_actions(txt_buffer *page, const view_survey *survey) {
     put_replicas(page, survey, SCALEPLAN_FIELD_LAUNCH, "Launch");
     put_nodes(page, survey, SCALEPLAN_FIELD_TERMINATE, "Remove");
     put_replicas(page, survey, SCALEPLAN_FIELD_CANCEL, "Withdraw from the order");
-    put_nodes(page, survey, SCALEPLAN_FIELD_DRAIN, "Drain, once the launches are up");
+    put_nodes(page, survey, SCALEPLAN_FIELD_DRAIN,
+              scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_LAUNCH)
+                  ? "Drain, once the launches are up"
+                  : "Drain");
     if (page->size == before)
         return false;
     put_cost(page, survey);

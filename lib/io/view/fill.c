@@ -49,28 +49,35 @@ static void add_all(type_fill *fills, const view_survey *survey) {
     }
 }
 
-static void put_row(txt_buffer *rows, const view_survey *survey, const view_usage *usage,
-                    const char *age, size_t type) {
+bool view_fullness(txt_buffer *text, const view_survey *survey, const view_usage *usage,
+                   const char *lead) {
     enum {
         MOST = 5
     };
-    rows->failed |= usage->failed;
+    text->failed |= usage->failed;
     size_t numbers[MOST], count = view_notable(usage, survey, numbers, MOST);
-    if (!(usage->nodes > 0) || !count)
-        return;
-    txt_printf(rows, "%s %s ", txt_format_number(usage->nodes).text, age);
-    view_cell(rows, survey->type_names.at[type]);
     for (size_t i = 0; i < count; i++) {
         const struct view_amounts *amounts = &usage->amounts[numbers[i]];
-        txt_put(rows, i ? ", " : "");
-        txt_put_terminal(rows, usage->resources.at[numbers[i]]);
+        txt_put(text, i ? ", " : lead);
+        txt_put_terminal(text, usage->resources.at[numbers[i]]);
         if (amounts->unknown)
-            txt_put(rows, " unknown");
+            txt_put(text, " unknown");
         else
-            txt_printf(rows, " %s%%",
+            txt_printf(text, " %s%%",
                        txt_format_number(round(100 * amounts->used / amounts->offered)).text);
     }
-    txt_put(rows, "\n");
+    return count;
+}
+
+static void put_row(txt_buffer *rows, const view_survey *survey, const view_usage *usage,
+                    const char *age, size_t type) {
+    size_t start = rows->size;
+    txt_printf(rows, "%s %s ", txt_format_number(usage->nodes).text, age);
+    view_cell(rows, survey->type_names.at[type]);
+    if (view_fullness(rows, survey, usage, "") && usage->nodes > 0)
+        txt_put(rows, "\n");
+    else
+        txt_truncate(rows, start);
 }
 
 void view_fill(txt_buffer *page, const view_survey *survey) {

@@ -9,9 +9,12 @@
 
 /* Whether it tells of work that does not start, and so belongs with what is unmet. */
 static bool is_held(const scaleplan_record *warning) {
+    static const char *const codes[] = {"held", "pod-stuck", "pending-with-room"};
     const char *code = scaleplan_record_text(warning, SCALEPLAN_FIELD_CODE);
-    return scaleplan_record_number(warning, SCALEPLAN_FIELD_SEVERITY) == SCALEPLAN_SEVERITY_ERROR ||
-           (code && (strcmp(code, "held") == 0 || strcmp(code, "pod-stuck") == 0));
+    for (size_t i = 0; code && i < sizeof codes / sizeof *codes; i++)
+        if (strcmp(code, codes[i]) == 0)
+            return true;
+    return scaleplan_record_number(warning, SCALEPLAN_FIELD_SEVERITY) == SCALEPLAN_SEVERITY_ERROR;
 }
 
 /* Those of held work, or all the others. */
@@ -105,7 +108,7 @@ static void put_stuck(txt_buffer *page, const view_survey *survey) {
     view_section(page, "Stuck", &rows);
 }
 
-static void put_kept(txt_buffer *page, const view_survey *survey) {
+const char *view_kept_words(const scaleplan_record *kept) {
     /* By scaleplan_kept_reason. */
     static const char *const why[] = {
         "it is the head",
@@ -119,16 +122,20 @@ static void put_kept(txt_buffer *page, const view_survey *survey) {
         "max_terminate leaves it for a later plan",
     };
     const size_t known = sizeof why / sizeof *why;
+    double reason = scaleplan_record_number(kept, SCALEPLAN_FIELD_REASON);
+    return reason < (double)known ? why[(size_t)reason] : "of the policy";
+}
+
+static void put_kept(txt_buffer *page, const view_survey *survey) {
     txt_buffer rows = {0};
     VIEW_EACH(kept, survey->plan, SCALEPLAN_FIELD_KEPT) {
         if (kept.index == VIEW_MAX_ROWS)
             break;
         const view_node *node = view_node_of(survey, kept.at, SCALEPLAN_FIELD_NODE);
-        double reason = scaleplan_record_number(kept.at, SCALEPLAN_FIELD_REASON);
         view_cell(&rows, scaleplan_record_text(kept.at, SCALEPLAN_FIELD_NODE));
         view_cell(&rows, node ? survey->type_names.at[node->type] : "");
-        if (reason < (double)known)
-            txt_printf(&rows, "%s [%s]", why[(size_t)reason],
+        if (scaleplan_record_has(kept.at, SCALEPLAN_FIELD_REASON))
+            txt_printf(&rows, "%s [%s]", view_kept_words(kept.at),
                        scaleplan_record_text(kept.at, SCALEPLAN_FIELD_REASON));
         txt_put(&rows, "\n");
     }

@@ -1,0 +1,148 @@
+#include "k8s/why/pods.h"
+
+#include <string.h>
+
+#include "k8s/plain/cluster.h"
+
+/* The tables' keys are "Kind namespace/name", so a key serves as its kind. */
+static void offer_all(const plain_table *table, why_question *question) {
+    for (size_t i = 0; i < plain_count(table); i++)
+        why_offer(question, table->names.at[i], plain_id(table, i));
+}
+
+static void offer(const void *context, why_question *question) {
+    const plain_cluster *cluster = context;
+    offer_all(&cluster->pods, question);
+    offer_all(&cluster->owners, question);
+    offer_all(&cluster->unread, question);
+}
+
+static const char *root_id(const plain_cluster *cluster, const plain_pod *pod) {
+    return plain_id(&cluster->owners, plain_root_owner(cluster, pod));
+}
+
+/* ---- A Pod or a workload ---- */
+
+static bool is_subject(const why_question *question, const plain_table *table, size_t number) {
+    return why_is_subject(question, table->names.at[number], plain_id(table, number));
+}
+
+/* Whether it is the subject, or the subject controls it. */
+static bool belongs(const plain_cluster *cluster, const why_question *question, size_t number) {
+    const plain_pod *pod = plain_at(&cluster->pods, number);
+    return is_subject(question, &cluster->pods, number) ||
+           (pod->role != PLAIN_GONE &&
+            (is_subject(question, &cluster->owners, pod->owner) ||
+             is_subject(question, &cluster->owners, plain_root_owner(cluster, pod))));
+}
+
+/* A Node that has been written into the problem and is not there now was taken out by a what-if. */
+static bool is_lost(const plain_cluster *cluster, const why_question *question, size_t node) {
+    return ((const plain_node *)plain_at(&cluster->nodes, node))->record &&
+           txt_names_find(&question->survey.node_ids, cluster->nodes.names.at[node]) == TXT_NONE;
+}
+
+static void note_work_of(why_question *question, const char *stem) {
+    const txt_names *ids = &question->survey.work_ids;
+    for (size_t i = 0; i < ids->count; i++)
+        if (why_has_stem(ids->at[i], stem))
+            why_note(question, &question->work, ids->at[i]);
+}
+
+typedef struct census {
+    txt_names nodes;
+    size_t bound, unready, ended, lost;
+    const char *workload; /* the id of the last Pod that waits again */
+} census;
+
+static void count_pod(const plain_cluster *cluster, why_question *question, const plain_pod *pod,
+                      census *pods) {
+    if (pod->role == PLAIN_GONE) {
+        pods->ended++;
+        return;
+    }
+    why_note(question, &question->aliases, root_id(cluster, pod));
+    question->is_held |= pod->role == PLAIN_GATED;
+    if (pod->group != TXT_NONE) {
+        note_work_of(question, root_id(cluster, pod));
+    } else if (pod->role == PLAIN_BOUND && is_lost(cluster, question, pod->node)) {
+        pods->lost++;
+        pods->workload = root_id(cluster, pod);
+    } else if (pod->role == PLAIN_BOUND || (pod->role == PLAIN_DAEMON && pod->node != TXT_NONE)) {
+        pods->bound++;
+        pods->unready += pod->role == PLAIN_BOUND && !pod->ready;
+        why_note(question, &pods->nodes, cluster->nodes.names.at[pod->node]);
+    }
+}
+
+static void describe_work(const plain_cluster *cluster, why_question *question) {
+    census pods = {0};
+    for (size_t i = 0; i < plain_count(&cluster->pods); i++) {
+        if (belongs(cluster, question, i)) {
+            question->has_pods = true;
+            count_pod(cluster, question, plain_at(&cluster->pods, i), &pods);
+        }
+    }
+    if (pods.lost) {
+        why_say(question, WHY_CAUSE, NULL, "%zu Pod%s lost with the Nodes that were taken out.",
+                pods.lost, pods.lost == 1 ? " is" : "s are");
+        note_work_of(question, pods.workload);
+    }
+    if (pods.bound) {
+        txt_buffer *line = why_say(question, WHY_RUNS, NULL, "%zu Pod%s bound, to ", pods.bound,
+                                   pods.bound == 1 ? " is" : "s are");
+        why_put_names(line, &pods.nodes);
+        txt_put(line, ".");
+        question->runs = true;
+    }
+    if (pods.unready)
+        why_say(
+            question, WHY_RUNS, NULL,
+            "%zu of them %s not Ready, which no new node would change: see `kubectl describe pod`.",
+            pods.unready, pods.unready == 1 ? "is" : "are");
+    if (pods.ended)
+        why_say(question, WHY_RUNS, NULL, "It has finished, or was deleted before it was bound.");
+    txt_names_free(&pods.nodes);
+}
+
+/* ---- A Node ---- */
+
+static void say_what_pins(const plain_cluster *cluster, why_question *question, size_t number) {
+    const plain_pod *pod = plain_at(&cluster->pods, number);
+    const char *name = plain_id(&cluster->pods, number);
+    if (pod->holds_node)
+        why_say(question, WHY_CAUSE, NULL, "Pod %s is a daemon that must not be disrupted.", name);
+    if (pod->role != PLAIN_BOUND || pod->movable)
+        return;
+    why_note(question, &question->told, root_id(cluster, pod));
+    why_say(question, WHY_CAUSE, NULL, "Pod %s may not be evicted.", name);
+}
+
+static void describe_node(const plain_cluster *cluster, why_question *question) {
+    size_t number = txt_names_find(&cluster->nodes.names, txt_string(&question->subject->id));
+    if (number == TXT_NONE)
+        return;
+    const plain_node *node = plain_at(&cluster->nodes, number);
+    bool held_by_daemon = false;
+    const plain_pod *pods = cluster->pods.entries;
+    for (size_t i = node->first_pod; i != TXT_NONE; i = pods[i].next_on_node) {
+        question->has_pods = true;
+        held_by_daemon |= pods[i].holds_node;
+        say_what_pins(cluster, question, i);
+    }
+    if (node->control_plane)
+        why_say(question, WHY_CAUSE, NULL, "It belongs to the control plane.");
+    else if (node->kept && !held_by_daemon && !node->doubt)
+        why_say(question, WHY_CAUSE, NULL, "An annotation of the Node forbids its removal.");
+    if (cluster->lacks_pods && node->record)
+        why_say(question, WHY_CAUSE, NULL,
+                "Pods seem to be missing from the inputs, so it may hold more than is listed.");
+}
+
+static void describe(const void *context, why_question *question) {
+    (question->subject->is_node ? describe_node : describe_work)(context, question);
+}
+
+why_source k8s_why_source(const plain_cluster *cluster) {
+    return (why_source){cluster, offer, describe};
+}
