@@ -255,3 +255,76 @@ class OddNodes(unittest.TestCase):
         labels = {"cloud.google.com/gke-nodepool": "s", "cloud.google.com/gke-tpu-topology": "2x4"}
         hosts = [node(name, labels, {"google.com/tpu": 4}) for name in "abc"]
         self.assertEqual(plan(NO_GRACE, *hosts, pod(on="a"))["gone"], [])
+
+
+class Splitting(unittest.TestCase):
+    """The pool `p` has a full Node for each (zone, capacity type, price)."""
+
+    MIXED = (("a", "spot", 0.07), ("b", "on-demand", 0.2))
+
+    def pool(self, members=MIXED):
+        for number, (zone, kind, price) in enumerate(members):
+            labels = {POOL: "p", ZONE: zone, CAPACITY: kind}
+            yield node(f"n{number}", labels, metadata=priced(price))
+            yield pod(f"full{number}", f"n{number}", containers=[container(cpu=3)])
+
+    def wants(self, name, **selector):
+        keys = {"zone": ZONE, "kind": CAPACITY}
+        chosen = {keys[key]: value for key, value in selector.items()}
+        return pod(name, containers=[container(cpu=3)], nodeSelector=chosen)
+
+    def test_it_stays_whole_while_no_waiting_work_selects_on_the_difference(self):
+        self.assertEqual(plan(*self.pool(), self.wants("w"))["launch"], {"p": 1})
+        self.assertEqual(
+            list(convert(*self.pool(), self.wants("w", zone="z"))["node_types"]), ["p"]
+        )
+
+    def test_it_is_split_just_where_work_selects(self):
+        for selector, name, cost in (
+            ({"kind": "spot"}, "p/spot", 0.07),
+            ({"zone": "b"}, "p/b", 0.2),
+            ({"zone": "b", "kind": "spot"}, "p/b/spot", 0.07),
+        ):
+            found = plan(*self.pool(), self.wants("w", **selector))
+            self.assertEqual((found["launch"], found["cost"]["launch"]), ({name: 1}, cost))
+            self.assertEqual((found["targets"], found["cost"]["before"]), ({"p": 3}, 0.27))
+
+    def test_a_label_that_only_spot_nodes_have(self):
+        spot = {"cloud.google.com/gke-spot": "true"}
+        nodes = [
+            node("a", {POOL: "p"}, unschedulable=True),
+            node("b", {POOL: "p", **spot}, unschedulable=True),
+        ]
+        found = plan(*nodes, pod(nodeSelector=spot), types({"name": "p", "price": 1}))
+        self.assertEqual(found["launch"], {"p/spot": 1})
+        self.assertIn("p/spot has no price for its own capacity type", found["assumed"])
+
+    def test_a_gang_within_a_zone_splits_it(self):
+        gang = {"gangs": [{"within": ZONE, "bundles": [{"resources": {"CPU": 3}, "count": 2}]}]}
+        self.assertEqual(list(plan(*self.pool(), gang)["launch"].values()), [2])
+
+    def test_the_offerings_share_one_max(self):
+        waiting = [self.wants("x", zone="a"), self.wants("y", zone="b")]
+        found = plan(*self.pool(), *waiting, types({"name": "p", "max": 3}))
+        self.assertEqual((found["targets"], found["unmet"][0]["reason"]), ({"p": 3}, "at_limit"))
+        found = plan(*self.pool(), *waiting, types({"name": "p", "available": 1}))
+        self.assertEqual(found["targets"], {"p": 3})
+
+    def test_they_share_one_min(self):
+        waiting = self.wants("x", zone="b")
+        self.assertEqual(
+            plan(*self.pool(), waiting, types({"name": "p", "min": 5}))["targets"], {"p": 5}
+        )
+        idle = [node(name, {POOL: "p", ZONE: zone}) for name, zone in zip("wxyz", "aabb")]
+        self.assertEqual(
+            plan(NO_GRACE, *idle, waiting, types({"name": "p", "min": 3}))["targets"], {"p": 3}
+        )
+
+    def test_ordered_nodes_count_but_promise_no_zone(self):
+        found = plan(*self.pool(), self.wants("x", zone="a"), types({"name": "p", "ordered": 3}))
+        self.assertEqual((found["launch"], found["targets"]), ({"p/a": 1}, {"p": 4}))
+
+    def test_a_quota_on_the_pool_still_holds(self):
+        quota = {"quotas": [{"name": "p", "types": ["p"], "max_nodes": 2}]}
+        found = plan(*self.pool(), self.wants("x", zone="a"), quota, types({"name": "p", "max": 9}))
+        self.assertEqual((found["launch"], found["unmet"][0]["reason"]), ({}, "at_limit"))

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "k8s/plain/cluster.h"
+#include "k8s/plain/groups.h"
 
 /* The kubelet's default. */
 enum {
@@ -149,11 +149,17 @@ static bool adjust_node(plain_cluster *cluster, const daemon_sets *sets, scalepl
            add_missing_daemons(cluster, sets, node, record);
 }
 
+/* The Node whose daemons a new one is taken to get: its type's, or else one of its pool's. */
+static const plain_node *sample_of(const plain_cluster *cluster, const plain_type *type) {
+    const plain_kept *group = plain_kept_at(cluster, type->group);
+    size_t number = type->sample == TXT_NONE && group ? group->sample : type->sample;
+    return number == TXT_NONE ? NULL : plain_at(&cluster->nodes, number);
+}
+
 static void adjust_type(plain_cluster *cluster, const daemon_sets *sets, scaleplan_record *record) {
     const plain_type *type =
         plain_table_find(&cluster->types, scaleplan_record_text(record, SCALEPLAN_FIELD_NAME));
-    const plain_node *sample =
-        type && type->sample != TXT_NONE ? plain_at(&cluster->nodes, type->sample) : NULL;
+    const plain_node *sample = type ? sample_of(cluster, type) : NULL;
     /* Validation is to say that it has no resources. */
     if (!scaleplan_record_has(record, SCALEPLAN_FIELD_RESOURCES))
         return;
@@ -187,7 +193,9 @@ static bool find_records(plain_cluster *cluster, const scaleplan_record *root) {
 bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem) {
     scaleplan_record *root = scaleplan_problem_root(problem);
     daemon_sets sets = {0};
-    bool ok = find_records(cluster, root) && collect_daemon_sets(cluster, &sets);
+    plain_retire_rows(cluster, root);
+    bool ok = find_records(cluster, root) && plain_split_pools(cluster, root) &&
+              collect_daemon_sets(cluster, &sets);
     for (size_t i = 0; ok && i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES); i++)
         adjust_type(cluster, &sets, scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, i));
     for (size_t i = 0; ok && i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODES); i++)

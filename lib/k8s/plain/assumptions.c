@@ -48,6 +48,14 @@ static const struct {
     [PLAIN_ASSUMED_PRICE] = {"no price for its own capacity type, so another's stands in",
                              "Give spot and on-demand Nodes a price each, as a price list's "
                              "capacity_type column does."},
+    [PLAIN_ASSUMED_PODS] = {"the pod limit that is usual for that size of EC2 instance, and the "
+                            "memory reserve that follows from it",
+                            "Add a column `pods` to the price list."},
+    [PLAIN_ASSUMED_CLASS] =
+        {"EKS's default reserves and disk, since the pool's EC2NodeClass is not in the input",
+         "Add the output of `kubectl get ec2nodeclasses -o json`."},
+    [PLAIN_ASSUMED_RESERVES] = {"the price list's amounts, with nothing reserved for the system",
+                                "Say what is reserved, as in --reserve CPU=100m,memory=10%."},
 };
 
 static void sum_disks(const scaleplan_record *parent, scaleplan_field list, double *sum,

@@ -35,10 +35,14 @@ static void learn_labels(const plain_cluster *cluster, const plain_type *source,
                          const plain_type *type) {
     const plain_node *sample = plain_at(&cluster->nodes, source->sample);
     const scaleplan_field labels = SCALEPLAN_FIELD_LABELS;
+    bool is_offering = plain_is_offering(cluster, type);
     bool has_accelerator = k8s_accelerator_of_host(type->record);
     for (size_t i = 0; i < scaleplan_record_count(sample->record, labels); i++) {
         const char *key = scaleplan_record_key_at(sample->record, labels, i);
         const char *value = scaleplan_record_text_at(sample->record, labels, i);
+        /* Labels that a NodePool's Node has beyond the machine's may be of an older template. */
+        if (is_offering && !plain_is_machine_label(key))
+            continue;
         if (plain_label(type->record, key) || strcmp(key, PLAIN_HOST_LABEL) == 0 ||
             (has_accelerator && strcmp(key, "ray.io/accelerator-type") == 0) ||
             (source != type && plain_dimension_of(key) != PLAIN_DIMENSION_COUNT))
@@ -95,7 +99,7 @@ static bool learn_taints(plain_cluster *cluster, plain_type *type) {
     const plain_node *sample = plain_at(&cluster->nodes, type->sample);
     TXT_EACH(taint, sample->taints) {
         const char *key = txt_text(txt_get(taint, "key"));
-        if (plain_is_passing_taint(key) || !all_have_taint(cluster, type, key))
+        if (plain_is_passing_taint(sample, key) || !all_have_taint(cluster, type, key))
             continue;
         if (!type->is_described && !plain_write_taint(cluster, taint, type->record))
             return false;
@@ -121,7 +125,7 @@ static const plain_type *source_of(const plain_cluster *cluster, const plain_typ
         return type->first_node != TXT_NONE ? type : NULL;
     for (size_t i = plain_first_of_instance(cluster, plain_instance_of(type->record));
          i != TXT_NONE; i = types[i].next_alike)
-        if (types[i].is_nominal && types[i].first_node != TXT_NONE)
+        if (types[i].is_nominal && types[i].group == type->group && types[i].first_node != TXT_NONE)
             return &types[i];
     return NULL;
 }
@@ -130,8 +134,12 @@ bool plain_learn_types(plain_cluster *cluster) {
     for (size_t i = 0; i < plain_count(&cluster->types); i++) {
         plain_type *type = plain_at(&cluster->types, i);
         const plain_type *source = type->record ? source_of(cluster, type) : NULL;
-        if (!source)
+        if (!source ||
+            (type->is_described &&
+             ((plain_node *)plain_at(&cluster->nodes, source->sample))->doubt == PLAIN_DOUBT_SIZE))
             continue;
+        /* All else that was assumed of it, its Nodes now tell. */
+        type->assumed &= 1U << PLAIN_ASSUMED_PRICE;
         type->sample = source->sample;
         learn_amounts(cluster, source, type);
         learn_labels(cluster, source, type);

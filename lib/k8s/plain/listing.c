@@ -60,7 +60,7 @@ void plain_check_listing(plain_cluster *cluster) {
     bool has_kubelets = false;
     for (size_t i = plain_count(&cluster->nodes); i-- > 0;) {
         has_kubelets |= nodes[i].has_kubelet;
-        if (nodes[i].record) {
+        if (nodes[i].record && !nodes[i].is_claim) {
             known = &nodes[i];
         } else if (!nodes[i].given && nodes[i].busy) {
             unknown++;

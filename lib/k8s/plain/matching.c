@@ -16,6 +16,12 @@ plain_size plain_size_of(const scaleplan_record *allocatable) {
                         k8s_amount(allocatable, "nvidia.com/gpu")};
 }
 
+plain_size plain_size_of_type(const plain_cluster *cluster, const scaleplan_record *type) {
+    return (plain_size){k8s_amount(type, plain_resource_name(cluster, "cpu")),
+                        k8s_amount(type, "memory"),
+                        k8s_amount(type, plain_resource_name(cluster, "nvidia.com/gpu"))};
+}
+
 /* A type may state a machine's allocatable amount or its whole one. 0 is an amount unknown. */
 static bool differs(double stated, double allocatable, double capacity) {
     return stated > 0 && allocatable > 0 &&
@@ -50,8 +56,8 @@ static bool is_same(const char *one, const char *other) {
 }
 
 static bool is_common_label(const char *key) {
-    static const char *const keys[] = {PLAIN_SYSTEM_LABEL, PLAIN_ARCH_LABEL,
-                                       "topology.kubernetes.io/region", NULL};
+    static const char *const keys[] = {PLAIN_SYSTEM_LABEL, PLAIN_ARCH_LABEL, PLAIN_REGION_LABEL,
+                                       NULL};
     return plain_is_among(key, keys) || plain_dimension_of(key) != PLAIN_DIMENSION_COUNT;
 }
 
@@ -73,7 +79,8 @@ static const char *weigh_labels(const subject *it, const plain_type *type, evide
     for (size_t i = 0; i < scaleplan_record_count(type->record, labels); i++) {
         const char *key = scaleplan_record_key_at(type->record, labels, i);
         const char *value = scaleplan_record_text_at(type->record, labels, i);
-        bool is_from_list = type->is_nominal && !plain_label(type->stated, key);
+        bool is_from_list = type->is_nominal && !plain_label(type->stated, key) &&
+                            strcmp(key, PLAIN_NODEPOOL_LABEL) != 0;
         const char *own = own_value(it, key, is_from_list);
         if (own ? strcmp(own, value) != 0 : !is_from_list && !is_early)
             return key;
@@ -205,10 +212,11 @@ static bool index_types(plain_cluster *cluster) {
         plain_type *type = plain_at(&cluster->types, i);
         if (!type->is_described)
             continue;
-        type->size =
-            (plain_size){k8s_amount(type->record, plain_resource_name(cluster, "cpu")),
-                         k8s_amount(type->record, "memory"),
-                         k8s_amount(type->record, plain_resource_name(cluster, "nvidia.com/gpu"))};
+        if (type->size.cpu == 0)
+            type->size = plain_size_of_type(cluster, type->record);
+        /* A group of Machines knows its Nodes. */
+        if (type->group != TXT_NONE && !plain_is_offering(cluster, type))
+            continue;
         const char *instance = plain_instance_of(type->record);
         instance = instance ? instance : "";
         type->next_alike = plain_first_of_instance(cluster, instance);
@@ -226,9 +234,9 @@ bool plain_match_nodes(plain_cluster *cluster) {
     for (size_t i = 0; i < plain_count(&cluster->nodes); i++) {
         plain_node *node = plain_at(&cluster->nodes, i);
         const char *told = scaleplan_record_text(node->given, SCALEPLAN_FIELD_TYPE);
-        if (node->record && !told)
+        if (node->record && !told && node->type == TXT_NONE && !plain_is_unlaunched(node))
             match_node(cluster, node);
-        else if (node->record && (node->type = plain_add_type(cluster, told)) == TXT_NONE)
+        else if (node->record && told && (node->type = plain_add_type(cluster, told)) == TXT_NONE)
             return false;
     }
     return true;

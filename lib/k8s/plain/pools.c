@@ -4,6 +4,7 @@
 
 #include "k8s/accelerators.h"
 #include "k8s/plain/cluster.h"
+#include "sheet/prices.h"
 
 const char *plain_pool_of(const plain_node *node) {
     return plain_pool_label(node->record);
@@ -28,18 +29,22 @@ static bool note_instance(plain_table *pools, const plain_node *node) {
 
 static bool is_described(const plain_cluster *cluster, const char *name) {
     const plain_type *type = plain_table_find(&cluster->types, name);
-    return type && type->is_described;
+    return type && (type->is_described || type->group != TXT_NONE ||
+                    (type->stated && cluster->supply.rows &&
+                     sheet_is_listed(cluster->loader, type->stated)));
 }
 
 /* POOL, or POOL/INSTANCE where a pool has several or a problem file says so, or INSTANCE. */
 static bool name_type(plain_cluster *cluster, const plain_table *pools, plain_node *node) {
     const char *name = plain_pool_of(node), *instance = plain_instance_of(node->record);
-    bool is_pooled = (name || instance) && !node->control_plane && !node->is_virtual;
+    bool is_pooled = (name || instance) && !node->control_plane && !node->is_virtual &&
+                     !plain_is_unlaunched(node);
     txt_buffer *key = &cluster->key;
     txt_truncate(key, 0);
     if (!is_pooled) {
         txt_put(key, node->control_plane ? "control-plane"
                      : node->is_virtual  ? "virtual"
+                     : node->is_claim    ? "unlaunched"
                                          : "unpooled");
     } else if (name && instance) {
         const pool *entry = plain_table_find(pools, name);
@@ -99,20 +104,19 @@ double plain_highest_price(const plain_cluster *cluster, const plain_type *type)
 /* Once a file describes any type, only the types that files name can be launched. */
 static bool is_derived(const plain_cluster *cluster, const plain_type *type) {
     return !type->is_described && type->sample != TXT_NONE &&
-           (type->stated || (!cluster->has_declared && type->is_pool));
+           (type->stated || type->group != TXT_NONE || (!cluster->has_declared && type->is_pool));
 }
 
 static void doubt_nodes(plain_cluster *cluster, const plain_type *type, plain_doubt doubt) {
     plain_node *nodes = cluster->nodes.entries;
     for (size_t i = type->first_node; i != TXT_NONE; i = nodes[i].next_of_type)
-        if (!nodes[i].control_plane && !nodes[i].is_virtual)
+        if (!nodes[i].control_plane && !nodes[i].is_virtual && !nodes[i].is_claim)
             nodes[i].doubt = doubt;
 }
 
 /* Without instance types, one pool's name may cover machines of several sizes. */
-static void doubt_sizes(plain_cluster *cluster, const plain_type *type) {
+static void doubt_sizes(plain_cluster *cluster, const plain_type *type, plain_size size) {
     plain_node *nodes = cluster->nodes.entries;
-    plain_size size = plain_size_of(nodes[type->sample].record);
     for (size_t i = type->first_node; i != TXT_NONE; i = nodes[i].next_of_type) {
         nodes[i].clash = plain_size_clash(&nodes[i], size);
         nodes[i].nearest = nodes[i].type;
@@ -134,7 +138,9 @@ bool plain_derive_types(plain_cluster *cluster, scaleplan_record *built) {
         if (!is_derived(cluster, type)) {
             if (!type->is_described && cluster->has_declared)
                 doubt_nodes(cluster, type, PLAIN_DOUBT_NO_TYPE);
-        } else if (has_prices && isnan(price) && !type->stated) {
+            else if (type->group != TXT_NONE && !plain_is_offering(cluster, type))
+                doubt_sizes(cluster, type, type->size);
+        } else if (has_prices && isnan(price) && !type->stated && type->group == TXT_NONE) {
             doubt_nodes(cluster, type, PLAIN_DOUBT_NO_PRICE);
         } else {
             scaleplan_record *record = plain_list_type(cluster, i, NULL, built);
@@ -144,7 +150,9 @@ bool plain_derive_types(plain_cluster *cluster, scaleplan_record *built) {
             if (!isnan(price))
                 scaleplan_record_set_number(record, SCALEPLAN_FIELD_PRICE, price);
             write_slice(cluster, type);
-            doubt_sizes(cluster, type);
+            doubt_sizes(
+                cluster, type,
+                plain_size_of(((plain_node *)plain_at(&cluster->nodes, type->sample))->record));
         }
     }
     return plain_check_tree(cluster, built);

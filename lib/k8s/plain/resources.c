@@ -12,7 +12,8 @@ static bool is_declared(const plain_cluster *cluster, const char *resource) {
     for (size_t i = 0; i < plain_count(&cluster->types); i++)
         if (k8s_amount(((plain_type *)plain_at(&cluster->types, i))->record, resource) > 0)
             return true;
-    return false;
+    return k8s_has(scaleplan_record_at(cluster->supply.rows, SCALEPLAN_FIELD_NODE_TYPES, 0),
+                   resource);
 }
 
 /* A resource keeps its name if the node types use that, or if another vendor's has taken ours. */

@@ -52,7 +52,9 @@ static void write_message(plain_cluster *cluster, const plain_node *node,
                           scaleplan_record *record) {
     const char *message = scaleplan_record_text(node->record, SCALEPLAN_FIELD_MESSAGE);
     txt_truncate(&cluster->key, 0);
-    if (!plain_is_ready(node))
+    if (node->is_claim)
+        txt_put(&cluster->key, "no Node has joined for this NodeClaim");
+    else if (!plain_is_ready(node))
         txt_printf(&cluster->key, "not Ready%s%s", message ? ": " : "", message ? message : "");
     else
         txt_put(&cluster->key, "it has not finished starting");
@@ -82,7 +84,7 @@ static bool write_taints(plain_cluster *cluster, const plain_node *node, bool is
                          scaleplan_record *record) {
     scaleplan_record_set_empty(record, SCALEPLAN_FIELD_TAINTS);
     TXT_EACH(taint, node->taints) {
-        if (!(is_starting && plain_is_passing_taint(txt_text(txt_get(taint, "key")))) &&
+        if (!(is_starting && plain_is_passing_taint(node, txt_text(txt_get(taint, "key")))) &&
             !plain_write_taint(cluster, taint, record))
             return false;
     }

@@ -16,6 +16,8 @@ typedef struct plain_pod plain_pod;
 #define PLAIN_ARCH_LABEL "kubernetes.io/arch"
 #define PLAIN_INSTANCE_LABEL "node.kubernetes.io/instance-type"
 #define PLAIN_ZONE_LABEL "topology.kubernetes.io/zone"
+#define PLAIN_REGION_LABEL "topology.kubernetes.io/region"
+#define PLAIN_NODEPOOL_LABEL "karpenter.sh/nodepool"
 #define PLAIN_CAPACITY_TYPE_LABEL "karpenter.sh/capacity-type"
 #define PLAIN_DISK "ephemeral-storage"
 /* A pool of GKE's whose TPUs span several hosts is one slice. */
@@ -47,6 +49,9 @@ typedef enum plain_assumption {
     PLAIN_ASSUMED_DISK,
     PLAIN_ASSUMED_NO_TAINT,
     PLAIN_ASSUMED_PRICE,
+    PLAIN_ASSUMED_PODS,
+    PLAIN_ASSUMED_CLASS,
+    PLAIN_ASSUMED_RESERVES,
     PLAIN_ASSUMPTION_COUNT
 } plain_assumption;
 
@@ -68,6 +73,12 @@ typedef struct plain_node {
     scaleplan_record *capacity; /* status.capacity as resources, or else `record` */
     scaleplan_record *written;  /* the problem's node, once the files are joined */
     cJSON *taints;
+    const cJSON *startup_taints;     /* its NodePool's */
+    const char *owner, *owner_space; /* its MachineSet or MachinePool, by its annotations */
+    size_t group;                    /* its NodePool or group of Machines among the objects */
+    double changed_at;               /* when it joined or its Pods last changed; NaN if unknown */
+    const char *kept_by;             /* the annotation that forbids its removal, or NULL */
+    bool is_claim;                   /* a NodeClaim whose Node is yet to join */
     plain_readiness readiness;
     double price, changed_after_s, age_s; /* NaN if unknown */
     bool leaving, kept, control_plane, is_virtual, has_kubelet, starting, busy;
@@ -89,6 +100,7 @@ typedef struct plain_type {
     plain_size size;
     size_t sample; /* the Node that a new one is taken to resemble */
     size_t first_node;
+    size_t group;      /* as for a Node */
     size_t next_alike; /* of the same instance type, or like it of none */
     unsigned assumed;  /* a bit for each plain_assumption */
 } plain_type;
@@ -96,6 +108,11 @@ typedef struct plain_type {
 typedef struct plain_supply {
     plain_table effects;   /* unsigned, by taint key */
     plain_table instances; /* the first described type, by instance type; "" for those of none */
+    plain_table objects;   /* plain_kept; see groups.h */
+    plain_table providers; /* a Node's number, by its providerID */
+    bool has_groups;       /* NodePools or groups of Machines, which alone launch a list's rows */
+    const scaleplan_record *rows; /* with those, the price lists' types; else NULL */
+    double now_s;
 } plain_supply;
 
 /* supply.c */
@@ -110,9 +127,10 @@ bool plain_build_types(plain_cluster *cluster, const scaleplan_record *given,
 bool plain_is_startup_taint(const char *key);
 bool plain_is_leaving_taint(const char *key);
 /* Whether the taint tells of a Node's state, and so is no part of its type. */
-bool plain_is_passing_taint(const char *key);
+bool plain_is_passing_taint(const plain_node *node, const char *key);
 /* Whether a toleration is one that every Pod is given, for taints that no problem holds. */
 bool plain_is_default_toleration(const cJSON *toleration);
+bool plain_note_taints(plain_cluster *cluster, const cJSON *taints);
 bool plain_collect_taints(plain_cluster *cluster, const scaleplan_record *given);
 bool plain_write_taint(plain_cluster *cluster, const cJSON *taint, scaleplan_record *record);
 /* Whether it asks for an extended resource that is also a taint's key, and does not name that. */
@@ -137,6 +155,12 @@ double plain_offered(const plain_cluster *cluster, const plain_node *node, const
 size_t plain_add_node(plain_cluster *cluster, const char *name);
 /* A Node that is written by hand need not state its condition. */
 bool plain_is_ready(const plain_node *node);
+/* A NodeClaim that does not know its instance type yet. */
+bool plain_is_unlaunched(const plain_node *node);
+/* A date as seconds since 1970; NaN if it is none. */
+double plain_time_of(const cJSON *parent, const char *key);
+bool plain_read_amounts(plain_cluster *cluster, const cJSON *parent, const char *key,
+                        scaleplan_record *record, txt_fault *fault);
 bool plain_read_node(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
 
 /* listing.c */
@@ -157,6 +181,8 @@ const char *plain_value_in(const scaleplan_record *record, plain_dimension dimen
 bool plain_is_spot(const scaleplan_record *record);
 /* PLAIN_DIMENSION_COUNT for a label that tells of none. */
 plain_dimension plain_dimension_of(const char *key);
+/* Whether it tells of the machine itself, so that no pool can choose it. */
+bool plain_is_machine_label(const char *key);
 /* The accelerator that its labels name, by Ray's name for it. */
 const char *plain_accelerator_of(const scaleplan_record *record);
 
@@ -167,6 +193,9 @@ scaleplan_record *plain_list_type(plain_cluster *cluster, size_t number,
                                   const scaleplan_record *like, scaleplan_record *built);
 bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *given,
                          scaleplan_record *built);
+/* Whether it is a row of a price list, as a NodePool launches it. */
+bool plain_is_offering(const plain_cluster *cluster, const plain_type *type);
+void plain_retire_rows(const plain_cluster *cluster, const scaleplan_record *root);
 /* Lists each type's Nodes, and chooses its sample. */
 void plain_group_nodes(plain_cluster *cluster);
 
@@ -177,6 +206,7 @@ bool plain_match_nodes(plain_cluster *cluster);
 size_t plain_first_of_instance(const plain_cluster *cluster, const char *instance);
 /* The resource in which the Node is clearly of another size, by Kubernetes' name; or NULL. */
 const char *plain_size_clash(const plain_node *node, plain_size size);
+plain_size plain_size_of_type(const plain_cluster *cluster, const scaleplan_record *type);
 plain_size plain_size_of(const scaleplan_record *allocatable);
 
 /* pools.c */

@@ -3,6 +3,7 @@
  * both effects, the NoExecute taint is called KEY:NoExecute. */
 #include <string.h>
 
+#include "k8s/manifest.h"
 #include "k8s/plain/cluster.h"
 
 enum {
@@ -35,9 +36,9 @@ bool plain_is_leaving_taint(const char *key) {
     return plain_is_among(key, keys) || txt_starts_with(key, "aws-node-termination-handler/");
 }
 
-bool plain_is_passing_taint(const char *key) {
-    return plain_is_startup_taint(key) || plain_is_leaving_taint(key) ||
-           txt_starts_with(key, "node.kubernetes.io/") ||
+bool plain_is_passing_taint(const plain_node *node, const char *key) {
+    return k8s_find(node->startup_taints, "key", key) || plain_is_startup_taint(key) ||
+           plain_is_leaving_taint(key) || txt_starts_with(key, "node.kubernetes.io/") ||
            txt_starts_with(key, "node.cloudprovider.kubernetes.io/") ||
            txt_starts_with(key, "status-taint.cluster-autoscaler.kubernetes.io/");
 }
@@ -79,14 +80,19 @@ static bool note_records(plain_cluster *cluster, const scaleplan_record *given,
     return true;
 }
 
-bool plain_collect_taints(plain_cluster *cluster, const scaleplan_record *given) {
-    for (size_t i = 0; i < plain_count(&cluster->nodes); i++) {
-        TXT_EACH(taint, ((plain_node *)plain_at(&cluster->nodes, i))->taints) {
-            unsigned effect = effect_of(taint, NO_SCHEDULE);
-            if (effect && !note_key(cluster, txt_text(txt_get(taint, "key")), effect))
-                return false;
-        }
+bool plain_note_taints(plain_cluster *cluster, const cJSON *taints) {
+    TXT_EACH(taint, taints) {
+        unsigned effect = effect_of(taint, NO_SCHEDULE);
+        if (effect && !note_key(cluster, txt_text(txt_get(taint, "key")), effect))
+            return false;
     }
+    return true;
+}
+
+bool plain_collect_taints(plain_cluster *cluster, const scaleplan_record *given) {
+    for (size_t i = 0; i < plain_count(&cluster->nodes); i++)
+        if (!plain_note_taints(cluster, ((plain_node *)plain_at(&cluster->nodes, i))->taints))
+            return false;
     return note_records(cluster, given, SCALEPLAN_FIELD_NODE_TYPES) &&
            note_records(cluster, given, SCALEPLAN_FIELD_NODES);
 }

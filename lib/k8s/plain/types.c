@@ -2,13 +2,14 @@
 #include <string.h>
 
 #include "k8s/plain/cluster.h"
+#include "sheet/prices.h"
 
 size_t plain_add_type(plain_cluster *cluster, const char *name) {
     size_t known = plain_count(&cluster->types);
     size_t number = plain_table_add(&cluster->types, name);
     if (number == known)
-        *(plain_type *)plain_at(&cluster->types, number) =
-            (plain_type){.sample = TXT_NONE, .first_node = TXT_NONE, .next_alike = TXT_NONE};
+        *(plain_type *)plain_at(&cluster->types, number) = (plain_type){
+            .sample = TXT_NONE, .first_node = TXT_NONE, .group = TXT_NONE, .next_alike = TXT_NONE};
     return number;
 }
 
@@ -47,6 +48,11 @@ static const scaleplan_record *keep(const plain_cluster *cluster, scaleplan_fiel
 bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *given,
                          scaleplan_record *built) {
     bool ok = true;
+    cluster->supply.rows = cluster->supply.has_groups ? sheet_price_types(cluster->loader) : NULL;
+    if (cluster->supply.rows) {
+        scaleplan_record_clear(built, SCALEPLAN_FIELD_NODE_TYPES);
+        cluster->has_declared = true;
+    }
     K8S_EACH(record, built, SCALEPLAN_FIELD_NODE_TYPES) {
         plain_type *type = open_type(cluster, record, &ok);
         if (!type)
@@ -54,15 +60,14 @@ bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *given,
         type->record = record;
         type->is_described = type->is_nominal = cluster->has_declared = true;
         type->prices_spot = plain_is_spot(record);
-        if (!plain_instance_of(record))
-            scaleplan_record_set_label(record, SCALEPLAN_FIELD_LABELS, PLAIN_INSTANCE_LABEL,
-                                       scaleplan_record_text(record, SCALEPLAN_FIELD_NAME));
     }
     K8S_EACH(record, given, SCALEPLAN_FIELD_NODE_TYPES) {
         plain_type *type = open_type(cluster, record, &ok);
         if (!type)
             continue;
         type->stated = keep(cluster, SCALEPLAN_FIELD_NODE_TYPES, record);
+        if (cluster->supply.rows && sheet_is_listed(cluster->loader, record))
+            continue;
         type->is_described |= scaleplan_record_has(record, SCALEPLAN_FIELD_RESOURCES);
         cluster->has_declared |= type->is_described;
         if (type->is_described)
@@ -75,6 +80,23 @@ bool plain_declare_types(plain_cluster *cluster, const scaleplan_record *given,
             node->given = keep(cluster, SCALEPLAN_FIELD_NODES, node->given);
     }
     return ok && plain_check_tree(cluster, NULL);
+}
+
+bool plain_is_offering(const plain_cluster *cluster, const plain_type *type) {
+    return type->is_nominal && type->group != TXT_NONE &&
+           plain_is_kind(&cluster->supply.objects, type->group, "NodePool");
+}
+
+/* The files are laid over what is built, so a row that one names comes back as a type. Only groups
+ * launch it, however. */
+void plain_retire_rows(const plain_cluster *cluster, const scaleplan_record *root) {
+    K8S_EACH(record, cluster->supply.rows ? root : NULL, SCALEPLAN_FIELD_NODE_TYPES) {
+        if (!sheet_is_listed(cluster->loader, record))
+            continue;
+        scaleplan_record_set_empty(record, SCALEPLAN_FIELD_RESOURCES);
+        scaleplan_record_clear(record, SCALEPLAN_FIELD_MIN);
+        scaleplan_record_set_number(record, SCALEPLAN_FIELD_MAX, 0);
+    }
 }
 
 /* A new node is taken to resemble the one that has most of what it will have. */

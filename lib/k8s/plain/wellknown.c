@@ -25,7 +25,7 @@ const char *plain_pool_label(const scaleplan_record *record) {
                                        PLAIN_GKE_POOL_LABEL,
                                        "kubernetes.azure.com/agentpool",
                                        "agentpool",
-                                       "karpenter.sh/nodepool",
+                                       PLAIN_NODEPOOL_LABEL,
                                        "karpenter.sh/provisioner-name",
                                        "kops.k8s.io/instancegroup",
                                        "doks.digitalocean.com/node-pool",
@@ -90,6 +90,17 @@ plain_dimension plain_dimension_of(const char *key) {
         if (strcmp(key, capacity_keys[i].key) == 0)
             return PLAIN_CAPACITY_TYPE;
     return plain_is_among(key, zone_keys) ? PLAIN_ZONE : PLAIN_DIMENSION_COUNT;
+}
+
+bool plain_is_machine_label(const char *key) {
+    static const char *const keys[] = {PLAIN_ARCH_LABEL, PLAIN_INSTANCE_LABEL,
+                                       "topology.k8s.aws/zone-id", NULL};
+    static const char *const starts[] = {"karpenter.k8s.aws/", "eks.amazonaws.com/instance-",
+                                         "karpenter.azure.com/", "karpenter.kwok.sh/"};
+    for (size_t i = 0; i < K8S_COUNT(starts); i++)
+        if (txt_starts_with(key, starts[i]))
+            return true;
+    return plain_is_among(key, keys);
 }
 
 const char *plain_accelerator_of(const scaleplan_record *record) {

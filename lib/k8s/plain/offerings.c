@@ -1,0 +1,322 @@
+/* What each NodePool can launch: a type POOL/ROW for each row of the price lists that its
+ * requirements allow. A label that no row settles, such as the zone or one of the pool's own, is
+ * the pool's to choose, and there is a type for each value that can matter. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "k8s/plain/groups.h"
+
+#define KARPENTER_AWS "karpenter.k8s.aws/"
+#define AUTO_MODE "eks.amazonaws.com/"
+
+/* A label that a pool tests or chooses. */
+typedef struct axis {
+    bool is_unknown;  /* it is a fact of a machine, and the list does not give it */
+    txt_names values; /* for the pool to choose from; "" is for no label */
+    bool is_open;     /* for the row in hand */
+    size_t chosen;
+} axis;
+
+typedef struct offerer {
+    plain_cluster *cluster;
+    scaleplan_record *built;
+    plain_table asked; /* txt_names: the values that Pods select, by label */
+    /* The rows with their derived labels, which depend on the prefix. */
+    scaleplan_record *machines;
+    scaleplan_problem *machine_tree;
+    const char *prefix;
+
+    /* The pool in hand. */
+    size_t number;
+    const plain_kept *pool, *class;
+    const cJSON *labels, *subnets;
+    bool is_ec2;
+    plain_ec2_class ec2;
+    plain_table axes;
+} offerer;
+
+static bool note_asked(offerer *it, const char *key, const cJSON *value) {
+    if (!key || !txt_text(value))
+        return true;
+    txt_names *values = plain_table_open(&it->asked, key);
+    return values && k8s_remember(values, txt_text(value));
+}
+
+static bool collect_asked(offerer *it) {
+    bool ok = true;
+    for (size_t i = 0; i < plain_count(&it->cluster->shapes); i++) {
+        const plain_shape *shape = plain_at(&it->cluster->shapes, i);
+        TXT_EACH(label, shape->node_selector) {
+            ok = ok && note_asked(it, label->string, label);
+        }
+        TXT_EACH(term, txt_get(shape->node_affinity, "nodeSelectorTerms")) {
+            TXT_EACH(test, txt_get(term, "matchExpressions")) {
+                TXT_EACH(value, txt_get(test, "values")) {
+                    ok = ok && note_asked(it, txt_text(txt_get(test, "key")), value);
+                }
+            }
+        }
+    }
+    return ok;
+}
+
+/* A file may change a row's fields, such as its price, for every pool. */
+static bool describe_machines(offerer *it, const char *prefix) {
+    if (it->prefix && strcmp(it->prefix, prefix) == 0)
+        return true;
+    scaleplan_problem_free(it->machine_tree);
+    it->machine_tree = scaleplan_problem_new(NULL);
+    it->machines = scaleplan_problem_root(it->machine_tree);
+    it->prefix = prefix;
+    K8S_EACH(row, it->cluster->supply.rows, SCALEPLAN_FIELD_NODE_TYPES) {
+        const plain_type *named =
+            plain_table_find(&it->cluster->types, scaleplan_record_text(row, SCALEPLAN_FIELD_NAME));
+        scaleplan_record *machine = scaleplan_record_add(it->machines, SCALEPLAN_FIELD_NODE_TYPES);
+        scaleplan_record_merge(machine, row);
+        if (named && named->stated)
+            scaleplan_record_merge(machine, named->stated);
+        scaleplan_record_clear(machine, SCALEPLAN_FIELD_MIN);
+        if (*prefix)
+            plain_label_ec2(it->cluster, prefix, machine);
+    }
+    return it->machines && plain_check_tree(it->cluster, it->machines);
+}
+
+static bool is_allowed(const offerer *it, const char *key, const char *value) {
+    TXT_EACH(requirement, plain_requirements_of(it->pool)) {
+        if (strcmp(plain_required_key(requirement), key) == 0 && !plain_allows(requirement, value))
+            return false;
+    }
+    if (strcmp(key, PLAIN_SYSTEM_LABEL) == 0 && it->class)
+        return value && strcmp(value, it->ec2.is_windows ? "windows" : "linux") == 0;
+    return strcmp(key, PLAIN_ZONE_LABEL) != 0 || !txt_first(it->subnets) ||
+           (value && k8s_find(it->subnets, "zone", value));
+}
+
+static bool is_given_by_rows(const offerer *it, const char *key) {
+    if (*it->prefix && txt_starts_with(key, it->prefix) &&
+        plain_is_ec2_label(key + strlen(it->prefix)))
+        return true;
+    K8S_EACH(machine, it->machines, SCALEPLAN_FIELD_NODE_TYPES) {
+        if (plain_label(machine, key))
+            return true;
+    }
+    return false;
+}
+
+static bool offer_value(const offerer *it, const char *key, axis *along, const char *value) {
+    return !value || !is_allowed(it, key, *value ? value : NULL) ||
+           k8s_remember(&along->values, value);
+}
+
+/* Every zone, since a plan may be asked to do without one; of other labels, just one value. */
+static bool offer_defaults(const offerer *it, const char *key, axis *along) {
+    bool is_zone = strcmp(key, PLAIN_ZONE_LABEL) == 0;
+    const char *usual = strcmp(key, PLAIN_CAPACITY_TYPE_LABEL) == 0 ? "on-demand"
+                        : strcmp(key, PLAIN_SYSTEM_LABEL) == 0
+                            ? it->ec2.is_windows ? "windows" : "linux"
+                            : NULL;
+    bool ok = offer_value(it, key, along, usual);
+    TXT_EACH(requirement, plain_requirements_of(it->pool)) {
+        TXT_EACH(value, txt_get(requirement, "values")) {
+            if (strcmp(plain_required_key(requirement), key) == 0 &&
+                (is_zone || !along->values.count))
+                ok = ok && offer_value(it, key, along, txt_text(value));
+        }
+    }
+    TXT_EACH(subnet, is_zone ? it->subnets : NULL) {
+        ok = ok && offer_value(it, key, along, plain_filled(txt_get(subnet, "zone")));
+    }
+    for (size_t i = 0; i < plain_count(&it->cluster->nodes); i++) {
+        const plain_node *node = plain_at(&it->cluster->nodes, i);
+        if (is_zone || node->group == it->number)
+            ok = ok && offer_value(it, key, along, plain_label(node->record, key));
+    }
+    if (ok && !along->values.count && strcmp(key, PLAIN_CAPACITY_TYPE_LABEL) == 0)
+        return offer_value(it, key, along, "spot");
+    /* Karpenter makes up a value for a label that must exist. */
+    return ok && (along->values.count ||
+                  offer_value(it, key, along, is_allowed(it, key, NULL) ? "" : "any"));
+}
+
+static bool add_axis(offerer *it, const char *key, const cJSON *requirement) {
+    if (plain_table_find(&it->axes, key))
+        return true;
+    axis *along = plain_table_open(&it->axes, key);
+    if (!along)
+        return false;
+    if (plain_is_machine_label(key)) {
+        along->is_unknown = !txt_get(it->labels, key) && !is_given_by_rows(it, key);
+        if (along->is_unknown)
+            plain_warn(it->cluster, k8s_tag(it->pool->source, requirement),
+                       "Add a column with that heading to the price list, or keep just the right "
+                       "rows with --where.",
+                       "NodePool %s has a requirement on %s, which the price list does not give. "
+                       "Every row is taken to meet it.",
+                       it->pool->name, key);
+        return true;
+    }
+    bool ok = offer_defaults(it, key, along);
+    for (size_t i = 0; i < plain_count(&it->asked); i++) {
+        const txt_names *values = plain_at(&it->asked, i);
+        for (size_t j = 0; j < values->count; j++)
+            if (strcmp(plain_present_key(it->asked.names.at[i]), key) == 0)
+                ok = ok && offer_value(it, key, along, values->at[j]);
+    }
+    return ok;
+}
+
+/* Whether the pool allows the machine; the labels that are left to choose are marked open. */
+static bool admits(const offerer *it, const scaleplan_record *machine) {
+    const char *arch = plain_label(machine, PLAIN_ARCH_LABEL);
+    if (it->ec2.is_windows && arch && strcmp(arch, "amd64") != 0)
+        return false;
+    for (size_t i = 0; i < plain_count(&it->axes); i++) {
+        axis *along = plain_at(&it->axes, i);
+        const char *key = it->axes.names.at[i], *own = plain_label(machine, key);
+        const char *value = own ? own : txt_text(txt_get(it->labels, key));
+        along->is_open = !value && along->values.count;
+        along->chosen = 0;
+        if (!along->is_open && !along->is_unknown && !is_allowed(it, key, value))
+            return false;
+    }
+    /* A template's label is a requirement too. */
+    TXT_EACH(label, it->labels) {
+        const char *own = plain_label(machine, label->string);
+        if (own && !txt_equals(label, own))
+            return false;
+    }
+    return true;
+}
+
+static bool choose_next(const offerer *it) {
+    for (size_t i = plain_count(&it->axes); i-- > 0;) {
+        axis *along = plain_at(&it->axes, i);
+        if (along->is_open && ++along->chosen < along->values.count)
+            return true;
+        along->chosen = 0;
+    }
+    return false;
+}
+
+static void write_labels(const offerer *it, scaleplan_record *type) {
+    const scaleplan_field field = SCALEPLAN_FIELD_LABELS;
+    scaleplan_record_set_label(type, field, PLAIN_NODEPOOL_LABEL, it->pool->name);
+    TXT_EACH(label, it->labels) {
+        scaleplan_record_set_label(type, field, label->string,
+                                   txt_text(label) ? txt_text(label) : "");
+    }
+    for (size_t i = 0; i < plain_count(&it->axes); i++) {
+        const axis *along = plain_at(&it->axes, i);
+        if (along->is_open && *along->values.at[along->chosen])
+            scaleplan_record_set_label(type, field, it->axes.names.at[i],
+                                       along->values.at[along->chosen]);
+    }
+    for (const plain_label_alias *each = plain_label_aliases; each->alias; each++)
+        if (plain_table_find(&it->asked, each->alias) && plain_label(type, each->key))
+            scaleplan_record_set_label(type, field, each->alias, plain_label(type, each->key));
+}
+
+static size_t name_offering(const offerer *it, const scaleplan_record *machine) {
+    txt_buffer *name = &it->cluster->key;
+    txt_truncate(name, 0);
+    txt_put(name, it->pool->name);
+    txt_put(name, "/");
+    txt_put(name, scaleplan_record_text(machine, SCALEPLAN_FIELD_NAME));
+    for (size_t i = 0; i < plain_count(&it->axes); i++) {
+        const axis *along = plain_at(&it->axes, i);
+        if (along->is_open && along->values.count > 1 && *along->values.at[along->chosen])
+            txt_printf(name, "/%s", along->values.at[along->chosen]);
+    }
+    return name->failed ? TXT_NONE : plain_add_type(it->cluster, txt_string(name));
+}
+
+static bool add_offering(const offerer *it, const scaleplan_record *machine) {
+    plain_cluster *cluster = it->cluster;
+    size_t most =
+        (size_t)scaleplan_field_maximum(SCALEPLAN_KIND_PROBLEM, SCALEPLAN_FIELD_NODE_TYPES);
+    if (plain_count(&cluster->types) >= most)
+        return io_fail(
+            cluster->loader, it->pool->source.tag,
+            "with NodePool %.80s, the pools offer more than the limit of %zu node types. "
+            "Keep fewer rows of the price list with --where.",
+            it->pool->name, most);
+    size_t number = name_offering(it, machine);
+    if (number == TXT_NONE)
+        return false;
+    plain_type *type = plain_at(&cluster->types, number);
+    scaleplan_record *record = plain_list_type(cluster, number, machine, it->built);
+    type->is_described = type->is_nominal = true;
+    type->group = it->number;
+    type->prices_spot =
+        plain_is_spot(machine) || scaleplan_record_has(type->stated, SCALEPLAN_FIELD_PRICE);
+    scaleplan_record_set_text(record, SCALEPLAN_FIELD_POOL, it->pool->name);
+    write_labels(it, record);
+    if (plain_is_spot(record) && !type->prices_spot)
+        type->assumed |= 1U << PLAIN_ASSUMED_PRICE;
+    type->size = plain_size_of_type(cluster, record);
+    /* With --reserve, the list's amounts are already what is left. */
+    bool is_whole = !io_option(cluster->loader, "reserve");
+    if (is_whole && it->is_ec2)
+        plain_reserve_ec2(cluster, &it->ec2, type);
+    if (is_whole && !it->class)
+        type->assumed |= 1U << (it->is_ec2 ? PLAIN_ASSUMED_CLASS : PLAIN_ASSUMED_RESERVES);
+    scaleplan_record_clear(record, SCALEPLAN_FIELD_TAINTS);
+    TXT_EACH(taint, it->pool->taints) {
+        if (!plain_write_taint(cluster, taint, record))
+            return false;
+    }
+    return true;
+}
+
+static bool open_pool(offerer *it, size_t number) {
+    it->number = number;
+    it->pool = plain_kept_at(it->cluster, number);
+    const cJSON *reference = txt_at(it->pool->root, "spec.template.spec.nodeClassRef");
+    const char *kind = txt_text(txt_get(reference, "kind"));
+    it->labels = txt_at(it->pool->root, "spec.template.metadata.labels");
+    it->class =
+        plain_kept_at(it->cluster, plain_find_kept(it->cluster, kind ? kind : "EC2NodeClass", "",
+                                                   txt_text(txt_get(reference, "name"))));
+    it->is_ec2 = it->class || txt_equals(txt_get(reference, "kind"), "EC2NodeClass");
+    it->subnets = it->class ? txt_at(it->class->root, "status.subnets") : NULL;
+    const char *prefix = txt_equals(txt_get(reference, "group"), "eks.amazonaws.com") ? AUTO_MODE
+                         : it->is_ec2 || !kind ? KARPENTER_AWS
+                                               : "";
+    bool ok = plain_read_ec2_class(it->class, it->pool, &it->ec2) &&
+              describe_machines(it, prefix) && add_axis(it, PLAIN_ZONE_LABEL, NULL) &&
+              add_axis(it, PLAIN_CAPACITY_TYPE_LABEL, NULL) &&
+              add_axis(it, PLAIN_SYSTEM_LABEL, NULL) && add_axis(it, PLAIN_REGION_LABEL, NULL);
+    TXT_EACH(requirement, plain_requirements_of(it->pool)) {
+        ok = ok && add_axis(it, plain_required_key(requirement), requirement);
+    }
+    return ok;
+}
+
+static bool offer_rows(const offerer *it) {
+    K8S_EACH(machine, it->machines, SCALEPLAN_FIELD_NODE_TYPES) {
+        for (bool more = admits(it, machine); more; more = choose_next(it))
+            if (!add_offering(it, machine))
+                return false;
+    }
+    return plain_check_tree(it->cluster, it->built);
+}
+
+bool plain_add_offerings(plain_cluster *cluster, scaleplan_record *built) {
+    if (!cluster->supply.rows)
+        return true;
+    offerer it = {.cluster = cluster, .built = built, .asked.entry_size = sizeof(txt_names)};
+    bool ok = collect_asked(&it);
+    PLAIN_EACH_KEPT(number, cluster, "NodePool") {
+        it.axes = (plain_table){.entry_size = sizeof(axis)};
+        ok = ok && open_pool(&it, number) && offer_rows(&it);
+        for (size_t i = 0; i < plain_count(&it.axes); i++)
+            txt_names_free(&((axis *)plain_at(&it.axes, i))->values);
+        plain_table_free(&it.axes);
+    }
+    for (size_t i = 0; i < plain_count(&it.asked); i++)
+        txt_names_free(plain_at(&it.asked, i));
+    plain_table_free(&it.asked);
+    scaleplan_problem_free(it.machine_tree);
+    return ok;
+}
