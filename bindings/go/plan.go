@@ -19,6 +19,7 @@ type Plan struct {
 	NextChangeS     *float64         `json:"next_change_s,omitempty"`
 	Stopped         bool             `json:"stopped,omitempty"`
 	Digest          string           `json:"digest,omitempty"`
+	NotDrained      []NotDrained     `json:"not_drained,omitempty"`
 }
 
 // A Launch is a number of replicas of one type.
@@ -74,6 +75,13 @@ type Unmet struct {
 type Kept struct {
 	Node   string `json:"node"`
 	Reason string `json:"reason"`
+}
+
+// NotDrained is an under-used node that consolidation leaves, with the cause.
+type NotDrained struct {
+	Node    string `json:"node"`
+	Reason  string `json:"reason"`
+	Message string `json:"message,omitempty"`
 }
 
 // Cost holds prices per hour. No plan that serves the same demands launches below LowerBound.

@@ -33,7 +33,12 @@ typedef enum scaleplan_kind {
     SCALEPLAN_KIND_TRACKER = 25,
     SCALEPLAN_KIND_TRACKED_NODE = 26,
     SCALEPLAN_KIND_TRACKED_TYPE = 27,
-    SCALEPLAN_KIND_QUOTA = 28
+    SCALEPLAN_KIND_QUOTA = 28,
+    SCALEPLAN_KIND_SPREAD = 29,
+    SCALEPLAN_KIND_NODE_FILTER = 30,
+    SCALEPLAN_KIND_AFFINITY = 31,
+    SCALEPLAN_KIND_NOT_DRAINED = 32,
+    SCALEPLAN_KIND_PACKING = 33
 } scaleplan_kind;
 
 /* A key is its name in files, in capitals. Its comment gives its form, and the kinds that have it.
@@ -68,7 +73,7 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_MAX_PRICE = 13,
     /* INTEGER in policy */
     SCALEPLAN_FIELD_MAX_LAUNCH = 14,
-    /* INTEGER in policy */
+    /* INTEGER in policy, quota */
     SCALEPLAN_FIELD_MAX_TERMINATE = 15,
     /* CHOICE in policy */
     SCALEPLAN_FIELD_EFFORT = 16,
@@ -92,7 +97,7 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_RESOURCES = 25,
     /* TEXT in node type; TEXTS in demand, workload */
     SCALEPLAN_FIELD_ACCELERATOR_TYPE = 26,
-    /* LABELS in node type, node */
+    /* LABELS in node type, node, demand, workload */
     SCALEPLAN_FIELD_LABELS = 27,
     /* RECORDS of taint in node type, node */
     SCALEPLAN_FIELD_TAINTS = 28,
@@ -116,7 +121,7 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_TYPE = 37,
     /* CHOICE in node */
     SCALEPLAN_FIELD_STATE = 38,
-    /* TEXT in node, unmet, finding */
+    /* TEXT in node, unmet, finding, undrained node */
     SCALEPLAN_FIELD_MESSAGE = 39,
     /* AMOUNTS in node */
     SCALEPLAN_FIELD_USED = 40,
@@ -134,7 +139,8 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_REPLICA = 46,
     /* INTEGER in demand, workload, launch, placement, move, unmet, tracked type */
     SCALEPLAN_FIELD_COUNT = 47,
-    /* RECORDS of selector term in demand, workload, quota */
+    /* RECORDS of selector term in demand, workload, quota, spread rule, node filter, affinity term
+     * */
     SCALEPLAN_FIELD_SELECTOR = 48,
     /* RECORDS of toleration in demand, workload */
     SCALEPLAN_FIELD_TOLERATIONS = 49,
@@ -152,7 +158,7 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_WITHIN = 55,
     /* TEXTS in gang */
     SCALEPLAN_FIELD_PLACED = 56,
-    /* TEXT in taint, toleration, selector condition */
+    /* TEXT in taint, toleration, selector condition, spread rule, affinity term */
     SCALEPLAN_FIELD_KEY = 57,
     /* TEXT in taint, toleration */
     SCALEPLAN_FIELD_VALUE = 58,
@@ -174,9 +180,9 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_DRAIN = 66,
     /* COUNTS in plan */
     SCALEPLAN_FIELD_TARGETS = 67,
-    /* RECORDS of placement in plan */
+    /* RECORDS of placement in plan, packing */
     SCALEPLAN_FIELD_PLACEMENTS = 68,
-    /* RECORDS of placement in plan */
+    /* RECORDS of placement in plan, packing */
     SCALEPLAN_FIELD_FLOOR_PLACEMENTS = 69,
     /* RECORDS of unmet in plan */
     SCALEPLAN_FIELD_UNMET = 70,
@@ -192,9 +198,9 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_STOPPED = 75,
     /* TEXT in plan */
     SCALEPLAN_FIELD_DIGEST = 76,
-    /* TEXT in termination, drain, placement, kept node */
+    /* TEXT in termination, drain, placement, kept node, undrained node */
     SCALEPLAN_FIELD_NODE = 77,
-    /* CHOICE in termination, unmet, kept node */
+    /* CHOICE in termination, unmet, kept node, undrained node */
     SCALEPLAN_FIELD_REASON = 78,
     /* INTEGER in placement */
     SCALEPLAN_FIELD_REPLICAS = 79,
@@ -210,7 +216,7 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_FROM = 84,
     /* TEXT in unmet, finding */
     SCALEPLAN_FIELD_HINT = 85,
-    /* NUMBER in cost */
+    /* NUMBER in cost, packing */
     SCALEPLAN_FIELD_LOWER_BOUND = 86,
     /* NUMBER in cost */
     SCALEPLAN_FIELD_BEFORE = 87,
@@ -249,7 +255,37 @@ typedef enum scaleplan_field {
     /* RECORDS of quota in problem */
     SCALEPLAN_FIELD_QUOTAS = 104,
     /* TEXTS in quota */
-    SCALEPLAN_FIELD_TYPES = 105
+    SCALEPLAN_FIELD_TYPES = 105,
+    /* RECORDS of spread rule in demand, workload */
+    SCALEPLAN_FIELD_SPREAD = 106,
+    /* RECORDS of affinity term in demand, workload */
+    SCALEPLAN_FIELD_AFFINITY = 107,
+    /* RECORDS of affinity term in demand, workload */
+    SCALEPLAN_FIELD_ANTI_AFFINITY = 108,
+    /* INTEGER in spread rule */
+    SCALEPLAN_FIELD_MAX_SKEW = 109,
+    /* INTEGER in spread rule */
+    SCALEPLAN_FIELD_MIN_DOMAINS = 110,
+    /* RECORD of node filter in spread rule */
+    SCALEPLAN_FIELD_AMONG = 111,
+    /* FLAG in node filter */
+    SCALEPLAN_FIELD_TOLERATED = 112,
+    /* FLAG in workload */
+    SCALEPLAN_FIELD_TERMINATING = 113,
+    /* NUMBER in consolidate */
+    SCALEPLAN_FIELD_AFTER_S = 114,
+    /* NUMBER in node type */
+    SCALEPLAN_FIELD_CONSOLIDATE_AFTER_S = 115,
+    /* NUMBER in node */
+    SCALEPLAN_FIELD_UNCHANGED_S = 116,
+    /* RECORDS of undrained node in plan */
+    SCALEPLAN_FIELD_NOT_DRAINED = 117,
+    /* NUMBER in workload */
+    SCALEPLAN_FIELD_AGE_S = 118,
+    /* RECORD of packing in problem, tracker */
+    SCALEPLAN_FIELD_LAST_PACKING = 119,
+    /* TEXT in packing */
+    SCALEPLAN_FIELD_FINGERPRINT = 120
 } scaleplan_field;
 
 /* What a field holds, with the scaleplan_record_ calls that write and read it. */
@@ -337,6 +373,17 @@ typedef enum scaleplan_kept_reason {
     SCALEPLAN_KEPT_NO_TIMEOUT = 7,
     SCALEPLAN_KEPT_DEFERRED = 8
 } scaleplan_kept_reason;
+
+/* not_drained[].reason */
+typedef enum scaleplan_not_drained_reason {
+    SCALEPLAN_NOT_DRAINED_PROTECTED = 0,
+    SCALEPLAN_NOT_DRAINED_NOT_MOVABLE = 1,
+    SCALEPLAN_NOT_DRAINED_TOO_SOON = 2,
+    SCALEPLAN_NOT_DRAINED_UNSETTLED = 3,
+    SCALEPLAN_NOT_DRAINED_BUDGET = 4,
+    SCALEPLAN_NOT_DRAINED_NO_ROOM = 5,
+    SCALEPLAN_NOT_DRAINED_NO_SAVING = 6
+} scaleplan_not_drained_reason;
 
 /* A finding's severity. */
 typedef enum scaleplan_severity {

@@ -21,7 +21,8 @@ void io_encode_key(txt_buffer *json, const char *key) {
 static bool always_shown(const scaleplan_record *record, scaleplan_field field) {
     switch (scaleplan_record_kind(record)) {
     case SCALEPLAN_KIND_PLAN:
-        return field != SCALEPLAN_FIELD_CANCEL && field != SCALEPLAN_FIELD_STOPPED;
+        return field != SCALEPLAN_FIELD_CANCEL && field != SCALEPLAN_FIELD_STOPPED &&
+               field != SCALEPLAN_FIELD_NOT_DRAINED;
     case SCALEPLAN_KIND_COST:
     case SCALEPLAN_KIND_UNMET:
     case SCALEPLAN_KIND_FINDING:

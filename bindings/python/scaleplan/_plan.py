@@ -79,6 +79,15 @@ class Kept:
 
 
 @dataclass(frozen=True)
+class NotDrained:
+    node: str
+    reason: Literal[
+        "protected", "not_movable", "too_soon", "unsettled", "budget", "no_room", "no_saving"
+    ]
+    message: str = ""
+
+
+@dataclass(frozen=True)
 class Cost:
     """Prices per hour."""
 
@@ -121,6 +130,7 @@ class Plan:
     warnings: list[Finding] = field(default_factory=list, metadata=holds(Finding))
     next_change_s: float | None = None
     stopped: bool = False
+    not_drained: list[NotDrained] = field(default_factory=list, metadata=holds(NotDrained))
     _json: str = field(default="", init=False, repr=False, compare=False)
     _text: str = field(default="", init=False, repr=False, compare=False)
 

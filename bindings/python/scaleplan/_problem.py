@@ -51,6 +51,7 @@ class NodeType:
     idle_timeout_s: float | None = None
     pool: str | None = None
     capacity: Resources | None = None
+    consolidate_after_s: float | None = None
 
 
 @dataclass
@@ -63,12 +64,38 @@ class Quota:
     max_nodes: int | None = None
     limits: Resources | None = None
     max_price: float | None = None
+    max_terminate: int | None = None
 
 
 @dataclass
-class Demand:
-    """Work that waits, a gang's bundle, or a floor."""
+class NodeFilter:
+    """The nodes that make a spread's domains."""
 
+    selector: Selector | Sequence[Selector] | None = None
+    tolerated: bool | None = None
+
+
+@dataclass
+class Spread:
+    """Keeps the selected work level over the domains of `key`."""
+
+    key: str
+    max_skew: int | None = None
+    min_domains: int | None = None
+    selector: Selector | Sequence[Selector] | None = None
+    among: NodeFilter | None = field(default=None, metadata=holds(NodeFilter))
+
+
+@dataclass
+class Affinity:
+    """Other work that must, or must not, be in the same domain of `key`."""
+
+    key: str
+    selector: Selector | Sequence[Selector] | None = None
+
+
+@dataclass
+class _Work:
     id: str | None = None
     resources: Resources | None = None
     count: int | None = None
@@ -80,11 +107,29 @@ class Demand:
 
 
 @dataclass
-class Workload(Demand):
-    """Work that runs on a node."""
+class Demand(_Work):
+    """Work that waits, a gang's bundle, or a floor."""
+
+    labels: Mapping[str, str] | None = None
+    spread: list[Spread] | None = field(default=None, metadata=holds(Spread))
+    affinity: list[Affinity] | None = field(default=None, metadata=holds(Affinity))
+    anti_affinity: list[Affinity] | None = field(default=None, metadata=holds(Affinity))
+
+
+@dataclass
+class _Running(_Work):
+    """A base of its own, so that these two follow `priority` among positional arguments."""
 
     movable: bool | None = None
     daemon: bool | None = None
+
+
+@dataclass
+class Workload(Demand, _Running):
+    """Work that runs on a node."""
+
+    terminating: bool | None = None
+    age_s: float | None = None
 
 
 @dataclass
@@ -105,6 +150,7 @@ class Node:
     protected: bool | None = None
     outdated: bool | None = None
     replica: str | None = None
+    unchanged_s: float | None = None
 
 
 @dataclass
@@ -124,6 +170,7 @@ class Consolidate:
     max_nodes: int | None = None
     min_saving: float | None = None
     min_saving_per_hour: float | None = None
+    after_s: float | None = None
 
 
 @dataclass
@@ -158,6 +205,7 @@ class Problem:
     revision: str | None = None
     version: int | None = None
     quotas: list[Quota] | None = field(default=None, metadata=holds(Quota))
+    last_packing: Mapping[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that are set, as a problem file has them."""
