@@ -186,6 +186,8 @@ Test(allocation, each_may_fail) {
         {.paths = {PASTED "two-gpu-groups.yaml", PASTED "serve-t4.yaml"}},
         {.paths = {PASTED "lone-group.yaml", PASTED "flat-prices.yaml"}},
         {.paths = {PASTED "service-first-choice.yaml"}},
+        {.paths = {PASTED "launcher-no-resources.yaml"},
+         .text = "name,vcpu,memory_gib,price\nm5.xlarge,4,16,0.2\n"},
         {.text = "provider: {type: aws}"},
         {.paths = {MANIFESTS "old-operator.yaml"}},
         {.paths = {MANIFESTS "service-v1alpha1.yaml"}},

@@ -120,6 +120,10 @@ bool ray_read_declaration(ray_cluster *cluster, ray_group *group, bool *detects)
     return !group->declaration || read_string(cluster, group, detects);
 }
 
+enum {
+    LONGEST_KEPT = 1024 /* well within what a record takes as a name */
+};
+
 typedef struct map_writer {
     txt_buffer text;
     bool quoted_amounts, whole_amounts;
@@ -148,7 +152,7 @@ static void put_entries(map_writer *map, const ray_group *group, const char *nam
         if (!k8s_has(group->dropped, own))
             put_entry(map, own, k8s_amount(group->added, own));
     }
-    if (name && !group->added)
+    if (name && !k8s_has(group->added, name))
         put_entry(map, name, amount);
 }
 
@@ -157,7 +161,7 @@ void ray_put_declaration(txt_buffer *out, const ray_cluster *cluster, const ray_
     bool older = !ray_is_kuberay(cluster);
     const char *article = group->name ? "" : "the ",
                *which = group->name ? group->name : "that has it";
-    if (name && group->added)
+    if (name && *name && strlen(name) <= LONGEST_KEPT && group->added)
         k8s_set(group->added, name, fmax(amount, k8s_amount(group->added, name)));
     if (wrong && group->dropped)
         k8s_set(group->dropped, wrong, 1);

@@ -221,7 +221,7 @@ static const scaleplan_record *priced_row(const ray_cluster *cluster,
     const char *name = scaleplan_record_text(type, SCALEPLAN_FIELD_NAME);
     const ray_group *group = ray_find_group(cluster, name);
     const scaleplan_record *row = group ? group->listed : NULL;
-    if (!scaleplan_record_has(row, SCALEPLAN_FIELD_PRICE))
+    if (!row || !scaleplan_record_has(row, SCALEPLAN_FIELD_PRICE))
         return NULL;
     return !group->pod || !strcmp(name, scaleplan_record_text(row, SCALEPLAN_FIELD_NAME)) ? row
                                                                                           : NULL;
