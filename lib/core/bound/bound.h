@@ -42,5 +42,6 @@ double sp_dual_ascent_bound(const sp_packing *empty, sp_wide ceiling, int rounds
 /* integer_rounding.c: raises `bound` to a cost that whole purchases can add up to. */
 sp_wide sp_integer_rounding_bound(const sp_packing *empty, double bound, sp_wide ceiling,
                                   int steps);
+sp_wide sp_common_divisor(sp_wide a, sp_wide b);
 
 #endif

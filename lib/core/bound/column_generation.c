@@ -3,10 +3,17 @@
 #include "base/sort.h"
 #include "bound/master.h"
 
+/* Partial pricing: among many bins most never give a column, so one that gave none sits out a
+ * number of rounds, which doubles each time. */
+typedef struct sp_backoff {
+    uint8_t length, left;
+} backoff;
+
 sp_relaxation *sp_relaxation_new(sp_packer *packer) {
     sp_relaxation *relaxation = SP_NEW(packer->arena, sp_relaxation, 1);
     relaxation->packer = packer;
     relaxation->duals = sp_duals_new(packer);
+    relaxation->backoffs = SP_NEW(packer->arena, backoff, packer->instance->most_bins);
     return relaxation;
 }
 
@@ -38,18 +45,35 @@ static size_t price_bin(sp_master *lp, sp_knapsack *knapsack, size_t bin, sp_nod
     return lp->patterns.count - first;
 }
 
-static void generate_columns(sp_master *lp, sp_pricing pricing) {
+/* Prices the bins that are due, or `all`. Returns the number of new columns. */
+static size_t price_bins(sp_master *lp, sp_knapsack *knapsack, sp_pricing pricing,
+                         backoff *backoffs, bool all) {
+    size_t added = 0;
+    for (size_t i = 0; i < lp->bins.count && !sp_packer_spent(lp->packer, pricing.deadline); i++) {
+        backoff *own = &backoffs[lp->bins.at[i]];
+        if (own->left && !all) {
+            own->left--;
+            continue;
+        }
+        size_t found = price_bin(lp, knapsack, lp->bins.at[i], pricing.limits);
+        own->left = own->length = found ? 0 : SP_MIN(2 * own->length + 1, SP_LONGEST_BACKOFF);
+        added += found;
+    }
+    return added;
+}
+
+static void generate_columns(sp_master *lp, sp_pricing pricing, backoff *backoffs) {
     const sp_packing *packing = lp->packing;
     sp_knapsack *knapsack =
         sp_knapsack_new(lp->packer, packing->open, packing->open_count, packing->left);
     sp_simplex_solve(&lp->simplex, pricing.deadline);
+    bool few = lp->bins.count < SP_BACKOFF_BINS;
+    bool all = few;
     for (int round = 0; round < pricing.rounds; round++) {
-        size_t added = 0;
-        for (size_t i = 0; i < lp->bins.count && !sp_packer_spent(lp->packer, pricing.deadline);
-             i++)
-            added += price_bin(lp, knapsack, lp->bins.at[i], pricing.limits);
-        if (!added)
+        size_t added = price_bins(lp, knapsack, pricing, backoffs, all);
+        if (!added && all)
             return;
+        all = few || !added;
         sp_simplex_solve(&lp->simplex, pricing.deadline);
     }
 }
@@ -94,7 +118,7 @@ bool sp_relaxation_solve(sp_relaxation *relaxation, const sp_packing *packing, s
     if (small_enough) {
         for (size_t p = 0; p < relaxation->patterns.count; p++)
             sp_master_add_known(&lp, relaxation->patterns.at[p].pattern, p < lp.sides.count);
-        generate_columns(&lp, pricing);
+        generate_columns(&lp, pricing, relaxation->backoffs);
         read_solution(relaxation, &lp);
     }
     sp_arena_rewind(relaxation->packer->scratch, mark);

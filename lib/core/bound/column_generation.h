@@ -17,6 +17,7 @@ typedef struct sp_relaxation {
     sp_packer *packer;
     SP_VECTOR(sp_lp_pattern) patterns; /* those in use first */
     sp_duals duals;                    /* only the open items' are current */
+    struct sp_backoff *backoffs;       /* by bin */
     double cost;
     double missing; /* copies that it could not place */
 } sp_relaxation;

@@ -28,7 +28,7 @@ typedef struct enumeration {
     int steps;
 } enumeration;
 
-static sp_wide common_divisor(sp_wide a, sp_wide b) {
+sp_wide sp_common_divisor(sp_wide a, sp_wide b) {
     while (b) {
         sp_wide rest = a % b;
         a = b;
@@ -162,7 +162,7 @@ sp_wide sp_integer_rounding_bound(const sp_packing *empty, double bound, sp_wide
             SP_PUSH(scratch, list.paid, offer);
         else
             SP_PUSH(scratch, list.free, offer);
-        divisor = common_divisor(offer->cost, divisor);
+        divisor = sp_common_divisor(offer->cost, divisor);
         dearest = SP_MAX(dearest, offer->cost);
     }
     if (list.paid.count <= MOST_OFFERS && list.target / dearest < SP_ROUNDING_MOST_NODES && steps) {

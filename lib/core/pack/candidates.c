@@ -9,16 +9,12 @@ static float scaled(const sp_packer *packer, size_t d, int64_t amount) {
     return (float)((double)amount * packer->unit[d]);
 }
 
-static bool is_restricted(const sp_item *item) {
-    return item->rare || item->domain;
-}
-
 static void lay_out(sp_candidates *batch) {
     sp_packer *packer = batch->packing->packer;
     const sp_instance *instance = packer->instance;
     batch->width = SP_PADDED(batch->count);
     batch->live = batch->count;
-    batch->restricted_count = 0;
+    batch->rare_count = 0;
     for (size_t d = 0; d < instance->dense_count; d++) {
         batch->least[d] = FLT_MAX;
         for (size_t i = 0; i < batch->count; i++) {
@@ -29,13 +25,13 @@ static void lay_out(sp_candidates *batch) {
     }
     for (size_t i = 0; i < batch->count; i++) {
         packer->positions[batch->items[i]] = i;
-        if (is_restricted(&instance->items[batch->items[i]]))
-            batch->restricted[batch->restricted_count++] = i;
+        if (instance->items[batch->items[i]].rare)
+            batch->rare[batch->rare_count++] = i;
     }
     for (size_t i = batch->count; i < batch->width; i++)
         batch->values[i] = 0;
-    for (size_t m = 0; m < SP_KIND_MASKS; m++)
-        batch->masks[m].kind = 0;
+    for (size_t m = 0; m < batch->mask_count; m++)
+        batch->masks[m].key = 0;
     packer->ticks += 50 + batch->count * (4 + 2 * instance->dense_count);
 }
 
@@ -44,7 +40,14 @@ void sp_candidates_init(sp_candidates *batch, sp_packing *packing, size_t *items
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
     size_t width = count + SP_LANES;
-    size_t masks = SP_MIN(instance->kind_count, SP_KIND_MASKS);
+    bool confined = false;
+    size_t last_key = 0;
+    for (size_t i = 0; i < count; i++) {
+        const sp_item *item = &instance->items[items[i]];
+        confined |= item->domain != 0;
+        last_key = item->domain ? SP_MAX(last_key, item->domain_key) : last_key;
+    }
+    size_t masks = confined ? SP_KIND_MASKS : SP_MIN(instance->kind_count, SP_KIND_MASKS);
     float *memory = SP_NEW(packer->scratch, float, (instance->dense_count + 2 + masks) * width);
     *batch = (sp_candidates){
         .packing = packing,
@@ -53,7 +56,10 @@ void sp_candidates_init(sp_candidates *batch, sp_packing *packing, size_t *items
         .scores = memory + width,
         .needs = memory + (2 + masks) * width,
         .size_bias = size_bias,
-        .restricted = SP_NEW(packer->scratch, size_t, count),
+        .confined = confined,
+        .last_key = last_key,
+        .mask_count = masks,
+        .rare = SP_NEW(packer->scratch, size_t, count),
     };
     batch->items = items;
     for (size_t m = 0; m < masks; m++)
@@ -102,17 +108,22 @@ bool sp_candidates_may_fit(const sp_candidates *batch, const int64_t *free) {
     return scale_capacity(batch, free, unused);
 }
 
-/* 1 for each item that bins of this kind admit. Restricted items get 0, and are checked singly. */
+/* 1 for each item that the bin admits. Rare items get 0, and are checked singly. Bins of one kind
+ * in the same domains share the answer. */
 static const float *admitted_by(sp_candidates *batch, const sp_bin *bin) {
     sp_packer *packer = batch->packing->packer;
-    size_t slot = bin->capacity->kind % SP_KIND_MASKS;
+    uint64_t key = bin->capacity->kind + 1;
+    if (batch->confined)
+        key = sp_fingerprint(key, bin->domain);
+    for (size_t k = 1; k <= batch->last_key; k++)
+        key = sp_fingerprint(key, bin->capacity->domains[k]);
+    size_t slot = (key - 1) % SP_KIND_MASKS;
     float *admitted = batch->masks[slot].admitted;
-    if (batch->masks[slot].kind != bin->capacity->kind + 1) {
-        batch->masks[slot].kind = bin->capacity->kind + 1;
+    if (batch->masks[slot].key != key) {
+        batch->masks[slot].key = key;
         for (size_t i = 0; i < batch->count; i++) {
             const sp_item *item = &packer->instance->items[batch->items[i]];
-            admitted[i] =
-                !is_restricted(item) && sp_bin_admits(packer->instance, bin, item) ? 1 : 0;
+            admitted[i] = !item->rare && sp_bin_admits(packer->instance, bin, item) ? 1 : 0;
         }
         packer->ticks += 3 * batch->count;
     }
@@ -169,13 +180,13 @@ static void score_for_open_bin(sp_candidates *batch) {
     const float *admitted = admitted_by(batch, bin);
     for (size_t i = 0; i < batch->width; i += SP_LANES)
         SP_AT(batch->scores, i) = SP_AT(batch->values, i) * SP_AT(admitted, i);
-    for (size_t p = 0; p < batch->restricted_count; p++) {
-        size_t i = batch->restricted[p];
+    for (size_t p = 0; p < batch->rare_count; p++) {
+        size_t i = batch->rare[p];
         if (batch->values[i] > 0 && sp_open_bin_fit_count(&packer->open_bin, batch->items[i], 1) &&
             sp_bin_admits(packer->instance, bin, &packer->instance->items[batch->items[i]]))
             batch->scores[i] = batch->values[i];
     }
-    packer->ticks += 10 + batch->width / SP_LANES + 10 * batch->restricted_count;
+    packer->ticks += 10 + batch->width / SP_LANES + 10 * batch->rare_count;
 }
 
 /* The vector filter sees only totals, so shares that fit no single device fail one by one. This

@@ -19,10 +19,13 @@ typedef struct sp_candidates {
     /* Items rank by value / (share of the residual capacity + this). A small bias picks the best
      * value for its size, and a large one the most valuable. */
     float size_bias;
-    size_t *restricted; /* positions whose items are rare or have a domain */
-    size_t restricted_count;
+    size_t *rare; /* positions of the rare items */
+    size_t rare_count;
+    bool confined;   /* some item has a domain */
+    size_t last_key; /* the largest domain_key of those */
+    size_t mask_count;
     struct {
-        size_t kind; /* plus 1 */
+        uint64_t key; /* of the bins that it is for; 0 for none */
         float *admitted;
     } masks[SP_KIND_MASKS];
 } sp_candidates;

@@ -6,9 +6,6 @@
 
 /* Closes each offer that another dominates, when `copies` are to be packed. */
 void sp_presolve(sp_instance *instance, sp_arena *scratch, int64_t copies);
-static inline void sp_close_dominated(sp_packer *packer, int64_t copies) {
-    sp_presolve((sp_instance *)packer->instance, packer->scratch, copies);
-}
 /* Sets packer->values: for each item, its dominant share of an offer's weight, at the offer where
  * that is least. */
 void sp_value_items(sp_packer *packer);

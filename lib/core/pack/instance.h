@@ -106,8 +106,13 @@ typedef struct sp_instance {
 
     bool (*admits)(const void *context, size_t kind, size_t rule);
     const void *admits_context;
-    uint8_t *admitted; /* its answers plus 1, by kind and rule; 0 if not known. May be NULL */
+    const uint8_t *admitted; /* its answers plus 1, by kind and rule; 0 if not known; or NULL */
 } sp_instance;
+
+static inline bool sp_kind_admits(const sp_instance *instance, size_t kind, size_t rule) {
+    uint8_t known = instance->admitted ? instance->admitted[kind * instance->rule_count + rule] : 0;
+    return known ? known == 2 : instance->admits(instance->admits_context, kind, rule);
+}
 
 /* Whether the item may go there, amounts aside. */
 static inline bool sp_bin_admits(const sp_instance *instance, const sp_bin *bin,
@@ -117,12 +122,7 @@ static inline bool sp_bin_admits(const sp_instance *instance, const sp_bin *bin,
         if (item->domain == SP_ANY_DOMAIN ? !domain && item->domain_key : item->domain != domain)
             return false;
     }
-    if (!instance->admitted)
-        return instance->admits(instance->admits_context, bin->capacity->kind, item->rule);
-    uint8_t *known = &instance->admitted[bin->capacity->kind * instance->rule_count + item->rule];
-    if (!*known)
-        *known = 1 + instance->admits(instance->admits_context, bin->capacity->kind, item->rule);
-    return *known == 2;
+    return sp_kind_admits(instance, bin->capacity->kind, item->rule);
 }
 
 static inline bool sp_dense_fits(const sp_instance *instance, const int64_t *need,

@@ -256,3 +256,10 @@ bool sp_packing_may_bind(const sp_packing *packing, sp_charge charge, int64_t co
     return (double)(capacity - packing->charged[charge.row]) <
            (double)charge.amount * (double)copies;
 }
+
+double sp_packing_value_left(const sp_packing *packing, const double *values) {
+    double value = 0;
+    for (size_t i = 0; i < packing->open_count; i++)
+        value += values[packing->open[i]] * (double)packing->left[packing->open[i]];
+    return value;
+}

@@ -76,6 +76,9 @@ int64_t sp_packing_repeats(const sp_packing *packing, const sp_pattern *pattern)
 /* Whether the row could run out before every wanted copy had a node of its own. */
 bool sp_packing_may_bind(const sp_packing *packing, sp_charge charge, int64_t copies);
 
+/* The sum of `values`, which are by item, over the copies that are left. */
+double sp_packing_value_left(const sp_packing *packing, const double *values);
+
 static inline int sp_score_order(sp_score a, sp_score b) {
     if (a.missing != b.missing)
         return SP_ORDER(a.missing, b.missing);

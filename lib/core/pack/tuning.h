@@ -2,6 +2,7 @@
  * is true; those (margins, array sizes) stand beside their code. After a change, refresh
  * bench/costs.tsv. The letter says how a value was chosen:
  *   T  set when the efforts were tuned for cost and time. The values tried were not recorded.
+ *   M  measured: a few values were tried on generated clusters with limits, and on small problems.
  *   G  a guard, added to keep very large inputs near linear time. Only its order matters.
  *   U  unrecorded: it came with its method, and is not known to have been tuned. */
 #ifndef SCALEPLAN_PACK_TUNING_H
@@ -40,6 +41,8 @@
 #define SP_OPTIONAL_PENALTY     20.0   /* U  the same for an optional copy */
 #define SP_COLUMNS_PER_BIN      4      /* U  new patterns for each bin in one round of pricing */
 #define SP_COLUMNS_KEPT_PER_ROW 4      /* U  patterns carried to the next LP */
+#define SP_BACKOFF_BINS         32     /* M  from so many on, bins that gave no column sit out */
+#define SP_LONGEST_BACKOFF      15     /* M  for at most so many rounds */
 #define SP_SMOOTHING            0.8    /* T  weight of the best duals so far in the next ones */
 #define SP_KNAPSACK_DEPTH       32     /* U  copies that best-first branching may fix */
 #define SP_SURROGATE_STEPS      200    /* U  pivots in one knapsack's LP */
@@ -61,12 +64,24 @@
 #define SP_QUICK_STRIDE         0.15   /* U  share of the nodes that a quick dive rounds at once */
 #define SP_FEW_ITEMS            20     /* T  below this, a fruitless round ends the search */
 #define SP_FAR_SHORT            8      /* U  repacking will not place 1 in so many copies more */
+#define SP_TIGHT_LIMIT          50     /* U  a limit is tight with 1/this of it left */
+#define SP_SLACK_LIMIT_WEIGHT   0.3    /* M  first weight of another limit; a tight one has 1 */
+#define SP_SLACK_LIMIT_DECAY    0.8    /* M  its factor in each round that it is not tight */
+#define SP_SURROGATE_PRICE      0.2    /* M  weight of the price; less serves 1% more for far more */
+#define SP_FIRST_HELD_BACK      0.8    /* M  of the value that the best packing left over */
+#define SP_STILL_HELD_BACK      0.95   /* M  after a round in which all the rest was placed */
+#define SP_SURROGATE_BIAS       0.3F   /* U  sp_style.size_bias in those rounds */
+#define SP_SURROGATE_PATIENCE   200    /* U  fruitless moves in each */
 #define SP_CONTENT_GAP          0.06   /* T  `balanced` solves LPs only above this gap */
 #define SP_MANY_OFFERS          1000   /* G  among more, `balanced` is skipped */
 #define SP_SLIGHT_GAP           0.005  /* G  if the gap is at most this */
 #define SP_THOROUGH_ROUNDS      5      /* T  of ruin and recreate, greedy and by dives */
 #define SP_ROUNDING_STEPS       {1000, 10000, 500000} /* T  of integer rounding, by effort */
 #define SP_ROUNDING_FAST_ITEMS  12     /* T  `fast` enumerates purchases only for fewer items */
+#define SP_MOST_EXACT_ROWS      128    /* G  items and bins of a problem that is solved exactly */
+#define SP_MOST_EXACT_COPIES    100000 /* G  more would strain its tests of what is whole */
+#define SP_MOST_EXACT_DEPTH     200    /* G  of its tree, which is kept on the stack */
+#define SP_EXACT_ITEMS          {12, 12, 24} /* M  its items, by effort */
 
 /* The work of each step, all T: {greedy passes' worth, but at most so many ticks, tries}. Tries are
  * passes of a construction, fruitless moves of a search, or rounds of pricing or ascent. */
@@ -75,7 +90,11 @@
 #define SP_FAST_SEARCH          {0.12, 2e7,   200}
 #define SP_FAST_SEARCH_FEW      {0.6,  2e7,   200}
 #define SP_RESCUE_CONSTRUCT     {24,   2e8,   8}    /* at any effort, if work is left over */
+#define SP_RESCUE_SURROGATE     {50,   4e7,   7}    /* M */
 #define SP_RESCUE_SEARCH        {10,   2e7,   200}
+#define SP_RESCUE_EXACT         {300,  1e7,   20000} /* M  tries are patterns looked at */
+#define SP_BALANCED_EXACT       {1000, 3e7,   60000} /* M */
+#define SP_THOROUGH_EXACT       {2e4,  5e8,   500000} /* G */
 #define SP_BALANCED_ASCENT      {0,    5e7,   80}
 #define SP_BALANCED_CONSTRUCT   {24,   6e7,   12}
 #define SP_BALANCED_SEARCH      {8,    4e7,   1000}

@@ -1,3 +1,3 @@
 core_sources += files(
-  'diving.c', 'minimise.c', 'ruin_recreate.c',
+  'branch_and_bound.c', 'diving.c', 'minimise.c', 'ruin_recreate.c', 'surrogate_limits.c',
 )

@@ -14,11 +14,13 @@ typedef struct budget {
 typedef struct run {
     sp_minimiser *tools;
     sp_packer *packer;
+    const sp_instance *instance; /* as given */
     sp_packing *best;
     sp_wide bound;
     sp_wide ceiling; /* the cost of some whole packing, or -1 */
     int rounding_steps;
-    bool all_or_nothing, hopeless;
+    bool all_or_nothing;
+    bool over; /* the best packing is found, or is not worth finding */
 } run;
 
 static const sp_node_limits quick_limits = SP_QUICK_PRICING;
@@ -42,7 +44,10 @@ static run start(sp_minimiser *minimiser, const sp_packing *packing) {
     sp_packing_commit(minimiser->empty);
     memcpy(minimiser->values, minimiser->packer->values,
            minimiser->packer->instance->item_count * sizeof *minimiser->values);
-    return (run){.tools = minimiser, .packer = minimiser->packer, .ceiling = -1};
+    return (run){.tools = minimiser,
+                 .packer = minimiser->packer,
+                 .instance = minimiser->packer->instance,
+                 .ceiling = -1};
 }
 
 static uint64_t deadline(const run *job, budget work) {
@@ -58,8 +63,8 @@ static bool is_done(const run *job) {
         callbacks->progress(
             callbacks->progress_context, sp_price_to_number(job->best->score.cost),
             sp_price_to_number(sp_checked_bound(job->bound, job->best->score.cost)));
-    return sp_packing_meets(job->best, job->bound) || job->hopeless ||
-           sp_packer_spent(job->packer, UINT64_MAX);
+    return sp_packer_spent(job->packer, UINT64_MAX) || sp_packing_meets(job->best, job->bound) ||
+           job->over;
 }
 
 /* False while something is left over, since a bound needs a ceiling. */
@@ -76,10 +81,34 @@ static void raise_bound(run *job, double bound) {
     job->bound = SP_MAX(job->bound, lifted);
 }
 
+/* The items' duals include what their nodes take of the limits, so the offers' weights must too. */
+static void reweigh(run *job, const double *row_duals) {
+    const sp_instance *given = job->instance;
+    sp_instance *weighted = &job->tools->weighted;
+    sp_offer *offers = weighted->offers;
+    size_t row = 0;
+    while (row < given->row_count && row_duals[row] == 0)
+        row++;
+    job->packer->instance = given;
+    if (row == given->row_count)
+        return;
+    *weighted = *given;
+    weighted->offers = offers ? offers : SP_NEW(job->packer->arena, sp_offer, given->most_offers);
+    for (size_t o = 0; o < given->offer_count; o++) {
+        sp_offer *offer = &weighted->offers[o];
+        *offer = given->offers[o];
+        for (size_t c = 1; c < offer->charge_count && offer->weight > 0; c++)
+            offer->weight += row_duals[offer->charges[c].row] * (double)offer->charges[c].amount;
+    }
+    job->packer->ticks += 10 * given->offer_count;
+    job->packer->instance = weighted;
+}
+
 /* Guides the greedy by the duals, which value the items better than their shares do, but may be 0.
  */
 static void adopt(run *job, sp_duals duals) {
     const sp_packing *empty = job->tools->empty;
+    reweigh(job, duals.rows);
     for (size_t i = 0; i < empty->open_count; i++) {
         size_t item = empty->open[i];
         job->tools->values[item] =
@@ -119,9 +148,9 @@ static bool relax(run *job, sp_node_limits limits, budget work) {
             sp_relaxation_suggest(relaxation, job->best->groups.at[g].pattern);
     if (is_done(job) || !sp_relaxation_solve(relaxation, job->tools->empty, pricing))
         return false;
-    job->hopeless = job->all_or_nothing && job->best->open_count && relaxation->missing > 0.01 &&
-                    !sp_packer_spent(job->packer, pricing.deadline);
-    return !job->hopeless;
+    job->over = job->all_or_nothing && job->best->open_count && relaxation->missing > 0.01 &&
+                !sp_packer_spent(job->packer, pricing.deadline);
+    return !job->over;
 }
 
 static sp_search_limits searching(const run *job, budget work) {
@@ -147,6 +176,7 @@ static void dive(run *job, sp_node_limits limits, budget work, double stride) {
 }
 
 static void dive_quickly(run *job) {
+
     if (relax(job, quick_limits, (budget)SP_QUICK_LP))
         dive(job, quick_limits, (budget)SP_QUICK_DIVE, SP_QUICK_STRIDE);
 }
@@ -156,11 +186,25 @@ static void construct(run *job, budget work) {
                  job->bound, deadline(job, work));
 }
 
-static double value_of(const run *job, const sp_packing *packing) {
-    double value = 0;
-    for (size_t i = 0; i < packing->open_count; i++)
-        value += job->packer->values[packing->open[i]] * (double)packing->left[packing->open[i]];
-    return value;
+static void solve_exactly(run *job, scaleplan_effort effort) {
+    static const size_t items[] = SP_EXACT_ITEMS;
+    static const budget work[] = {SP_RESCUE_EXACT, SP_BALANCED_EXACT, SP_THOROUGH_EXACT};
+    if (is_done(job))
+        return;
+    can_prove(job);
+    sp_packing *empty = job->tools->empty;
+    sp_exact result = sp_solve_exactly(
+        empty, job->best == empty ? NULL : job->best, job->tools->trial, job->ceiling,
+        (sp_exact_limits){items[effort], work[effort].tries, deadline(job, work[effort])});
+    job->bound = SP_MAX(job->bound, result.bound);
+    job->over = result.finished;
+}
+
+/* False if no shared limit is in the way. */
+static bool serve_more(run *job, budget work) {
+    return job->best->open_count && !is_done(job) &&
+           sp_serve_more(job->best, job->tools->empty, job->tools->trial, work.tries,
+                         deadline(job, work));
 }
 
 /* Whether so much is left over that a better packing would not place it all. */
@@ -178,12 +222,18 @@ static void work_fast(run *job) {
     prove_by_totals(job);
     search(job, few ? (budget)SP_FAST_SEARCH_FEW : (budget)SP_FAST_SEARCH);
     /* Leaving work unmet is worse than any delay that these add. */
-    if (job->best->open_count && !is_done(job)) {
-        construct(job, (budget)SP_RESCUE_CONSTRUCT);
-        job->hopeless = job->all_or_nothing && is_far_short(job);
-        search(job, (budget)SP_RESCUE_SEARCH);
-    }
     if (job->best->open_count)
+        solve_exactly(job, SCALEPLAN_EFFORT_FAST);
+    if (!job->best->open_count || is_done(job))
+        return;
+    construct(job, (budget)SP_RESCUE_CONSTRUCT);
+    job->over = job->all_or_nothing && is_far_short(job);
+    bool limited = serve_more(job, (budget)SP_RESCUE_SURROGATE);
+    search(job, (budget)SP_RESCUE_SEARCH);
+    /* A dive costs several times all of that, and after it gains only a few copies. */
+    if (limited && sp_packing_missing(job->best) > SP_FEW_ITEMS)
+        job->over |= job->all_or_nothing;
+    else if (job->best->open_count)
         dive_quickly(job);
 }
 
@@ -192,7 +242,7 @@ static void work_fast(run *job) {
 static bool is_content(const run *job) {
     double scale = (double)job->bound;
     if (job->tools->empty->open_count > 2 * (size_t)SP_FEW_ITEMS)
-        scale = SP_MAX(scale, value_of(job, job->tools->empty) / 2);
+        scale = SP_MAX(scale, sp_packing_value_left(job->tools->empty, job->packer->values) / 2);
     return !job->best->open_count &&
            (double)(job->best->score.cost - job->bound) <= scale * SP_CONTENT_GAP;
 }
@@ -202,6 +252,7 @@ static void work_balanced(run *job) {
         (double)(job->best->score.cost - job->bound) <= (double)job->bound * SP_SLIGHT_GAP)
         return;
     job->rounding_steps = rounding_steps[SCALEPLAN_EFFORT_BALANCED];
+    solve_exactly(job, SCALEPLAN_EFFORT_BALANCED);
     prove_by_dual_ascent(job, (budget)SP_BALANCED_ASCENT);
     if (!is_done(job))
         construct(job, (budget)SP_BALANCED_CONSTRUCT);
@@ -216,6 +267,7 @@ static void work_balanced(run *job) {
 static void work_thorough(run *job) {
     sp_node_limits limits = SP_CAREFUL_PROVING;
     job->rounding_steps = rounding_steps[SCALEPLAN_EFFORT_THOROUGH];
+    solve_exactly(job, SCALEPLAN_EFFORT_THOROUGH);
     prove_by_dual_ascent(job, (budget)SP_THOROUGH_ASCENT);
     if (relax(job, careful_limits, (budget)SP_THOROUGH_LP)) {
         limits.branches /= 8;
@@ -247,6 +299,7 @@ sp_wide sp_minimise(sp_minimiser *minimiser, sp_packing *best, scaleplan_effort 
         work_balanced(&job);
     if (effort >= SCALEPLAN_EFFORT_THOROUGH && !is_done(&job))
         work_thorough(&job);
+    job.packer->instance = job.instance;
     sp_packing_commit(best);
     if (!job.bound)
         prove_by_totals(&job);
@@ -260,10 +313,13 @@ sp_wide sp_prove(sp_minimiser *minimiser, const sp_packing *packing, sp_wide cei
     job.ceiling = ceiling;
     job.rounding_steps = rounding_steps[SP_MIN(effort, SCALEPLAN_EFFORT_BALANCED)];
     prove_by_totals(&job);
+    if (effort >= SCALEPLAN_EFFORT_BALANCED && can_prove(&job))
+        solve_exactly(&job, effort);
     if (effort >= SCALEPLAN_EFFORT_BALANCED)
         prove_by_dual_ascent(&job, (budget)SP_BALANCED_ASCENT);
     if (effort >= SCALEPLAN_EFFORT_THOROUGH && can_prove(&job) &&
         relax(&job, careful_limits, (budget)SP_THOROUGH_LP))
         prove_by_knapsacks(&job, (sp_node_limits)SP_CAREFUL_PROVING, (budget)SP_THOROUGH_PROOF);
+    job.packer->instance = job.instance;
     return job.bound;
 }

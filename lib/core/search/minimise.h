@@ -8,13 +8,15 @@
 typedef struct sp_minimiser {
     sp_packer *packer;
     sp_packing *trial, *empty;
+
     sp_relaxation *relaxation;
-    sp_duals duals;     /* of the best bound */
-    double *values;     /* by item: what guides the greedy */
-    double share;       /* of the effort's usual work */
-    uint64_t last_tick; /* no search goes on past it */
-    bool only_refines;  /* skips construction, which would not match the given packing */
-    bool reports;       /* calls the progress callback */
+    sp_duals duals;       /* of the best bound */
+    sp_instance weighted; /* the instance, with the limits' duals added to the offers' weights */
+    double *values;       /* by item: what guides the greedy */
+    double share;         /* of the effort's usual work */
+    uint64_t last_tick;   /* no search goes on past it */
+    bool only_refines;    /* skips construction, which would not match the given packing */
+    bool reports;         /* calls the progress callback */
 } sp_minimiser;
 
 sp_minimiser *sp_minimiser_new(sp_packer *packer);

@@ -25,4 +25,26 @@ typedef struct sp_search_limits {
 void sp_search_greedily(sp_packing *packing, sp_search_limits searching);
 void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_search_limits searching);
 
+/* surrogate_limits.c: improves `best`, which has copies left over. False, with nothing done, if no
+ * shared limit is tight. `trial` is scratch. */
+bool sp_serve_more(sp_packing *best, const sp_packing *empty, sp_packing *trial, int rounds,
+                   uint64_t deadline);
+
+typedef struct sp_exact_limits {
+    size_t items;
+    int64_t patterns; /* that may be looked at */
+    uint64_t deadline;
+} sp_exact_limits;
+
+typedef struct sp_exact {
+    sp_wide bound; /* on the cost of placing everything; 0 if none was proven */
+    bool finished; /* no packing has a better score */
+} sp_exact;
+
+/* branch_and_bound.c: improves `best`, a packing of what `empty` wants, unless the problem is past
+ * the limits. `ceiling` is the cost of a packing of everything, or -1 if none is known; given one,
+ * `best` may be NULL. `trial` is scratch. */
+sp_exact sp_solve_exactly(const sp_packing *empty, sp_packing *best, sp_packing *trial,
+                          sp_wide ceiling, sp_exact_limits limits);
+
 #endif
