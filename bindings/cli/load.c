@@ -16,6 +16,8 @@ const cli_option cli_input_options[] = {
     {"cluster", "NS/NAME", "the Ray cluster, if the manifests hold several"},
     {"layer", "LAYER", "ray scales its pods, kubernetes the Nodes"},
     {"serve-replicas", "WHICH", "min (the default), or max to ask if Serve's peak fits"},
+    {"replicas", "WHICH", "min or max: that end of each autoscaler's range"},
+    {"queued", NULL, "plan gated and suspended work as if admitted"},
     {"prices", "FILE", "a price list, or a map of each type to its price"},
     {"reserve", "AMOUNTS", "taken off a price list's types, as in CPU=0.5,memory=10%"},
     {"where", "COLUMN=VALUES", "only these rows of a price list, as in arch=amd64"},

@@ -6,6 +6,8 @@
  *     cluster          NAMESPACE/NAME or NAME, where the inputs hold several Ray clusters
  *     layer            "ray" plans a Ray cluster's pods; "kubernetes" plans Nodes
  *     serve-replicas   "min", or "max" to ask whether Serve's peak would fit
+ *     replicas         "min" or "max": that end of each HPA's or ScaledObject's range
+ *     queued           with any value, plans gated and suspended work as if it were admitted
  *     now              seconds since 1970, by which a pod is stuck; by default the clock's
  *
  * The calls below take that loader and the problem that it finished with. Ownership, errors and

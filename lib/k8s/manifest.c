@@ -146,3 +146,24 @@ const cJSON *k8s_find(const cJSON *list, const char *key, const char *value) {
     }
     return NULL;
 }
+
+static bool is_same_scalar(const char *stated, const char *live) {
+    double one, other;
+    if (!live)
+        return !*stated || !strcmp(stated, "false") || !strcmp(stated, "0");
+    return !strcmp(stated, live) || (!scaleplan_quantity_parse(stated, &one, NULL) &&
+                                     !scaleplan_quantity_parse(live, &other, NULL) && one == other);
+}
+
+bool k8s_is_applied(const cJSON *stated, const cJSON *live, bool lists_grow) {
+    if (txt_text(stated))
+        return is_same_scalar(txt_text(stated), txt_text(live));
+    const cJSON *next = txt_is_list(stated) ? txt_first(live) : NULL;
+    TXT_EACH(entry, stated) {
+        if (!k8s_is_applied(entry, txt_is_map(stated) ? txt_get(live, entry->string) : next,
+                            lists_grow))
+            return false;
+        next = next ? next->next : NULL;
+    }
+    return lists_grow || !next;
+}

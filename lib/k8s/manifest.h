@@ -35,5 +35,8 @@ bool k8s_read_embedded(k8s_source source, const cJSON *item, cJSON **documents, 
 
 /* The entry of a list of maps whose `key` is `value`, such as a condition by its type. */
 const cJSON *k8s_find(const cJSON *list, const char *key, const char *value);
+/* Whether `live` says all that `stated` does. The API server sorts keys, adds defaults, drops what
+ * is empty and respells quantities. If `lists_grow`, it may also have appended to lists. */
+bool k8s_is_applied(const cJSON *stated, const cJSON *live, bool lists_grow);
 
 #endif

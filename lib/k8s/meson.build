@@ -2,6 +2,7 @@
 # to the public calls.
 adapter_sources += files(
   'accelerators.c',
+  'edit.c',
   'findings.c',
   'manifest.c',
   'spelling.c',

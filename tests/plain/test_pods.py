@@ -319,15 +319,6 @@ class Controllers(unittest.TestCase):
         self.assertEqual(demand(nominated)["id"], "default/p")
         self.assertEqual(demand(node(ready="Unknown"), nominated)["id"], "default/p")
 
-    def test_a_manifest_that_outgrows_its_pods_is_a_gap(self):
-        def found(cpu, **metadata):
-            web = controller("Deployment", "web", template={"containers": [container(cpu=cpu)]})
-            web["metadata"].update(metadata)
-            return warnings(POOLS, node(), pod(on="n", owner="ReplicaSet/web-1"), web)
-
-        self.assertIn("rollout", found(2)[0])
-        self.assertEqual([found(1), found(0.5), found(2, uid="1")], [[], [], []])
-
 
 class Findings(unittest.TestCase):
     def test_each_gap_is_named_for_waiting_pods_only(self):
@@ -342,8 +333,6 @@ class Findings(unittest.TestCase):
             "volumes": {"volumes": [{"persistentVolumeClaim": {"claimName": "c"}}]},
             "resourceClaims": {"resourceClaims": [{"name": "gpu"}]},
             "schedulerName": {"schedulerName": "volcano"},
-            "schedulingGroup": {"schedulingGroup": {"podGroupName": "g"}},
-            "workloadRef": {"workloadRef": {"name": "w"}},
             "runtimeClassName": {"runtimeClassName": "kata"},
             "priorityClassName": {"priorityClassName": "unknown"},
             "hostIP": {"containers": [{"ports": [{"hostPort": 1, "hostIP": "10.0.0.1"}]}]},

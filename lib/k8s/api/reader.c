@@ -15,10 +15,16 @@ static bool is_word(const char *option, const char *word) {
     return option && !strcasecmp(option, word);
 }
 
+static bool check_end(scaleplan_loader *loader, const char *name) {
+    const char *end = io_option(loader, name);
+    return !end || is_word(end, "min") || is_word(end, "max") ||
+           io_fail(loader, 0, "--%s must be min or max, not \"%s\".", name, end);
+}
+
 static bool read_options(k8s_state *state, scaleplan_loader *loader) {
-    const char *layer = io_option(loader, "layer"), *replicas = io_option(loader, "serve-replicas");
-    if (replicas && !is_word(replicas, "min") && !is_word(replicas, "max"))
-        return io_fail(loader, 0, "--serve-replicas must be min or max, not \"%s\".", replicas);
+    const char *layer = io_option(loader, "layer");
+    if (!check_end(loader, "serve-replicas") || !check_end(loader, "replicas"))
+        return false;
     if (layer && !is_word(layer, "ray") && !is_word(layer, "kubernetes"))
         return io_fail(loader, 0, "--layer must be ray or kubernetes, not \"%s\".", layer);
     if (layer || io_option(loader, "cluster"))
@@ -167,11 +173,9 @@ static bool read_footprints(k8s_state *state, scaleplan_loader *loader) {
     bool ok = ray_link_owners(&state->ray);
     for (size_t i = 0; ok && i < state->ray.object_keys.count; i++) {
         const ray_object *object = &state->ray.objects[i];
-        if (!ray_is_wanted(object, io_option(loader, "cluster")))
-            continue;
         io_input input = {.name = io_tag_file(loader, object->source.tag),
                           .number = (uint32_t)(object->source.tag >> 32)};
-        cJSON *deployments = ray_footprint(object);
+        cJSON *deployments = ray_footprint(&state->ray, object, io_option(loader, "cluster"));
         ok = deployments;
         TXT_EACH(deployment, deployments) {
             ok = ok && read_plain(state, loader, &input, "Deployment", deployment);
@@ -211,12 +215,17 @@ static bool annotate(void *opaque, scaleplan_loader *loader, const scaleplan_pro
                      scaleplan_plan *plan) {
     k8s_state *state = opaque;
     scaleplan_record *root = scaleplan_plan_root(plan);
-    return k8s_add_findings(state, loader, problem, root) &&
-           (state->layer != K8S_LAYER_RAY ||
-            ray_reword(&state->ray, scaleplan_problem_root(problem), root));
+    const scaleplan_record *solved = scaleplan_problem_root(problem);
+    if (!k8s_add_findings(state, loader, problem, root))
+        return false;
+    if (state->layer == K8S_LAYER_RAY)
+        return ray_reword(&state->ray, solved, root);
+    return !state->plain ||
+           (plain_check_plan(state->plain, solved, root) && plain_reword(state->plain, root));
 }
 
-static const char *const options[] = {"cluster", "layer", "serve-replicas", "now", NULL};
+static const char *const options[] = {"cluster", "layer", "serve-replicas", "now", "replicas",
+                                      "queued",  NULL};
 
 const io_reader k8s_reader = {
     .state_size = sizeof(k8s_state),

@@ -162,7 +162,9 @@ static bool apply_term(plain_cluster *cluster, term *entry) {
             plain_pod *pod = plain_at(&cluster->pods, list->at[i]);
             if (pod->group != TXT_NONE)
                 mark_group(plain_at(&cluster->groups, pod->group), entry, &found, by_node);
-            pod->movable = pod->movable && is_exact;
+            pod->kept_apart |= !is_exact;
+            if (!is_exact)
+                plain_pin(pod, "is tied to other Pods by anti-affinity");
             pod->apart |= pod->role == PLAIN_BOUND && found.one_id && entry->matchers.count > 0;
         }
     }

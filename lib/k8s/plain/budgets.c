@@ -55,7 +55,10 @@ void plain_apply_budgets(plain_cluster *cluster) {
         for (size_t j = 0; j < chosen->count; j++) {
             plain_pod *pod = plain_at(&cluster->pods, chosen->at[j]);
             /* The API server refuses to evict a Pod that has two budgets. */
-            pod->movable = pod->movable && allowed >= 1 && !pod->budgeted;
+            if (!(allowed >= 1) || pod->budgeted) {
+                pod->movable = false;
+                pod->budget = i;
+            }
             pod->budgeted = true;
         }
     }

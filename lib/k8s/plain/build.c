@@ -39,6 +39,8 @@ static bool link_pods(plain_cluster *cluster) {
         plain_pod *pod = plain_at(&cluster->pods, i);
         if (pod->role == PLAIN_GONE)
             continue;
+        if (pod->role == PLAIN_GATED)
+            pod->node = TXT_NONE;
         if (pod->node != TXT_NONE)
             put_on_node(cluster, pod, i);
         if (!plain_labels_add_pod(&cluster->labels, pod->labels, i))
@@ -49,7 +51,9 @@ static bool link_pods(plain_cluster *cluster) {
 
 bool plain_build(plain_cluster *cluster, const scaleplan_record *given, scaleplan_record *built) {
     find_given_nodes(cluster, given);
-    bool ok = plain_count_replicas(cluster) && link_pods(cluster) &&
+    bool ok = plain_expand_workloads(cluster) && plain_find_families(cluster) &&
+              plain_count_replicas(cluster) && plain_resolve_claims(cluster) &&
+              plain_form_gangs(cluster) && link_pods(cluster) &&
               plain_build_types(cluster, given, built) && plain_choose_ports(cluster) &&
               plain_write_demands(cluster, given, built) && plain_keep_apart(cluster);
     if (ok) {

@@ -55,7 +55,7 @@ void plain_check_manifest(plain_cluster *cluster, const plain_object *object, co
     static const char *const of_pods[] = {"containers",   "initContainers", "nodeName", "affinity",
                                           "nodeSelector", "tolerations",    NULL};
     static const char *const of_containers[] = {"resources", NULL};
-    if (spec != object->spec) {
+    if (spec == txt_at(object->spec, "template.spec")) {
         check_spelling(cluster, object, object->spec, of_controllers);
         check_strays(cluster, object, object->spec);
         check_strays(cluster, object, txt_get(object->spec, "template"));

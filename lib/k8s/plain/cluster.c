@@ -17,6 +17,9 @@ plain_cluster *plain_new(void) {
         .budgets.entry_size = sizeof(plain_budget),
         .priorities.entry_size = sizeof(double),
         .unread.entry_size = sizeof(plain_unread),
+        .kept.entry_size = sizeof(plain_object),
+        .arrivals.entry_size = sizeof(plain_list),
+        .gangs = plain_gangs_make(),
         .default_priority = NAN,
         .labels = plain_labels_make(),
     };
@@ -34,8 +37,17 @@ void plain_free(plain_cluster *cluster) {
         plain_release_shape(plain_at(&cluster->shapes, i));
     for (size_t i = 0; i < plain_count(&cluster->budgets); i++)
         cJSON_Delete(((plain_budget *)plain_at(&cluster->budgets, i))->spec);
-    plain_table *tables[] = {&cluster->pods,    &cluster->shapes,     &cluster->owners,
-                             &cluster->groups,  &cluster->budgets, &cluster->priorities, &cluster->unread};
+    for (size_t i = 0; i < plain_count(&cluster->kept); i++)
+        cJSON_Delete((cJSON *)((plain_object *)plain_at(&cluster->kept, i))->root);
+    for (size_t i = 0; i < plain_count(&cluster->arrivals); i++)
+        free(((plain_list *)plain_at(&cluster->arrivals, i))->at);
+    for (size_t i = 0; i < PLAIN_SUBJECT_COUNT; i++)
+        txt_buffer_free(&cluster->tallies[i].names);
+    plain_gangs_free(&cluster->gangs);
+    txt_names_free(&cluster->texts);
+    plain_table *tables[] = {&cluster->kept,    &cluster->arrivals,   &cluster->pods,
+                             &cluster->shapes,  &cluster->owners,     &cluster->groups,
+                             &cluster->budgets, &cluster->priorities, &cluster->unread};
     for (size_t i = 0; i < K8S_COUNT(tables); i++)
         plain_table_free(tables[i]);
     plain_release_supply(cluster);
@@ -51,13 +63,17 @@ void plain_free(plain_cluster *cluster) {
 }
 
 bool plain_has_content(const plain_cluster *cluster) {
-    return plain_count(&cluster->pods) || plain_has_supply(cluster) ||
-           plain_count(&cluster->unread);
+    return plain_count(&cluster->pods) || plain_has_supply(cluster) || cluster->has_work;
 }
 
 const char *plain_keep_word(plain_cluster *cluster, const char *word) {
     size_t number = txt_names_add(&cluster->words, word);
     return number == TXT_NONE ? NULL : cluster->words.at[number];
+}
+
+const char *plain_keep_text(plain_cluster *cluster, const char *text) {
+    size_t number = text ? txt_names_add(&cluster->texts, text) : TXT_NONE;
+    return number == TXT_NONE ? NULL : cluster->texts.at[number];
 }
 
 bool plain_keep_tree(cJSON **copy, const cJSON *tree) {
@@ -110,4 +126,37 @@ bool plain_is_among(const char *text, const char *const *list) {
         if (strcmp(text, *list) == 0)
             return true;
     return false;
+}
+
+bool plain_is_true(const cJSON *item) {
+    bool flag = false;
+    return txt_flag(item, &flag) && flag;
+}
+
+bool plain_has_condition(const cJSON *status, const char *const *types) {
+    TXT_EACH(condition, txt_get(status, "conditions")) {
+        if (plain_is_among(txt_text(txt_get(condition, "type")), types) &&
+            plain_is_true(txt_get(condition, "status")))
+            return true;
+    }
+    return false;
+}
+
+bool plain_read_count(const cJSON *parent, const char *path, double *count, txt_fault *fault) {
+    const cJSON *value = path ? txt_at(parent, path) : NULL;
+    if (!value ||
+        (txt_number(value, count) && *count >= 0 && *count <= INT32_MAX && *count == floor(*count)))
+        return true;
+    return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(value),
+                    "%s must be a whole number, 0 or more.", value->string);
+}
+
+/* Custom resources reuse the names of built-in kinds: Volcano has a Job, and Longhorn a Node. An
+ * object that is written with no apiVersion is of the first group that has its kind. */
+bool plain_is_of_group(const char *version, const char *group) {
+    if (!version)
+        return true;
+    if (group)
+        return txt_starts_with(version, group) && version[strlen(group)] == '/';
+    return !strchr(version, '.') || !strchr(version, '/') || strstr(version, ".k8s.io/");
 }

@@ -57,6 +57,19 @@ bool plain_labels_add_pod(plain_labels *labels, size_t set, size_t pod) {
     return plain_list_add(plain_at(&labels->sets, set), pod);
 }
 
+const char *plain_labels_value(const plain_labels *labels, size_t set, const char *key,
+                               size_t *size) {
+    const char *at = strchr(labels->sets.names.at[set], '\n');
+    for (; (at = strstr(at, key)); at++) {
+        const char *end = at + strlen(key);
+        if (at[-1] == '\n' && *end == '=') {
+            *size = strcspn(end + 1, "\n");
+            return end + 1;
+        }
+    }
+    return NULL;
+}
+
 static void index_under(plain_labels *labels, const char *space, size_t space_size,
                         const char *label, size_t label_size, size_t set) {
     txt_truncate(&labels->key, 0);

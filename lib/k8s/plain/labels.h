@@ -19,6 +19,9 @@ void plain_labels_free(plain_labels *labels);
 /* The number of the set; TXT_NONE without memory. */
 size_t plain_labels_add(plain_labels *labels, const char *space, const cJSON *map);
 bool plain_labels_add_pod(plain_labels *labels, size_t set, size_t pod);
+/* A label's value, which is *size bytes with no NUL after them; NULL if the set lacks it. */
+const char *plain_labels_value(const plain_labels *labels, size_t set, const char *key,
+                               size_t *size);
 /* The Pods that a selector chooses in a namespace, or for NULL in all; valid until the next call.
  * As in Kubernetes, an empty selector chooses all, and an absent one none. */
 const plain_list *plain_labels_select(plain_labels *labels, const char *space,

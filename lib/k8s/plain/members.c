@@ -1,4 +1,6 @@
 /* All that is read of a Pod. In a JSON List, a member that is not named here is never parsed. */
+#include <string.h>
+
 #include "k8s/plain/cluster.h"
 
 static const txt_member owner[] = {
@@ -8,13 +10,35 @@ static const txt_member owner[] = {
     {0},
 };
 
+/* Those that tell of a gang come first. */
 static const txt_member annotation[] = {
+    TXT_MEMBER("scheduling.k8s.io/group-name", NULL),
+    TXT_MEMBER("pod-group-name", NULL),
+    TXT_MEMBER(PLAIN_CONSUMES, NULL),
+    TXT_MEMBER(PLAIN_LWS "size", NULL),
+    TXT_MEMBER(PLAIN_LWS_EXCLUSIVE, NULL),
+    TXT_MEMBER(PLAIN_LWS "subgroup-exclusive-topology", NULL),
+    TXT_MEMBER(PLAIN_JOBSET_EXCLUSIVE, NULL),
+    TXT_MEMBER(PLAIN_KUEUE "pod-group-total-count", NULL),
+    TXT_MEMBER(PLAIN_KUEUE "podset-required-topology", NULL),
+    TXT_MEMBER(PLAIN_KUEUE "podset-group-name", NULL),
+    TXT_MEMBER(PLAIN_KUEUE "podset-slice-required-topology", NULL),
+    TXT_MEMBER(PLAIN_KUEUE "podset-slice-required-topology-constraints", NULL),
+    TXT_MEMBER(PLAIN_KUEUE "podset-slice-size", NULL),
     TXT_MEMBER(PLAIN_MIRROR, NULL),
     TXT_MEMBER(PLAIN_SAFE_TO_EVICT, NULL),
+    TXT_MEMBER(PLAIN_LOSABLE_VOLUMES, NULL),
     TXT_MEMBER(PLAIN_DO_NOT_DISRUPT, NULL),
     TXT_MEMBER(PLAIN_DO_NOT_EVICT, NULL),
     {0},
 };
+
+bool plain_tells_of_gang(const char *key) {
+    for (const txt_member *row = annotation; strcmp(row->key, PLAIN_MIRROR) != 0; row++)
+        if (strcmp(row->key, key) == 0)
+            return true;
+    return false;
+}
 
 static const txt_member metadata[] = {
     TXT_VARYING("name"),
@@ -37,14 +61,12 @@ static const txt_member port[] = {
 };
 
 static const txt_member container[] = {
-    TXT_MEMBER("name", NULL),
-    TXT_MEMBER("resources", NULL),
-    TXT_MEMBER("ports", port),
-    TXT_MEMBER("restartPolicy", NULL),
-    {0},
+    TXT_MEMBER("name", NULL),  TXT_MEMBER("image", NULL),         TXT_MEMBER("resources", NULL),
+    TXT_MEMBER("ports", port), TXT_MEMBER("restartPolicy", NULL), {0},
 };
 
 static const txt_member volume[] = {
+    TXT_MEMBER("name", NULL),
     TXT_MEMBER("hostPath", NULL),
     TXT_MEMBER("emptyDir", NULL),
     TXT_MEMBER("persistentVolumeClaim", NULL),
@@ -93,6 +115,7 @@ static const txt_member condition[] = {
     TXT_MEMBER("type", NULL),
     TXT_MEMBER("status", NULL),
     TXT_MEMBER("reason", NULL),
+    TXT_MEMBER("message", NULL),
     {0},
 };
 
@@ -112,6 +135,9 @@ static const txt_member status[] = {
     TXT_MEMBER("phase", NULL),
     TXT_MEMBER("nominatedNodeName", NULL),
     TXT_MEMBER("conditions", condition),
+    TXT_VARYING("startTime"),
+    TXT_MEMBER("resourceClaimStatuses", NULL),
+    TXT_MEMBER("extendedResourceClaimStatus", NULL),
     TXT_MEMBER("resize", NULL),
     TXT_MEMBER("resources", held),
     TXT_MEMBER("allocatedResources", NULL),

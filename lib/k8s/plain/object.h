@@ -4,10 +4,24 @@
 
 #include "k8s/plain/plain.h"
 
+/* Why waiting work is not planned for. */
+typedef enum plain_hold {
+    PLAIN_NOT_HELD,
+    PLAIN_HOLD_GATE,
+    PLAIN_HOLD_SUSPENDED,
+    PLAIN_HOLD_SCHEDULE,
+    PLAIN_HOLD_DEPENDENCY,
+    PLAIN_HOLD_CHECK,
+    PLAIN_HOLD_QUORUM,
+    PLAIN_HOLD_CLAIM
+} plain_hold;
+
 typedef struct plain_object {
-    const char *kind, *space, *name;
+    const char *version, *kind, *space, *name;
     const cJSON *root, *metadata, *spec, *status;
     uint64_t tag;
+    plain_hold hold; /* what holds the object that it is part of */
+    bool is_checked; /* its template has had its findings */
 } plain_object;
 
 /* False with no fault: memory ran out. */

@@ -22,6 +22,13 @@ bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem);
 /* Appends to a report's findings or a plan's warnings. False without memory. */
 bool plain_add_findings(const plain_cluster *cluster, scaleplan_record *root);
 
+/* Warns of what only the plan shows: running Pods that lost constraints when their Nodes were taken
+ * out of the problem, and work that is placed without the rest of its gang. */
+bool plain_check_plan(const plain_cluster *cluster, const scaleplan_record *problem,
+                      scaleplan_record *plan);
+/* Puts what the plan says of unmet Pods in Kubernetes' words. False without memory. */
+bool plain_reword(const plain_cluster *cluster, scaleplan_record *plan);
+
 /* The members of a Pod that plain_read looks at. */
 extern const txt_member plain_pod_members[];
 /* Call it once plain_read has had the cursor's item. Pods like that one may then come with a

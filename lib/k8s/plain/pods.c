@@ -1,8 +1,14 @@
-/* What a Pod is to a plan: a demand, a workload, a daemon or nothing; and whether it may move. */
+/* What a Pod is to a plan: a demand, a workload, a daemon or nothing. */
+#include <math.h>
 #include <string.h>
 
 #include "k8s/manifest.h"
 #include "k8s/plain/cluster.h"
+
+/* More than any Node has of `pods`. */
+enum {
+    UNKNOWN_SLOTS = 1000000
+};
 
 /* An object that is read again replaces itself. */
 plain_pod *plain_add_pod(plain_cluster *cluster, const plain_object *object) {
@@ -11,8 +17,35 @@ plain_pod *plain_add_pod(plain_cluster *cluster, const plain_object *object) {
     if (number == TXT_NONE)
         return NULL;
     plain_pod *pod = plain_at(&cluster->pods, number);
-    *pod = (plain_pod){.tag = object->tag, .node = TXT_NONE, .group = TXT_NONE, .count = 1};
+    *pod = (plain_pod){.tag = object->tag,
+                       .node = TXT_NONE,
+                       .group = TXT_NONE,
+                       .member = TXT_NONE,
+                       .gang = TXT_NONE,
+                       .budget = TXT_NONE,
+                       .count = 1,
+                       .changed_at = NAN};
     return pod;
+}
+
+size_t plain_copy_pod(plain_cluster *cluster, size_t number, double count) {
+    txt_truncate(&cluster->key, 0);
+    txt_printf(&cluster->key, "Copy /%zu", plain_count(&cluster->pods));
+    size_t copy =
+        cluster->key.failed ? TXT_NONE : plain_table_add(&cluster->pods, cluster->key.data);
+    if (copy != TXT_NONE) {
+        *plain_pod_at(cluster, copy) = *plain_pod_at(cluster, number);
+        plain_pod_at(cluster, copy)->count = count;
+    }
+    return copy;
+}
+
+size_t plain_split_pod(plain_cluster *cluster, size_t number, double count) {
+    plain_pod *pod = plain_pod_at(cluster, number);
+    if (count >= pod->count)
+        return number;
+    pod->count -= count;
+    return plain_copy_pod(cluster, number, count);
 }
 
 static bool is_daemon(const plain_object *object, const cJSON *controller) {
@@ -28,38 +61,6 @@ static const char *intended_node(const cJSON *spec) {
                                       "nodeSelectorTerms");
     const cJSON *field = txt_first(txt_get(txt_first(terms), "matchFields"));
     return plain_filled(txt_first(txt_get(field, "values")));
-}
-
-static bool keeps_local_data(const cJSON *spec) {
-    TXT_EACH(volume, txt_get(spec, "volumes")) {
-        TXT_EACH(source, txt_is_map(volume) ? volume : NULL) {
-            if (strcmp(source->string, "hostPath") == 0 ||
-                (strcmp(source->string, "emptyDir") == 0 &&
-                 !txt_equals(txt_get(source, "medium"), "Memory")))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* The annotation's value is true, or for how long. */
-static bool forbids_disruption(const cJSON *metadata) {
-    return (txt_get(txt_get(metadata, "annotations"), PLAIN_DO_NOT_DISRUPT) &&
-            !plain_is_annotated(metadata, PLAIN_DO_NOT_DISRUPT, false)) ||
-           plain_is_annotated(metadata, PLAIN_DO_NOT_EVICT, true);
-}
-
-static bool may_move(const plain_object *object, const cJSON *controller) {
-    static const char *const recreate[] = {"ReplicaSet", "StatefulSet", "Job",
-                                           "ReplicationController", NULL};
-    if (!controller || forbids_disruption(object->metadata) ||
-        plain_is_annotated(object->metadata, PLAIN_SAFE_TO_EVICT, false) ||
-        txt_equals(txt_get(txt_get(object->metadata, "annotations"), PLAIN_SAFE_TO_EVICT),
-                   "on-completion"))
-        return false;
-    return plain_is_annotated(object->metadata, PLAIN_SAFE_TO_EVICT, true) ||
-           (plain_is_among(txt_text(txt_get(controller, "kind")), recreate) &&
-            !keeps_local_data(object->spec));
 }
 
 static bool is_ready(const cJSON *status) {
@@ -98,8 +99,10 @@ static bool find_owner(plain_cluster *cluster, const plain_object *object, const
     const char *kind = is_owned ? txt_text(txt_get(controller, "kind")) : "Pod";
     const char *name = is_owned ? txt_text(txt_get(controller, "name")) : object->name;
     pod->owner = plain_add_owner(cluster, kind, object->space, name);
-    return pod->owner != TXT_NONE &&
-           (strcmp(kind, "ReplicaSet") != 0 || link_deployment(cluster, object, name, pod->owner));
+    if (pod->owner == TXT_NONE)
+        return false;
+    ((plain_owner *)plain_at(&cluster->owners, pod->owner))->has_children = true;
+    return strcmp(kind, "ReplicaSet") != 0 || link_deployment(cluster, object, name, pod->owner);
 }
 
 static plain_role role_of(const plain_object *object, const cJSON *controller, bool has_node,
@@ -109,9 +112,7 @@ static plain_role role_of(const plain_object *object, const cJSON *controller, b
         return PLAIN_GONE;
     if (is_daemon(object, controller))
         return PLAIN_DAEMON;
-    if (has_node)
-        return PLAIN_BOUND;
-    return txt_first(txt_get(object->spec, "schedulingGates")) ? PLAIN_GATED : PLAIN_WAITING;
+    return has_node ? PLAIN_BOUND : PLAIN_WAITING;
 }
 
 /* Each manifest gets findings of its own, and no two daemons have the same affinity. */
@@ -136,6 +137,54 @@ static bool is_manifest_of_bound(plain_cluster *cluster, const plain_object *obj
     return earlier && earlier->node != TXT_NONE;
 }
 
+/* In a JSON List only startTime is parsed: with the other times, no two Pods would be alike. */
+static double last_change(const cJSON *metadata, const cJSON *status) {
+    const cJSON *ready = k8s_find(txt_get(status, "conditions"), "type", "Ready");
+    return fmax(
+        fmax(plain_time_of(status, "startTime"), plain_time_of(ready, "lastTransitionTime")),
+        plain_time_of(metadata, "creationTimestamp"));
+}
+
+static bool read_state(plain_cluster *cluster, const plain_object *object, const cJSON *controller,
+                       plain_pod *pod) {
+    pod->admitted = txt_get(object->metadata, "uid");
+    pod->changed_at = last_change(object->metadata, object->status);
+    pod->uses_driver = txt_get(object->status, "extendedResourceClaimStatus");
+    pod->holds_node = pod->role == PLAIN_DAEMON && plain_forbids_disruption(object->metadata);
+    if (pod->role == PLAIN_BOUND) {
+        pod->ready = !pod->leaving && is_ready(object->status);
+        pod->pin = pod->leaving ? "is being deleted" : plain_find_pin(object, controller);
+        pod->movable = !pod->pin;
+        return true;
+    }
+    if (pod->role == PLAIN_WAITING && !cluster->queued &&
+        txt_first(txt_get(object->spec, "schedulingGates")))
+        pod->hold = PLAIN_HOLD_GATE;
+    else if (pod->role == PLAIN_WAITING)
+        pod->hold = object->hold;
+    const cJSON *scheduled =
+        k8s_find(txt_get(object->status, "conditions"), "type", "PodScheduled");
+    const char *message = plain_filled(txt_get(scheduled, "message"));
+    return !message || (pod->scheduler_message = plain_keep_text(cluster, message));
+}
+
+/* What a Pod that cannot be read holds is unknown, so its Node stays, and takes no more work. */
+static bool stand_in_for_odd(plain_cluster *cluster, const plain_object *object, plain_pod *pod,
+                             txt_fault *fault) {
+    if (fault->status == SCALEPLAN_OK || fault->status == SCALEPLAN_ERROR_MEMORY ||
+        !plain_is_live(object))
+        return false;
+    bool is_bound = pod->role != PLAIN_WAITING && !pod->unbound;
+    plain_notify_of(cluster, PLAIN_NOTICE_ODD, object, "cannot be read, so %s: %s",
+                    is_bound ? "its Node is taken to be full" : "it is left out", fault->message);
+    fault->status = SCALEPLAN_OK;
+    plain_pin(pod, "cannot be read");
+    if (!is_bound)
+        pod->role = PLAIN_GONE;
+    pod->shape = plain_add_blank_shape(cluster, object->space, UNKNOWN_SLOTS);
+    return pod->shape != TXT_NONE;
+}
+
 bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
     if (is_manifest_of_bound(cluster, object))
         return true;
@@ -153,7 +202,8 @@ bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_faul
     pod->role = role_of(object, controller, node, pod->leaving);
     if (pod->role == PLAIN_GONE)
         return true;
-    if (!node && pod->role == PLAIN_DAEMON)
+    pod->unbound = !node && pod->role == PLAIN_DAEMON;
+    if (pod->unbound)
         node = intended_node(object->spec);
     if (pod->role == PLAIN_WAITING) {
         node = plain_filled(txt_get(object->status, "nominatedNodeName"));
@@ -161,15 +211,13 @@ bool plain_read_pod(plain_cluster *cluster, const plain_object *object, txt_faul
     }
     if (node && (pod->node = plain_add_node(cluster, node)) == TXT_NONE)
         return false;
-    pod->admitted = txt_get(object->metadata, "uid");
-    pod->ready = pod->role == PLAIN_BOUND && !pod->leaving && is_ready(object->status);
-    pod->movable = pod->role == PLAIN_BOUND && !pod->leaving && may_move(object, controller);
-    pod->holds_node = pod->role == PLAIN_DAEMON && forbids_disruption(object->metadata);
     pod->labels =
         plain_labels_add(&cluster->labels, object->space, txt_get(object->metadata, "labels"));
-    if (pod->labels == TXT_NONE || !find_owner(cluster, object, controller, pod) ||
-        !plain_read_shape(cluster, object, object->spec, pod, fault))
+    if (pod->labels == TXT_NONE || !read_state(cluster, object, controller, pod) ||
+        !find_owner(cluster, object, controller, pod))
         return false;
+    if (!plain_read_shape(cluster, object, object->root, pod, fault))
+        return stand_in_for_odd(cluster, object, pod, fault);
     offer_as_model(cluster, object, pod);
     return true;
 }
@@ -199,6 +247,7 @@ bool plain_read_like(plain_cluster *cluster, const io_input *input, size_t like,
         return false;
     *pod = model->pod;
     pod->tag = io_tag(input, txt_line(varying));
+    pod->changed_at = plain_time_of(txt_get(varying, "status"), "startTime");
     pod->labels = plain_labels_add(&cluster->labels, model->space, txt_get(metadata, "labels"));
     if (model->owns_itself)
         pod->owner = plain_add_owner(cluster, "Pod", model->space, object.name);

@@ -90,6 +90,11 @@ static bool merge_one(plain_requests *into, plain_request request, merge how, tx
     return true;
 }
 
+bool plain_add_request(plain_requests *total, plain_request request) {
+    txt_fault fault;
+    return merge_one(total, request, ADD, &fault);
+}
+
 static bool merge_all(plain_requests *into, const plain_requests *from, merge how,
                       txt_fault *fault) {
     for (size_t i = 0; i < from->count; i++)
@@ -104,6 +109,9 @@ static bool merge_map(plain_requests *into, const cJSON *parent, const char *key
         return false;
     TXT_EACH(entry, txt_get(parent, key)) {
         double amount;
+        if (!*entry->string || strlen(entry->string) > PLAIN_MAX_NAME)
+            return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(entry),
+                            "a resource's name must have from 1 to %d bytes.", PLAIN_MAX_NAME);
         if (!plain_read_quantity(entry, &amount, fault) ||
             !merge_one(into, (plain_request){entry->string, to_millis(amount)}, how, fault))
             return false;

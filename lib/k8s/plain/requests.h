@@ -5,6 +5,8 @@
 #include "text/tree.h"
 
 #define PLAIN_MAX_REQUESTS 64
+/* The longest name of a label or a resource that a problem holds. */
+#define PLAIN_MAX_NAME 4096
 
 typedef struct plain_request {
     const char *name; /* Kubernetes' own */
@@ -19,6 +21,8 @@ typedef struct plain_requests {
 /* `status` is NULL for a template. The names are borrowed from the trees. */
 bool plain_sum_requests(const cJSON *spec, const cJSON *status, plain_requests *total,
                         txt_fault *fault);
+/* False if there is no room for another name. */
+bool plain_add_request(plain_requests *total, plain_request request);
 /* Kubernetes takes larger amounts than a problem can hold. They are cut down, so that one Pod's
  * slip does not stop the plans of a whole cluster. */
 double plain_largest_amount(void);

@@ -1,23 +1,28 @@
 /* A Pod's spec as a shape, which like Pods share. */
 #include <math.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "k8s/edit.h"
 #include "k8s/plain/cluster.h"
 
-#define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
+/* The trees by which shapes differ. Tolerations are compared apart, without the default ones. */
+static const size_t trees[] = {
+    offsetof(plain_shape, node_selector),  offsetof(plain_shape, node_affinity),
+    offsetof(plain_shape, anti_affinity),  offsetof(plain_shape, priority_class),
+    offsetof(plain_shape, node_name),      offsetof(plain_shape, claims),
+    offsetof(plain_shape, claim_statuses), offsetof(plain_shape, grouping),
+    offsetof(plain_shape, tolerations),
+};
 
-typedef struct draft {
-    plain_requests requests;
-    const cJSON *node_selector, *node_affinity, *anti_affinity, *tolerations, *priority_class,
-        *node_name;
-    double priority;
-    unsigned gaps;
-} draft;
+static const cJSON **tree_at(const plain_shape *shape, size_t index) {
+    return (const cJSON **)((char *)shape + trees[index]);
+}
 
-static bool add_port(plain_cluster *cluster, const cJSON *port, bool host_network, draft *shape,
-                     txt_fault *fault) {
+static bool add_port(plain_cluster *cluster, const cJSON *port, bool host_network,
+                     plain_shape *shape, txt_fault *fault) {
     double number = 0;
     const cJSON *given = txt_get(port, "hostPort");
     if ((!given || txt_equals(given, "0")) && host_network)
@@ -38,18 +43,18 @@ static bool add_port(plain_cluster *cluster, const cJSON *port, bool host_networ
     const char *name = plain_keep_word(cluster, text);
     if (!name)
         return false;
-    plain_requests *requests = &shape->requests;
-    for (size_t i = 0; i < requests->count; i++)
-        if (requests->at[i].name == name)
+    for (size_t i = 0; i < shape->request_count; i++)
+        if (shape->requests[i].name == name)
             return true;
-    if (requests->count < PLAIN_MAX_REQUESTS)
-        requests->at[requests->count++] = (plain_request){name, 1000};
+    if (shape->request_count < PLAIN_MAX_REQUESTS)
+        shape->requests[shape->request_count++] = (plain_request){name, 1000};
     else
         shape->gaps |= 1U << PLAIN_GAP_PORTS;
     return true;
 }
 
-static bool add_ports(plain_cluster *cluster, const cJSON *spec, draft *shape, txt_fault *fault) {
+static bool add_ports(plain_cluster *cluster, const cJSON *spec, plain_shape *shape,
+                      txt_fault *fault) {
     bool host_network = false;
     txt_flag(txt_get(spec, "hostNetwork"), &host_network);
     for (int init = 0; init < 2; init++) {
@@ -91,46 +96,19 @@ static unsigned find_gaps(const plain_object *object, const cJSON *spec, const p
         has[PLAIN_GAP_SPREAD] |=
             !txt_equals(txt_get(constraint, "whenUnsatisfiable"), "ScheduleAnyway");
     }
-    has[PLAIN_GAP_AFFINITY] = txt_first(txt_at(spec, "affinity.podAffinity." REQUIRED));
+    has[PLAIN_GAP_AFFINITY] = txt_first(txt_at(spec, "affinity.podAffinity." PLAIN_REQUIRED));
     has[PLAIN_GAP_VOLUMES] = txt_first(txt_get(object->spec, "volumeClaimTemplates"));
     TXT_EACH(volume, txt_get(spec, "volumes")) {
         has[PLAIN_GAP_VOLUMES] |= ties_down(volume);
     }
-    has[PLAIN_GAP_CLAIMS] = txt_first(txt_get(spec, "resourceClaims"));
     const char *scheduler = txt_text(txt_get(spec, "schedulerName"));
     has[PLAIN_GAP_SCHEDULER] =
         scheduler && *scheduler && strcmp(scheduler, "default-scheduler") != 0;
-    has[PLAIN_GAP_GANG] = txt_get(spec, "schedulingGroup") || txt_get(spec, "workloadRef");
     has[PLAIN_GAP_RUNTIME] = !pod->admitted && txt_get(spec, "runtimeClassName");
     unsigned gaps = 0;
     for (unsigned gap = 0; gap < PLAIN_GAP_COUNT; gap++)
         gaps |= (unsigned)has[gap] << gap;
     return gaps;
-}
-
-static bool read_placement(const cJSON *spec, const plain_pod *pod, draft *shape,
-                           txt_fault *fault) {
-    const cJSON *affinity = txt_get(spec, "affinity");
-    const cJSON *to_nodes = txt_get(affinity, "nodeAffinity");
-    const cJSON *from_pods = txt_get(affinity, "podAntiAffinity");
-    const cJSON *priority = txt_get(spec, "priority");
-    shape->node_selector = txt_get(spec, "nodeSelector");
-    shape->node_affinity = txt_get(to_nodes, REQUIRED);
-    shape->anti_affinity = txt_get(from_pods, REQUIRED);
-    shape->tolerations = txt_get(spec, "tolerations");
-    shape->priority_class = txt_get(spec, "priorityClassName");
-    if (pod->role == PLAIN_TEMPLATE || pod->role == PLAIN_DAEMON_SET)
-        shape->node_name = txt_get(spec, "nodeName");
-    if (priority && !txt_number(priority, &shape->priority))
-        return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(priority),
-                        "priority must be a number. A name belongs in priorityClassName.");
-    return plain_expect_map(spec, "nodeSelector", fault) &&
-           plain_expect_map(spec, "affinity", fault) &&
-           plain_expect_map(affinity, "nodeAffinity", fault) &&
-           plain_expect_map(affinity, "podAntiAffinity", fault) &&
-           plain_expect_map(to_nodes, REQUIRED, fault) &&
-           plain_expect_list(from_pods, REQUIRED, fault) &&
-           plain_expect_list(spec, "tolerations", fault);
 }
 
 /* Its bits as letters: this runs for every Pod, and printf is slow. */
@@ -144,19 +122,23 @@ static void put_number(txt_buffer *key, double number) {
 }
 
 /* Leaves out what admission adds to every Pod, so that a template is like its own Pods. */
-static void put_key(txt_buffer *key, const char *space, const draft *shape) {
+static const char *key_of(txt_buffer *key, const plain_shape *shape) {
     txt_truncate(key, 0);
-    txt_put(key, space);
+    txt_put(key, shape->space);
     put_number(key, shape->gaps);
     put_number(key, isnan(shape->priority) ? 0 : shape->priority);
-    for (size_t i = 0; i < shape->requests.count; i++) {
-        txt_put(key, shape->requests.at[i].name);
-        put_number(key, shape->requests.at[i].millis);
+    if (shape->slots != 1)
+        put_number(key, shape->slots);
+    for (size_t i = 0; i < shape->request_count; i++) {
+        txt_put(key, shape->requests[i].name);
+        put_number(key, shape->requests[i].millis);
     }
-    const cJSON *trees[] = {shape->node_selector, shape->node_affinity, shape->anti_affinity,
-                            shape->priority_class, shape->node_name};
-    for (size_t i = 0; i < K8S_COUNT(trees); i++)
-        plain_put_tree(key, trees[i]);
+    for (size_t i = 0; i < K8S_COUNT(trees); i++) {
+        if (!*tree_at(shape, i) || trees[i] == offsetof(plain_shape, tolerations))
+            continue;
+        txt_append(key, &(char){(char)('a' + i)}, 1);
+        plain_put_tree(key, *tree_at(shape, i));
+    }
     TXT_EACH(toleration, shape->tolerations) {
         static const char *const fields[] = {"key", "operator", "value", "effect"};
         if (plain_is_default_toleration(toleration))
@@ -164,61 +146,128 @@ static void put_key(txt_buffer *key, const char *space, const draft *shape) {
         for (size_t i = 0; i < K8S_COUNT(fields); i++)
             plain_put_tree(key, txt_get(toleration, fields[i]));
     }
+    return key->failed ? NULL : key->data;
 }
 
-static bool keep_shape(plain_cluster *cluster, const draft *from, plain_shape *shape) {
-    shape->priority = from->priority;
-    shape->gaps = from->gaps;
-    shape->requests = malloc((from->requests.count + 1) * sizeof *shape->requests);
-    if (!shape->requests)
-        return false;
-    for (size_t i = 0; i < from->requests.count; i++) {
-        plain_request request = from->requests.at[i];
+static bool copy_shape(plain_cluster *cluster, const plain_shape *from, plain_shape *shape) {
+    *shape = *from;
+    shape->demand = NULL;
+    shape->request_count = 0;
+    shape->requests = malloc((from->request_count + 1) * sizeof *shape->requests);
+    bool ok = shape->requests;
+    for (size_t i = 0; i < K8S_COUNT(trees); i++) {
+        *tree_at(shape, i) = cJSON_Duplicate(*tree_at(from, i), true);
+        ok = ok && (*tree_at(shape, i) || !*tree_at(from, i));
+    }
+    for (size_t i = 0; ok && i < from->request_count; i++) {
+        plain_request request = from->requests[i];
         if (request.millis <= 0)
             continue;
-        if (!(request.name = plain_keep_word(cluster, request.name)))
-            return false;
+        ok = (request.name = plain_keep_word(cluster, request.name));
         shape->requests[shape->request_count++] = request;
     }
-    return plain_keep_tree(&shape->node_selector, from->node_selector) &&
-           plain_keep_tree(&shape->node_affinity, from->node_affinity) &&
-           plain_keep_tree(&shape->anti_affinity, from->anti_affinity) &&
-           plain_keep_tree(&shape->tolerations, from->tolerations) &&
-           plain_keep_tree(&shape->priority_class, from->priority_class) &&
-           plain_keep_tree(&shape->node_name, from->node_name);
+    return ok;
 }
 
-bool plain_read_shape(plain_cluster *cluster, const plain_object *object, const cJSON *spec,
-                      plain_pod *pod, txt_fault *fault) {
-    draft shape = {.priority = NAN};
-    if (!plain_sum_requests(spec, object->status, &shape.requests, fault) ||
-        !add_ports(cluster, spec, &shape, fault))
-        return false;
-    /* A daemon never moves, and its affinity names its node: no two would be alike. */
-    if (pod->role != PLAIN_DAEMON) {
-        shape.gaps |= find_gaps(object, spec, pod);
-        if (!read_placement(spec, pod, &shape, fault))
-            return false;
-    }
-    if (!pod->admitted && pod->role != PLAIN_BOUND && pod->role != PLAIN_DAEMON)
-        plain_check_manifest(cluster, object, spec);
-
-    put_key(&cluster->key, object->space, &shape);
+size_t plain_add_shape(plain_cluster *cluster, const plain_shape *draft) {
     size_t known = plain_count(&cluster->shapes);
-    pod->shape =
-        cluster->key.failed ? TXT_NONE : plain_table_add(&cluster->shapes, cluster->key.data);
-    if (pod->shape != known)
-        return pod->shape != TXT_NONE;
-    plain_shape *kept = plain_at(&cluster->shapes, known);
-    kept->tag = object->tag;
-    kept->space = object->space;
-    return keep_shape(cluster, &shape, kept);
+    const char *key = key_of(&cluster->key, draft);
+    size_t number = key ? plain_table_add(&cluster->shapes, key) : TXT_NONE;
+    return number != known || copy_shape(cluster, draft, plain_at(&cluster->shapes, number))
+               ? number
+               : TXT_NONE;
+}
+
+size_t plain_add_blank_shape(plain_cluster *cluster, const char *space, double slots) {
+    return plain_add_shape(cluster, &(plain_shape){.space = space, .slots = slots});
 }
 
 void plain_release_shape(plain_shape *shape) {
-    cJSON *trees[] = {shape->node_selector, shape->node_affinity,  shape->anti_affinity,
-                      shape->tolerations,   shape->priority_class, shape->node_name};
     for (size_t i = 0; i < K8S_COUNT(trees); i++)
-        cJSON_Delete(trees[i]);
+        cJSON_Delete((cJSON *)*tree_at(shape, i));
     free(shape->requests);
+}
+
+static bool add_grouping(cJSON **grouping, const char *key, const cJSON *value) {
+    if (!plain_filled(value))
+        return true;
+    if (!*grouping)
+        *grouping = cJSON_CreateObject();
+    return k8s_put_text(*grouping, key, plain_filled(value));
+}
+
+/* A field of the spec goes by its path. */
+static bool read_grouping(const cJSON *holder, const cJSON *spec, cJSON **grouping) {
+    static const char *const paths[] = {PLAIN_POD_GROUP_FIELD, PLAIN_WORKLOAD_FIELD,
+                                        PLAIN_WORKLOAD_GROUP_FIELD, PLAIN_WORKLOAD_REPLICA_FIELD};
+    const cJSON *annotations = txt_get(txt_get(holder, "metadata"), "annotations");
+    TXT_EACH(entry, txt_is_map(annotations) ? annotations : NULL) {
+        if (plain_tells_of_gang(entry->string) && !add_grouping(grouping, entry->string, entry))
+            return false;
+    }
+    if (txt_get(spec, "schedulingGroup") || txt_get(spec, "workloadRef"))
+        for (size_t i = 0; i < K8S_COUNT(paths); i++)
+            if (!add_grouping(grouping, paths[i], txt_at(spec, paths[i])))
+                return false;
+    return true;
+}
+
+static bool read_placement(const plain_object *object, const cJSON *spec, const plain_pod *pod,
+                           plain_placement *placement, plain_shape *shape, txt_fault *fault) {
+    if (!plain_read_placement(spec, placement, fault))
+        return false;
+    if (pod->role == PLAIN_TEMPLATE || pod->role == PLAIN_DAEMON_SET)
+        placement->node_name = txt_get(spec, "nodeName");
+    shape->node_selector = placement->node_selector;
+    shape->node_affinity = placement->node_affinity;
+    shape->node_name = placement->node_name;
+    shape->anti_affinity = placement->anti_affinity;
+    shape->tolerations = placement->tolerations;
+    shape->priority = placement->priority;
+    shape->priority_class = txt_get(spec, "priorityClassName");
+    shape->gaps |= find_gaps(object, spec, pod);
+    return true;
+}
+
+/* Only the first Pod of a shape has its placement checked. */
+static bool find_shape(plain_cluster *cluster, const plain_shape *draft,
+                       const plain_placement *placement, plain_pod *pod, txt_fault *fault) {
+    pod->shape = txt_names_find(&cluster->shapes.names, key_of(&cluster->key, draft));
+    if (pod->shape == TXT_NONE && plain_check_placement(placement, fault))
+        pod->shape = plain_add_shape(cluster, draft);
+    return pod->shape != TXT_NONE;
+}
+
+bool plain_read_shape(plain_cluster *cluster, const plain_object *object, const cJSON *holder,
+                      plain_pod *pod, txt_fault *fault) {
+    const cJSON *spec = txt_get(holder, "spec"), *status = txt_get(holder, "status");
+    plain_requests requests;
+    if (!plain_sum_requests(spec, status, &requests, fault) ||
+        !plain_expect_list(spec, "resourceClaims", fault))
+        return false;
+    plain_shape draft = {.tag = object->tag,
+                         .space = object->space,
+                         .requests = requests.at,
+                         .request_count = requests.count,
+                         .priority = NAN,
+                         .slots = 1};
+    if (txt_first(txt_get(spec, "resourceClaims"))) {
+        draft.claims = txt_get(spec, "resourceClaims");
+        draft.claim_statuses = txt_get(status, "resourceClaimStatuses");
+    }
+    plain_placement placement = {0};
+    /* A daemon never moves, and its affinity names its node: no two would be alike. */
+    if (!add_ports(cluster, spec, &draft, fault) ||
+        (pod->role != PLAIN_DAEMON &&
+         !read_placement(object, spec, pod, &placement, &draft, fault)))
+        return false;
+    if (!pod->admitted && !object->is_checked && pod->role != PLAIN_BOUND &&
+        pod->role != PLAIN_DAEMON)
+        plain_check_manifest(cluster, object, spec);
+    cJSON *grouping = NULL;
+    bool ok = pod->role == PLAIN_DAEMON || read_grouping(holder, spec, &grouping);
+    draft.grouping = grouping;
+    ok = ok && find_shape(cluster, &draft, &placement, pod, fault);
+    cJSON_Delete(grouping);
+    return ok && plain_list_containers(cluster, spec, pod);
 }

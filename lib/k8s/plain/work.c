@@ -21,6 +21,17 @@ static double priority_of(const plain_cluster *cluster, plain_shape *shape) {
     return 0;
 }
 
+/* These labels are given to nodes only if something selects on them. */
+static void note_selected(plain_cluster *cluster, const scaleplan_record *demand) {
+    K8S_EACH(term, demand, SCALEPLAN_FIELD_SELECTOR) {
+        K8S_EACH(condition, term, SCALEPLAN_FIELD_CONDITIONS) {
+            const char *key = scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY);
+            cluster->selects_name |= key && strcmp(key, PLAIN_NAME_LABEL) == 0;
+            cluster->selects_system |= key && strcmp(key, PLAIN_SYSTEM_LABEL) == 0;
+        }
+    }
+}
+
 const scaleplan_record *plain_shape_demand(plain_cluster *cluster, size_t number) {
     plain_shape *shape = plain_at(&cluster->shapes, number);
     if (shape->demand)
@@ -33,14 +44,19 @@ const scaleplan_record *plain_shape_demand(plain_cluster *cluster, size_t number
         if (name)
             k8s_set(demand, name, plain_request_amount(&shape->requests[i]));
     }
-    k8s_set(demand, "pods", 1);
+    k8s_set(demand, "pods", shape->slots);
     double priority = priority_of(cluster, shape);
     if (priority != 0)
         scaleplan_record_set_number(demand, SCALEPLAN_FIELD_PRIORITY, priority);
     txt_fault fault = {0};
-    if (plain_write_selector(cluster, shape, &fault) &&
-        plain_write_tolerations(cluster, shape, &fault))
+    plain_placement placement = {.node_selector = shape->node_selector,
+                                 .node_affinity = shape->node_affinity,
+                                 .node_name = shape->node_name};
+    if (plain_write_selector(&placement, demand, &fault) &&
+        plain_write_tolerations(cluster, shape, &fault)) {
+        note_selected(cluster, demand);
         return plain_check_tree(cluster, scaleplan_problem_root(cluster->scratch)) ? demand : NULL;
+    }
     if (fault.status != SCALEPLAN_OK)
         io_fail_fault(cluster->loader, shape->tag, &fault);
     return NULL;
@@ -74,28 +90,72 @@ static bool reserve_ids(plain_table *ids, const scaleplan_record *given, scalepl
             return false;
         if (uses)
             *uses = 1;
+        if (!reserve_ids(ids, scaleplan_record_at(given, list, i), SCALEPLAN_FIELD_BUNDLES))
+            return false;
     }
     return true;
 }
 
-/* The id of a controller's second kind of Pod ends in #2. */
+/* `stem`, `joint` and `suffix`, or `stem` alone for no suffix. An id that is taken gets #2 and so
+ * on. It lives as long as `ids`; NULL without memory. */
+static const char *new_id(plain_table *ids, const char *stem, const char *joint,
+                          const char *suffix) {
+    txt_buffer id = {0};
+    txt_put(&id, stem);
+    txt_put(&id, suffix && *suffix ? joint : NULL);
+    txt_put(&id, suffix);
+    size_t size = id.size, first = id.failed ? TXT_NONE : plain_table_add(ids, id.data),
+           number = first;
+    while (number != TXT_NONE && *(size_t *)plain_at(ids, number)) {
+        txt_truncate(&id, size);
+        txt_printf(&id, "#%zu", ++*(size_t *)plain_at(ids, first));
+        number = id.failed ? TXT_NONE : plain_table_add(ids, id.data);
+    }
+    txt_buffer_free(&id);
+    if (number == TXT_NONE)
+        return NULL;
+    *(size_t *)plain_at(ids, number) = 1;
+    return ids->names.at[number];
+}
+
+static bool open_gang(plain_cluster *cluster, plain_table *ids, const plain_pod *pod,
+                      scaleplan_record *built) {
+    plain_gang *gang = plain_gang_at(&cluster->gangs, pod->gang);
+    const scaleplan_record *like = plain_shape_demand(cluster, pod->shape);
+    const char *id = like ? new_id(ids, gang->name, "#", gang->index) : NULL;
+    if (!id)
+        return false;
+    gang->record = k8s_add(built, SCALEPLAN_FIELD_GANGS, pod->tag);
+    scaleplan_record_set_text(gang->record, SCALEPLAN_FIELD_ID, id);
+    if (scaleplan_record_has(like, SCALEPLAN_FIELD_PRIORITY))
+        scaleplan_record_set_number(gang->record, SCALEPLAN_FIELD_PRIORITY,
+                                    scaleplan_record_number(like, SCALEPLAN_FIELD_PRIORITY));
+    plain_write_topology(cluster, gang);
+    return gang->record && (gang->id = plain_keep_text(cluster, id));
+}
+
 static bool open_group(plain_cluster *cluster, plain_table *ids, const plain_pod *pod,
                        scaleplan_record *built) {
-    const char *id = plain_id(&cluster->owners, plain_root_owner(cluster, pod));
-    size_t *uses = plain_table_open(ids, id);
-    if (!uses)
-        return false;
-    txt_buffer unique = {0};
-    txt_put(&unique, id);
-    if (++*uses > 1)
-        txt_printf(&unique, "#%zu", *uses);
     plain_group *group = plain_at(&cluster->groups, pod->group);
     group->first = pod;
-    group->demand =
-        unique.failed ? NULL : add_work(cluster, pod, unique.data, built, SCALEPLAN_FIELD_DEMANDS);
-    txt_buffer_free(&unique);
+    if (pod->gang == TXT_NONE) {
+        const char *id =
+            new_id(ids, plain_id(&cluster->owners, plain_root_owner(cluster, pod)), "", NULL);
+        group->demand = id ? add_work(cluster, pod, id, built, SCALEPLAN_FIELD_DEMANDS) : NULL;
+        group->id = plain_keep_text(cluster, id);
+    } else {
+        const plain_gang *gang = plain_gang_at(&cluster->gangs, pod->gang);
+        if (!gang->record && !open_gang(cluster, ids, pod, built))
+            return false;
+        const char *part = plain_part_of(&cluster->gangs, pod);
+        const char *id = new_id(ids, gang->id, ".", *part ? part : "pods");
+        group->demand =
+            id ? add_work(cluster, pod, id, gang->record, SCALEPLAN_FIELD_BUNDLES) : NULL;
+        group->id = gang->id;
+        scaleplan_record_clear(group->demand, SCALEPLAN_FIELD_PRIORITY);
+    }
     add_copies(group->demand, pod->count - 1);
-    return group->demand;
+    return group->demand && group->id;
 }
 
 /* Bare Pods that must keep apart from each other can only do so as one demand. */
@@ -106,7 +166,12 @@ static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
     bool by_labels =
         txt_first(shape->anti_affinity) && plain_is_kind(&cluster->owners, owner, "Pod");
     txt_truncate(&cluster->key, 0);
-    txt_printf(&cluster->key, "%d %zu %zu", by_labels, by_labels ? pod->labels : owner, pod->shape);
+    if (pod->gang == TXT_NONE || by_labels)
+        txt_printf(&cluster->key, "%d %zu %zu", by_labels, by_labels ? pod->labels : owner,
+                   pod->shape);
+    if (pod->gang != TXT_NONE)
+        txt_printf(&cluster->key, "gang %zu %zu %s", pod->gang, pod->shape,
+                   plain_part_of(&cluster->gangs, pod));
     pod->group =
         cluster->key.failed ? TXT_NONE : plain_table_add(&cluster->groups, cluster->key.data);
     if (pod->group == TXT_NONE || (pod->group == known && !open_group(cluster, ids, pod, built)))
@@ -114,7 +179,9 @@ static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
     plain_group *group = plain_at(&cluster->groups, pod->group);
     if (pod->group != known)
         add_copies(group->demand, pod->count);
-    group->gaps |= shape->gaps;
+    /* Other schedulers differ above all in their gangs. */
+    unsigned covered = plain_family_of(&cluster->gangs, pod) ? 1U << PLAIN_GAP_SCHEDULER : 0;
+    group->gaps |= (shape->gaps | pod->gaps) & ~covered;
     if (!pod->admitted && txt_names_find(&cluster->limited, shape->space) != TXT_NONE)
         group->gaps |= 1U << PLAIN_GAP_ADMISSION;
     if (!pod->admitted && plain_lacks_device_toleration(cluster, shape))
@@ -125,10 +192,12 @@ static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
 bool plain_write_demands(plain_cluster *cluster, const scaleplan_record *given,
                          scaleplan_record *built) {
     plain_table ids = {.entry_size = sizeof(size_t)};
-    bool ok = reserve_ids(&ids, given, SCALEPLAN_FIELD_DEMANDS);
+    bool ok = reserve_ids(&ids, given, SCALEPLAN_FIELD_DEMANDS) &&
+              reserve_ids(&ids, given, SCALEPLAN_FIELD_GANGS) &&
+              reserve_ids(&ids, given, SCALEPLAN_FIELD_FLOORS);
     for (size_t i = 0; ok && i < plain_count(&cluster->pods); i++) {
         plain_pod *pod = plain_at(&cluster->pods, i);
-        if (pod->role == PLAIN_WAITING || pod->role == PLAIN_TEMPLATE)
+        if (plain_waits(pod))
             ok = join_group(cluster, &ids, pod, built);
     }
     plain_table_free(&ids);
@@ -150,12 +219,13 @@ bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scalepla
     }
     scaleplan_record *workload =
         add_work(cluster, pod, plain_id(&cluster->owners, root), node, SCALEPLAN_FIELD_WORKLOADS);
-    if (!workload)
+    if (!workload || ((pod->unbound || pod->role == PLAIN_DAEMON_SET) &&
+                      !plain_expect_daemon(cluster, pod, node)))
         return false;
     if (pod->role != PLAIN_BOUND)
         scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_DAEMON, true);
     /* The plan could not tell where a Pod with a gap may go. */
-    if (pod->movable && !((plain_shape *)plain_at(&cluster->shapes, pod->shape))->gaps)
+    if (pod->movable && !pod->gaps && !plain_shape_of(cluster, pod)->gaps)
         scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_MOVABLE, true);
     if (pod->apart)
         scaleplan_record_set_number(workload, SCALEPLAN_FIELD_MAX_PER_NODE, 1);

@@ -334,7 +334,7 @@ const cJSON *ray_option(const cJSON *map, const char *name);
 
 /* A list, to be deleted, of a Deployment for each group; empty for a live cluster. NULL without
  * memory. */
-cJSON *ray_footprint(const ray_object *object);
+cJSON *ray_footprint(const ray_cluster *cluster, const ray_object *object, const char *wanted);
 
 /* ---- hints.c: advice in Ray's words ---- */
 

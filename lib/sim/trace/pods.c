@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "k8s/accelerators.h"
-#include "k8s/plain/requests.h"
+#include "k8s/plain/spec.h"
+#include "k8s/records.h"
 #include "sim/trace/readers.h"
 #include "text/cursor.h"
 #include "text/date.h"
@@ -52,62 +53,81 @@ static bool note_origin(reader *in, const cJSON *pod, life times) {
                     "`kubectl get pods -o json` prints them.");
 }
 
-/* A label that no node type has says nothing about the types that are being tried. */
-static bool read_selector(const reader *in, const cJSON *pod, scaleplan_record *record) {
-    scaleplan_record *term = NULL;
-    TXT_EACH(label, txt_is_map(txt_at(pod, "spec.nodeSelector")) ? txt_at(pod, "spec.nodeSelector")
-                                                                 : NULL) {
-        const char *value = txt_text(label) ? txt_text(label) : "";
-        const char *accelerator = k8s_accelerator_of_label(label->string, value);
-        if (txt_names_find(&in->labels, label->string) != TXT_NONE) {
-            term = term ? term : scaleplan_record_add(record, SCALEPLAN_FIELD_SELECTOR);
-            scaleplan_record *condition = scaleplan_record_add(term, SCALEPLAN_FIELD_CONDITIONS);
-            scaleplan_record_set_text(condition, SCALEPLAN_FIELD_KEY, label->string);
-            scaleplan_record_set_text(condition, SCALEPLAN_FIELD_VALUES, value);
-        } else if (accelerator) {
-            scaleplan_record_set_text(record, SCALEPLAN_FIELD_ACCELERATOR_TYPE,
-                                      sim_accelerator_name(in->sim, accelerator));
-        } else if (!sim_note_ignored(in->sim, "label ", label->string)) {
-            return false;
-        }
-    }
-    return true;
+static const char *accelerator_in(const scaleplan_record *condition, size_t value) {
+    const char *text = scaleplan_record_text_at(condition, SCALEPLAN_FIELD_VALUES, value);
+    return text && scaleplan_record_number(condition, SCALEPLAN_FIELD_OPERATOR) ==
+                       SCALEPLAN_OPERATOR_IN
+               ? k8s_accelerator_of_label(scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY),
+                                          text)
+               : NULL;
 }
 
-/* The term's first test that asks for one of some accelerators, or NULL. */
-static const cJSON *accelerator_test(const cJSON *term) {
-    TXT_EACH(test, txt_get(term, "matchExpressions")) {
-        const char *key = txt_text(txt_get(test, "key"));
-        const char *first = txt_text(txt_first(txt_get(test, "values")));
-        if (key && first && txt_equals(txt_get(test, "operator"), "In") &&
-            k8s_accelerator_of_label(key, first))
-            return test;
+static bool is_stated(const reader *in, const scaleplan_record *condition) {
+    return k8s_among(&in->labels, scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY));
+}
+
+/* The term's first test of an accelerator by a label that no type has, or NULL. */
+static const scaleplan_record *accelerator_test(const reader *in, const scaleplan_record *term) {
+    K8S_EACH(condition, term, SCALEPLAN_FIELD_CONDITIONS) {
+        if (!is_stated(in, condition) && accelerator_in(condition, 0))
+            return condition;
     }
     return NULL;
 }
 
-/* Of a node affinity, only the accelerators are kept: they decide the price. */
-static bool read_affinity(const reader *in, const cJSON *pod, scaleplan_record *record) {
-    const cJSON *terms =
-        txt_at(pod, "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution."
-                    "nodeSelectorTerms");
-    bool decides = !scaleplan_record_has(record, SCALEPLAN_FIELD_ACCELERATOR_TYPE);
-    TXT_EACH(term, terms)
-    decides = decides && accelerator_test(term);
-    TXT_EACH(term, decides ? terms : NULL) {
-        const cJSON *test = accelerator_test(term);
-        TXT_EACH(value, txt_get(test, "values")) {
-            const char *name =
-                txt_text(value)
-                    ? k8s_accelerator_of_label(txt_text(txt_get(test, "key")), txt_text(value))
-                    : NULL;
-            if (name)
-                scaleplan_record_set_text(record, SCALEPLAN_FIELD_ACCELERATOR_TYPE,
-                                          sim_accelerator_name(in->sim, name));
-        }
+/* Accelerators are kept if every term names some: they decide the price. */
+static bool copy_accelerators(const reader *in, const scaleplan_record *read,
+                              scaleplan_record *record) {
+    K8S_EACH(term, read, SCALEPLAN_FIELD_SELECTOR) {
+        if (!accelerator_test(in, term))
+            return false;
     }
-    return !txt_at(pod, "spec.affinity") ||
-           sim_note_ignored(in->sim, "affinities, but for accelerators", "");
+    K8S_EACH(term, read, SCALEPLAN_FIELD_SELECTOR) {
+        const scaleplan_record *test = accelerator_test(in, term);
+        for (size_t i = 0; i < scaleplan_record_count(test, SCALEPLAN_FIELD_VALUES); i++)
+            if (accelerator_in(test, i))
+                scaleplan_record_set_text(record, SCALEPLAN_FIELD_ACCELERATOR_TYPE,
+                                          sim_accelerator_name(in->sim, accelerator_in(test, i)));
+    }
+    return true;
+}
+
+/* A label that no node type has says nothing about the types that are being tried. */
+static bool copy_selector(const reader *in, const scaleplan_record *read,
+                          scaleplan_record *record) {
+    bool has_accelerators = copy_accelerators(in, read, record), matches_all = false;
+    K8S_EACH(term, read, SCALEPLAN_FIELD_SELECTOR) {
+        scaleplan_record *copy = scaleplan_record_add(record, SCALEPLAN_FIELD_SELECTOR);
+        K8S_EACH(condition, term, SCALEPLAN_FIELD_CONDITIONS) {
+            if (is_stated(in, condition))
+                scaleplan_record_merge(scaleplan_record_add(copy, SCALEPLAN_FIELD_CONDITIONS),
+                                       condition);
+            else if (!(has_accelerators && accelerator_in(condition, 0)) &&
+                     !sim_note_ignored(in->sim, "label ",
+                                       scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY)))
+                return false;
+        }
+        matches_all |= scaleplan_record_count(copy, SCALEPLAN_FIELD_CONDITIONS) == 0;
+    }
+    if (matches_all)
+        scaleplan_record_clear(record, SCALEPLAN_FIELD_SELECTOR);
+    return true;
+}
+
+/* `read` is a scratch demand of the same tree. */
+static bool read_placement(const reader *in, const cJSON *spec, scaleplan_record *read,
+                           scaleplan_record *record) {
+    plain_placement placement;
+    if (!plain_read_placement(spec, &placement, in->fault) ||
+        !plain_write_selector(&placement, read, in->fault) ||
+        !plain_tolerate_stated_taints(&placement, record, in->fault) || !sim_check(in->sim, read))
+        return false;
+    if (!isnan(placement.priority) && placement.priority != 0)
+        scaleplan_record_set_number(record, SCALEPLAN_FIELD_PRIORITY, placement.priority);
+    bool has_pod_rules =
+        placement.anti_affinity || txt_at(spec, "affinity.podAffinity." PLAIN_REQUIRED);
+    return copy_selector(in, read, record) &&
+           (!has_pod_rules || sim_note_ignored(in->sim, "affinities between Pods", ""));
 }
 
 /* Types seldom list their disks, which are chosen apart from them. */
@@ -119,18 +139,6 @@ static bool drop_storage(const reader *in, scaleplan_record *record) {
     return sim_note_ignored(in->sim, "requests for ", STORAGE);
 }
 
-static void read_tolerations(const cJSON *pod, scaleplan_record *record) {
-    TXT_EACH(given, txt_at(pod, "spec.tolerations")) {
-        scaleplan_record *toleration = scaleplan_record_add(record, SCALEPLAN_FIELD_TOLERATIONS);
-        const char *key = txt_text(txt_get(given, "key")),
-                   *value = txt_text(txt_get(given, "value"));
-        if (key && *key)
-            scaleplan_record_set_text(toleration, SCALEPLAN_FIELD_KEY, key);
-        if (!txt_equals(txt_get(given, "operator"), "Exists"))
-            scaleplan_record_set_text(toleration, SCALEPLAN_FIELD_VALUE, value ? value : "");
-    }
-}
-
 static bool submit_pod(reader *in, const cJSON *pod, life times) {
     scaleplan_problem *scratch = scaleplan_problem_new(NULL);
     scaleplan_record *record =
@@ -138,12 +146,10 @@ static bool submit_pod(reader *in, const cJSON *pod, life times) {
     const char *name = txt_text(txt_at(pod, "metadata.name"));
     if (name && *name)
         scaleplan_record_set_text(record, SCALEPLAN_FIELD_ID, name);
-    double priority = 0;
-    if (txt_number(txt_at(pod, "spec.priority"), &priority) && priority != 0)
-        scaleplan_record_set_number(record, SCALEPLAN_FIELD_PRIORITY, priority);
-    read_tolerations(pod, record);
+    scaleplan_record *read =
+        scaleplan_record_add(scaleplan_problem_root(scratch), SCALEPLAN_FIELD_DEMANDS);
     in->fault->line = txt_line(pod);
-    bool ok = read_selector(in, pod, record) && read_affinity(in, pod, record) &&
+    bool ok = read_placement(in, txt_get(pod, "spec"), read, record) &&
               sim_check(in->sim, record) && plain_set_requests(record, pod, in->fault) &&
               drop_storage(in, record) &&
               sim_submit(in->sim, record, times.created_s - in->origin_s + in->sim->now_s,
