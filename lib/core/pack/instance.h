@@ -16,6 +16,7 @@
 #define SP_ANY_DOMAIN 1
 #define SP_ENDLESS ((int64_t)1 << 60)
 
+/* In an item, an amount of 0 keeps it from every node on which another item uses the resource. */
 typedef struct sp_term {
     size_t resource;
     int64_t amount;

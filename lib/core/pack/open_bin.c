@@ -58,6 +58,8 @@ static int64_t fit_by_amounts(const sp_open_bin *open, const sp_item *item, int6
         most = copies_within(open->free[d], item->need[d], most);
     for (size_t t = 0; t < item->term_count && most; t++) {
         size_t resource = item->terms[t].resource;
+        if (!item->terms[t].amount && open->sparse_used[resource])
+            return 0;
         int64_t free = sp_capacity_sparse(open->instance, open->capacity, resource);
         most = copies_within(free - open->sparse_used[resource], item->terms[t].amount, most);
     }

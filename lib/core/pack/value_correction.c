@@ -28,7 +28,7 @@ static void value_by_bin(sp_packer *packer, size_t index, double weight, const s
         for (size_t t = 0; t < item->term_count; t++) {
             double offered =
                 (double)sp_capacity_sparse(instance, capacity, item->terms[t].resource);
-            value = SP_MAX(value, weight * (double)item->terms[t].amount / offered);
+            value = SP_MAX(value, weight * (double)item->terms[t].amount / SP_MAX(offered, 1));
         }
         packer->values[i] = SP_MIN(packer->values[i], value);
     }
