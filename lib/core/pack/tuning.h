@@ -118,6 +118,7 @@
 
 /* ---- model/ ---- */
 #define SP_MOST_MATCHES         ((size_t)16 << 20) /* G  pairs of kind and rule whose answer is kept */
+#define SP_TIER_WEIGHT          4096     /* M  a type's price counts so much more than a preferred one's */
 #define SP_UNEXPIRED_DISCOUNT   1024     /* U  an idle node before its timeout costs 1/this */
 
 /* ---- plan/ ---- */
@@ -125,6 +126,8 @@
 #define SP_SMALL_BURST          20       /* T  nodes launched at once for a blind scheduler */
 #define SP_WAVE_SHARE           0.65     /* T  of a burst's price; less takes more rounds */
 #define SP_GANG_NODES_TRIED     32       /* G  an offer's newest nodes that a gang tries first */
+#define SP_DOMAIN_SEARCH_ITEMS  12       /* M  up to so many, gangs' domains are chosen together */
+#define SP_DOMAIN_SEARCH_TICKS  30000000 /* G  for that; `thorough` 10 times */
 #define SP_GANG_MOVES           6        /* U  domains tried for a gang; `thorough` 4 times */
 #define SP_GANG_MOVE_TICKS      1000000  /* U  for each of those */
 #define SP_MOST_SETTLING_STEPS  24       /* G  before a plan is given though it may not settle */

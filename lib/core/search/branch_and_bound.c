@@ -388,9 +388,10 @@ sp_exact sp_solve_exactly(const sp_packing *empty, sp_packing *best, sp_packing 
     if (listed && (complete || !optional || !best->score.missing))
         minimise(&t, false, complete || !optional ? 0 : best->score.optional_missing,
                  best && !best->score.missing ? best->score.cost : ceiling);
-    bool proves = listed && (complete || !best->open_count);
+    bool proves = listed;
     for (size_t row = 0; row < packer->instance->row_count; row++)
         proves &= !packer->instance->rows[row].unproven;
     sp_arena_rewind(packer->scratch, mark);
-    return (sp_exact){proves ? t.proven : 0, t.finished};
+    return (sp_exact){proves && (complete || !best->open_count) ? t.proven : 0, t.finished,
+                      proves && t.finished && !complete && best->score.missing};
 }

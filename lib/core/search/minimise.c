@@ -198,6 +198,7 @@ static void solve_exactly(run *job, scaleplan_effort effort) {
         (sp_exact_limits){items[effort], work[effort].tries, deadline(job, work[effort])});
     job->bound = SP_MAX(job->bound, result.bound);
     job->over = result.finished;
+    job->tools->infeasible = result.infeasible;
 }
 
 /* False if no shared limit is in the way. */
@@ -292,6 +293,7 @@ static void work_thorough(run *job) {
 sp_wide sp_minimise(sp_minimiser *minimiser, sp_packing *best, scaleplan_effort effort,
                     bool all_or_nothing) {
     run job = start(minimiser, best);
+    minimiser->infeasible = false;
     job.best = best;
     job.all_or_nothing = all_or_nothing;
     work_fast(&job);

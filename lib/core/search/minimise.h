@@ -17,6 +17,7 @@ typedef struct sp_minimiser {
     uint64_t last_tick;   /* no search goes on past it */
     bool only_refines;    /* skips construction, which would not match the given packing */
     bool reports;         /* calls the progress callback */
+    bool infeasible;      /* the last sp_minimise proved that no packing holds all that it must */
 } sp_minimiser;
 
 sp_minimiser *sp_minimiser_new(sp_packer *packer);

@@ -37,8 +37,9 @@ typedef struct sp_exact_limits {
 } sp_exact_limits;
 
 typedef struct sp_exact {
-    sp_wide bound; /* on the cost of placing everything; 0 if none was proven */
-    bool finished; /* no packing has a better score */
+    sp_wide bound;   /* on the cost of placing everything; 0 if none was proven */
+    bool finished;   /* no packing has a better score */
+    bool infeasible; /* nor does any place all the copies that are not optional */
 } sp_exact;
 
 /* branch_and_bound.c: improves `best`, a packing of what `empty` wants, unless the problem is past
