@@ -1,5 +1,6 @@
 """Short ways to write the parts of a SchedulingRequest, and a reconciler to carry replies out."""
 
+import inspect
 import itertools
 import time
 from collections import Counter
@@ -7,6 +8,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import pytest
 from ray.autoscaler.v2.event_logger import AutoscalerEventLogger
 from ray.autoscaler.v2.instance_manager.config import NodeTypeConfig
 from ray.autoscaler.v2.instance_manager.instance_manager import InstanceManager
@@ -103,6 +105,13 @@ def request(kinds, instances=(), asks=(), groups=(), floor=(), **fields):
     )
 
 
+def unreadable(asked):
+    """With work that Ray's scheduler takes, and ours cannot."""
+    odd = tasks(1, {"nowhere": 1})
+    odd.request.placement_constraints.add().anti_affinity.label_name = "odd"
+    return replace(asked, resource_requests=[*asked.resource_requests, odd])
+
+
 def launched(reply):
     return {each.instance_type: each.count for each in reply.to_launch}
 
@@ -120,6 +129,16 @@ def event_log():
     return logger
 
 
+def call_with_those_it_takes(function, **keywords):
+    """Ray's private functions gain parameters between releases."""
+    taken = inspect.signature(function).parameters
+    return function(**{name: value for name, value in keywords.items() if name in taken})
+
+
+def needs_field(record, name):
+    return pytest.mark.skipif(name not in record.__dataclass_fields__, reason=f"Ray has no {name}")
+
+
 def reconcile(asked, reply):
     """The next request, once Ray's own reconciler and instance manager have taken the reply."""
     storage = InstanceStorage("test", InMemoryStorage())
@@ -127,13 +146,15 @@ def reconcile(asked, reply):
     spare_head = instance(kind("spare head", {}), head=True).im_instance
     storage.batch_upsert_instances([spare_head, *(i.im_instance for i in asked.current_instances)])
     unused = Mock()  # it only fills a request that the reply has already answered
-    Reconciler._scale_cluster(
+    call_with_those_it_takes(
+        Reconciler._scale_cluster,
         autoscaling_state=pb.AutoscalingState(),
         instance_manager=InstanceManager(storage, []),
         cloud_resource_monitor=unused,
         ray_state=pb.ClusterResourceState(),
         scheduler=SimpleNamespace(schedule=lambda _: reply),
         autoscaling_config=unused,
+        cloud_provider=unused,
     )
     live = {each.im_instance.instance_id: each.ray_node for each in asked.current_instances}
     after = [

@@ -3,10 +3,15 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+import ray
+from prometheus_client import CollectorRegistry
+from ray.autoscaler._private.kuberay import run_autoscaler
 from ray.autoscaler.v2 import autoscaler
 from ray.autoscaler.v2.scheduler import ResourceDemandScheduler
+from ray.core.generated.instance_manager_pb2 import Instance
 from scheduling import event_log, group, instance, kind, launched, request, tasks
 
 import scaleplan
@@ -71,6 +76,73 @@ def test_a_type_without_a_price_does_not_stop_planning():
     assert "scaleplan: no price for big, so all prices are estimated" in log.lines[0]
 
 
+def test_a_type_that_is_avoided_is_named_once_with_the_cause_whatever_its_priority():
+    log, failed = event_log(), instance(CPU, Instance.ALLOCATION_FAILED)
+    failed.im_instance.status_history[0].details = "InsufficientInstanceCapacity"
+    scheduler = Scheduler(log, set=["node_types.cpu.priority=9"])
+    asked = request([CPU, BIG], [failed], WORK.resource_requests)
+    assert launched(scheduler.schedule(asked)) == {"big": 2}
+    assert log.lines[0] == (
+        "scaleplan: avoiding cpu, which failed to launch (InsufficientInstanceCapacity). For 10 "
+        "minutes it gets only work that no other type can take."
+    )
+    assert not any("avoiding" in line for line in lines_of(scheduler, log, asked))
+
+
+def test_an_untested_ray_is_named_once(monkeypatch):
+    log = event_log()
+    scheduler = Scheduler(log)
+    assert lines_of(scheduler, log, request([CPU])) == []
+    monkeypatch.setattr(ray, "__version__", "3.1.4")
+    (line,) = lines_of(scheduler, log, request([CPU]))
+    assert "this is Ray 3.1.4, and scaleplan is tested with 2.54.0 and" in line
+    assert lines_of(scheduler, log, request([CPU])) == []
+
+
+def test_a_ray_that_lacks_what_is_imported_is_named():
+    code = "import ray._raylet as r, ray.autoscaler.v2.scheduler; del r.IMPLICIT_RESOURCE_PREFIX"
+    command = [sys.executable, "-c", f"{code}; import scaleplan.ray"]
+    last = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()[-1]
+    assert "scaleplan.ray cannot load" in last and f"this is Ray {ray.__version__}" in last
+
+
+def measured(**options):
+    """A scheduler, and a function that reads its metrics."""
+    registry, scheduler = CollectorRegistry(), Scheduler(**options)
+    config = SimpleNamespace(
+        get_head_node_type=lambda: "cpu", get_node_type_configs=lambda: {"cpu": CPU}
+    )
+    scheduler._start(config, registry, "s")
+    return scheduler, lambda name, **labels: registry.get_sample_value(
+        f"scaleplan_{name}", {"SessionName": "s", **labels}
+    )
+
+
+def test_metrics_follow_the_rounds():
+    scheduler, metric = measured()
+    scheduler.schedule(request([CPU], asks=[tasks(3, {"CPU": 9}), tasks(102, {"CPU": 4})]))
+    reasons = ("too_large", "at_limit", "no_match")
+    assert [metric("unmet_requests", reason=each) for each in reasons] == [3, 2, 0]
+    scheduler.schedule(WORK)
+    assert [metric("unmet_requests", reason=each) for each in reasons] == [0, 0, 0]
+    assert metric("fallback_rounds_total") == 0 and metric("solve_seconds_sum") > 0
+
+    scheduler.schedule(request([CPU], floor=[tasks(1, {"GPU": 1.5})]))
+    assert (metric("fallback_rounds_total"), metric("solve_seconds_count")) == (1, 2)
+    assert metric("unmet_requests", reason="too_large") is None
+    assert metric("shadow_saving_per_hour") is None
+
+
+def test_the_saving_in_shadow_mode_adds_up_rounds_that_serve_the_same_work():
+    kinds = [kind("one", {"CPU": 1}), kind("eight", {"CPU": 8})]
+    options = {"prices": {"one": 1, "eight": 20, "cpu": 9}, "shadow": True}
+    for settings, saving in (([], 24), (["max_nodes=0"], 0), (["max_launch=1"], 0)):
+        scheduler, metric = measured(**options, set=settings)
+        for asks in ([tasks(8, {"CPU": 1})], [], [tasks(8, {"CPU": 1})]):
+            scheduler.schedule(request(kinds, asks=asks))
+        assert metric("shadow_saving_per_hour") == saving
+
+
 def test_the_replay_folder_gives_the_same_plan(tmp_path):
     folder = tmp_path / "new/replay"
     Scheduler(prices={"cpu": 3, "big": 2}, replay_dir=folder).schedule(WORK)
@@ -122,6 +194,17 @@ def test_install_replaces_the_name_that_ray_builds_its_scheduler_by(monkeypatch)
         install(price={})
     install(prices={"cpu": 3, "big": 2})
     assert launched(autoscaler.ResourceDemandScheduler(None).schedule(WORK)) == {"big": 2}
+
+
+def test_rays_v1_autoscaler_is_refused_if_it_would_ignore_settings(monkeypatch, caplog):
+    for name in ("ResourceDemandScheduler", "KubeRayProvider"):
+        monkeypatch.setattr(autoscaler, name, getattr(autoscaler, name))
+    monkeypatch.setattr("ray.autoscaler._private.monitor.Monitor", lambda: "v1")
+    install(set=["max_nodes=3"])
+    with pytest.raises(scaleplan.InvalidError, match="Set autoscalerOptions.version to v2"):
+        run_autoscaler.Monitor()
+    install()
+    assert run_autoscaler.Monitor() == "v1" and "scaleplan is not in use" in caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

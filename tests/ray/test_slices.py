@@ -6,7 +6,17 @@ import pytest
 from ray.autoscaler._private import constants
 from ray.autoscaler.v2 import autoscaler
 from ray.core.generated.instance_manager_pb2 import Instance
-from scheduling import event_log, instance, kind, launched, reconcile, request, tasks
+from scheduling import (
+    call_with_those_it_takes,
+    event_log,
+    instance,
+    kind,
+    launched,
+    reconcile,
+    request,
+    tasks,
+    unreadable,
+)
 
 from scaleplan.ray import install
 
@@ -22,7 +32,7 @@ def schedule(monkeypatch):
         monkeypatch.setattr(autoscaler, name, getattr(autoscaler, name))
     install(prices={"cpu": 1, "tpu": 10})
 
-    def one_round(asked, log=None, **replicas):
+    def one_round(asked, log=None, fails=False, **replicas):
         labels = {"ray.io/node-type": "worker", "ray.io/group": "tpu"}
         pods = [
             {
@@ -37,14 +47,24 @@ def schedule(monkeypatch):
         ]
         groups = [{"groupName": "cpu"}, {"groupName": "tpu", "numOfHosts": 4}]
         answers = {
-            "rayclusters": {"kind": "RayCluster", "spec": {"workerGroupSpecs": groups}},
+            "rayclusters": {
+                "kind": "RayCluster",
+                "metadata": {},
+                "spec": {"workerGroupSpecs": groups},
+            },
             "pods": {"kind": "PodList", "metadata": {"resourceVersion": "1"}, "items": pods},
         }
         server = SimpleNamespace(get=lambda path: answers[path.split("/")[0].split("?")[0]])
-        autoscaler.KubeRayProvider("c", {"namespace": "ml"}, server).get_non_terminated()
+        call_with_those_it_takes(
+            autoscaler.KubeRayProvider,
+            cluster_name="c",
+            provider_config={"namespace": "ml"},
+            gcs_client=None,
+            k8s_api_client=server,
+        ).get_non_terminated()
         log = log or event_log()
         reply = autoscaler.ResourceDemandScheduler(log).schedule(asked)
-        assert not [line for line in log.lines if "planning failed" in line]
+        assert any("planning failed" in line for line in log.lines) == fails
         return reply
 
     return one_round
@@ -76,6 +96,16 @@ def test_a_slice_whose_pods_are_appearing_counts_once(schedule):
     rest = [instance(TPU, Instance.REQUESTED) for _ in range(2)]
     asked = request([kind("tpu", TPU.resources, max=8)], whole + begun + rest)
     assert not schedule(asked, a=whole, b=begun).to_terminate
+
+
+def test_rays_answer_to_a_failed_round_cuts_no_slice(schedule):
+    working, log = hosts(99, 99, 99, 0), event_log()
+    for host in working:
+        host.ray_node.labels["old"] = "yes"
+    asked = request([TPU], working, [tasks(1, {"TPU": 4}, {"old": "!yes"})], idle_timeout_s=60)
+    reply = schedule(unreadable(asked), log, fails=True, a=working)
+    assert launched(reply) == {"tpu": 4} and not reply.to_terminate
+    assert any("Ray would remove 3 tpu: cut to nothing" in line for line in log.lines)
 
 
 def test_limits_in_pods_are_limits_in_slices(schedule):

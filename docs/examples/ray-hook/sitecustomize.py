@@ -3,6 +3,9 @@
 import sys
 
 if "kuberay-autoscaler" in sys.argv:
-    import scaleplan.ray
+    try:
+        import scaleplan.ray
 
-    scaleplan.ray.install(prices=scaleplan.ray.read_prices("/etc/scaleplan/ray-prices.yaml"))
+        scaleplan.ray.install(prices=scaleplan.ray.read_prices("/etc/scaleplan/ray-prices.yaml"))
+    except Exception as error:  # which Python would only print, and go on without scaleplan
+        sys.exit(f"scaleplan: {error}")

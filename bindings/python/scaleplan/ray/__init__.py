@@ -7,7 +7,13 @@ except ModuleNotFoundError as error:
         f"scaleplan.ray needs Ray's autoscaler ({error}). Install it: pip install 'ray[default]'"
     ) from None
 
-from ._prices import read_prices
-from ._scheduler import Scheduler, install
+from ._versions import this_ray
+
+try:
+    from ._install import install
+    from ._prices import read_prices
+    from ._scheduler import Scheduler
+except ImportError as error:
+    raise ImportError(f"scaleplan.ray cannot load ({error}): {this_ray()}.") from error
 
 __all__ = ["Scheduler", "install", "read_prices"]

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import runpy
 import sys
 from typing import Any
 
 from .. import Error, __version__
 from . import install, read_prices
-from ._round import Round
-from ._slices import Slices, observing_provider
-from ._snapshot import fetch_status, request_from
+from ._events import price_warnings
+from ._lifetime import end_with_cluster
+from ._round import Context, Round
+from ._settings import Settings
+from ._snapshot import fetch_slices, fetch_status, request_from
+from ._versions import version_warning
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -45,7 +47,8 @@ def _parser() -> argparse.ArgumentParser:
             name, parents=[parent], help=text, description=text, allow_abbrev=False
         )
 
-    command("monitor", scheduler, "run Ray's monitor; other options are passed on to it")
+    monitor = command("monitor", scheduler, "run Ray's monitor; other options are passed on to it")
+    monitor.add_argument("--gcs-address", help="the head's HOST:PORT")
     kuberay = command("kuberay", scheduler, "run KubeRay's autoscaler sidecar")
     kuberay.add_argument("--cluster-name", required=True, help="the RayCluster's name")
     kuberay.add_argument("--cluster-namespace", required=True, help="its namespace")
@@ -62,24 +65,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _monitor(arguments: list[str]) -> None:
+def _monitor(address: str | None, arguments: list[str]) -> None:
     sys.argv[1:] = arguments
+    if address:
+        sys.argv.append(f"--gcs-address={address}")
+        end_with_cluster(address)
     runpy.run_module("ray.autoscaler.v2.monitor", run_name="__main__", alter_sys=True)
 
 
 def _kuberay(name: str, namespace: str) -> None:
     from ray.autoscaler._private.kuberay import run_autoscaler
 
-    v1_monitor = run_autoscaler.Monitor
-
-    def warned(*arguments: Any, **keywords: Any) -> Any:
-        logging.getLogger("scaleplan.ray").error(
-            "scaleplan is not in use, since this cluster runs Ray's v1 autoscaler. "
-            "Set autoscalerOptions.version to v2."
-        )
-        return v1_monitor(*arguments, **keywords)
-
-    run_autoscaler.Monitor = warned
     run_autoscaler.run_kuberay_autoscaler(name, namespace)
 
 
@@ -100,17 +96,14 @@ def _config(options: argparse.Namespace) -> Any:
 
 
 def _snapshot(options: argparse.Namespace, prices: dict[str, float] | None) -> None:
+    context = Context(prices, Settings(options.set))
     status = fetch_status(options.address)
-    slices = Slices()
     if options.cluster_name:
-        provider = observing_provider(slices)
-        provider(
-            options.cluster_name, {"namespace": options.cluster_namespace}
-        ).get_non_terminated()
-    round = Round(request_from(status, _config(options)), prices, options.set, slices)
-    if round.cluster.unpriced:
-        _note(f"no price for {', '.join(round.cluster.unpriced)}, so all prices are left out.")
-    problem, _ = round.solve(time_limit_s=10)  # which settles the selectors' fallbacks
+        context.slices = fetch_slices(options.cluster_name, options.cluster_namespace)
+    round = Round(request_from(status, _config(options)), context)
+    for warning in price_warnings(round):
+        _note(warning)
+    _, problem, _ = round.solve(time_limit_s=10)  # which settles the selectors' fallbacks
     sys.stdout.write(problem.to_json())
 
 
@@ -118,24 +111,30 @@ def _note(message: str) -> None:
     print(f"scaleplan.ray: {message}", file=sys.stderr)
 
 
+def _run(options: argparse.Namespace, for_ray: list[str]) -> None:
+    prices = read_prices(options.prices) if options.prices else None
+    if options.command == "snapshot":
+        _snapshot(options, prices)
+        return
+    install(prices=prices, shadow=options.shadow, replay_dir=options.replay_dir, set=options.set)
+    if options.command == "monitor":
+        _monitor(options.gcs_address, for_ray)
+    else:
+        _kuberay(options.cluster_name, options.cluster_namespace)
+
+
 def main() -> int:
     parser = _parser()
     options, for_ray = parser.parse_known_args()
     if for_ray and options.command != "monitor":
         parser.error(f"unrecognized arguments: {' '.join(for_ray)}")
+    if warning := version_warning():
+        _note(warning)
     try:
-        prices = read_prices(options.prices) if options.prices else None
-        if options.command == "snapshot":
-            _snapshot(options, prices)
-            return 0
+        _run(options, for_ray)
     except (Error, OSError) as error:
         _note(str(error))
         return 2
-    install(prices=prices, shadow=options.shadow, replay_dir=options.replay_dir, set=options.set)
-    if options.command == "monitor":
-        _monitor(for_ray)
-    else:
-        _kuberay(options.cluster_name, options.cluster_namespace)
     return 0
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -19,13 +18,6 @@ Json = dict[str, Any]
 STARTING = (Instance.QUEUED, Instance.REQUESTED, Instance.ALLOCATED, Instance.RAY_INSTALLING)
 # An instance in any other status is past running Ray, and Ray counts it toward nothing.
 COUNTED = (*STARTING, Instance.RAY_RUNNING, Instance.RAY_STOP_REQUESTED)
-FAILED_TO_START = (Instance.ALLOCATION_FAILED, Instance.ALLOCATION_TIMEOUT)
-# KubeRay's provider refuses every launch while any pod is yet to be deleted, whatever is in stock.
-WAITING_FOR_DELETION = "There are workers to be deleted"
-
-# Ray's score stays low until a node of the type starts, and a type that is passed over never
-# starts one. Without an end, one stock-out would send all later work to dearer types.
-AVOID_FAILED_TYPE_S = 600
 
 # Cancels a label of the node's type. Ray allows no such value, so no selector names it.
 NO_VALUE = "(none)"
@@ -43,9 +35,7 @@ def unique(name: str, taken: Mapping[str, object], repeats: Counter[str]) -> str
 class Cluster:
     """What exists and what can be launched, in one SchedulingRequest."""
 
-    def __init__(
-        self, request: Any, prices: Mapping[str, float | str] | None, slices: Slices
-    ) -> None:
+    def __init__(self, request: Any, slices: Slices) -> None:
         self._request = request
         self.slices = slices
         self.configs = request.node_type_configs or {}
@@ -70,8 +60,6 @@ class Cluster:
             self.policy["idle_timeout_s"] = request.idle_timeout_s
         if request.max_num_nodes is not None:
             self.policy["max_nodes"] = max(0, request.max_num_nodes - sum(heads.values()))
-        self._rank_by_availability()
-        self.unpriced = self._set_prices(prices) if prices else []
 
     def _node(self, instance: Any) -> Json | None:
         managed, live = instance.im_instance, instance.ray_node
@@ -126,30 +114,17 @@ class Cluster:
         waiting = sum(status in (Instance.QUEUED, Instance.REQUESTED) for status in statuses)
         return int(constants.AUTOSCALER_MAX_CONCURRENT_LAUNCHES - waiting)
 
-    def _rank_by_availability(self) -> None:
-        """Types that failed to launch come last, and last of all the one that failed last."""
-        scores = self._request.cloud_resource_availabilities or {}
-        doubted = {name for name, score in scores.items() if score < 1}
-        failed_s = _last_failures(self._request.current_instances, doubted)
-        now_s = time.time()
-        badness = {
-            name: (failed_s.get(name, now_s), -scores.get(name, 1))
-            for name in doubted | failed_s.keys()
-            if now_s - failed_s.get(name, now_s) < AVOID_FAILED_TYPE_S
-        }
-        ranks = {each: -1 - rank for rank, each in enumerate(sorted(set(badness.values())))}
-        for node_type in self.node_types:
-            if node_type["name"] in badness:
-                node_type["priority"] = ranks[badness[node_type["name"]]]
+    def offered(self) -> set[str]:
+        """The names of the resources that the types declare."""
+        return {name for node_type in self.node_types for name in node_type["resources"]}
 
-    def _set_prices(self, prices: Mapping[str, float | str]) -> list[str]:
-        """Returns the types that lack one. Then none is set, since a price and an estimate do not
-        compare, and a group that someone adds must not stop the cluster from scaling."""
-        unpriced = [t["name"] for t in self.node_types if t["max"] and t["name"] not in prices]
-        for node_type in [] if unpriced else self.node_types:
-            if node_type["name"] in prices:
-                node_type["price"] = prices[node_type["name"]]
-        return unpriced
+    def totals(self, nodes: Iterable[Json]) -> Counter[str]:
+        """The resources of those nodes together."""
+        of_type = {each["name"]: each["resources"] for each in self.node_types}
+        totals: Counter[str] = Counter()
+        for node in nodes:
+            totals.update(node["resources"] if "resources" in node else of_type[node["type"]])
+        return totals
 
     def offer_everywhere(self, resources: Iterable[str]) -> None:
         """Gives every node 1 of each resource, unless it reports its own amount."""
@@ -179,6 +154,8 @@ def _node_type(name: str, config: Any, heads: int) -> Json:
         node_type["labels"] = dict(config.labels)
     if config.idle_timeout_s is not None:
         node_type["idle_timeout_s"] = config.idle_timeout_s
+    if priority := getattr(config, "priority", 0):  # older releases have none
+        node_type["priority"] = priority
     return node_type
 
 
@@ -209,18 +186,3 @@ def _labels(live: Any, config: Any) -> dict[str, str]:
 
 def _names_accelerator(resources: Iterable[str]) -> bool:
     return any(name.startswith("accelerator_type:") for name in resources)
-
-
-def _last_failures(instances: Iterable[Any], doubted: set[str]) -> dict[str, float]:
-    """When each type last failed to launch. Ray's scores count timeouts, but not refusals."""
-    failed_s: dict[str, float] = {}
-    for managed in (each.im_instance for each in instances if each.im_instance is not None):
-        name = managed.instance_type
-        if managed.status in FAILED_TO_START or name in doubted:
-            for change in managed.status_history:
-                if (
-                    change.instance_status in FAILED_TO_START
-                    and WAITING_FOR_DELETION not in change.details
-                ):
-                    failed_s[name] = max(failed_s.get(name, 0), change.timestamp_ns / 1e9)
-    return failed_s

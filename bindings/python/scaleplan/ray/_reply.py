@@ -32,6 +32,8 @@ def reply_for(round: Round, plan: Plan) -> Any:
     excess = Counter(n["type"] for n in round.cluster.nodes if n.get("state") != "draining")
     excess.subtract({n: c.max_worker_nodes for n, c in round.cluster.configs.items()})
     reply.to_terminate = [_termination(round, each, excess) for each in plan.terminate]
+    if resizes := round.resizes.requests():
+        reply.to_ippr = resizes
     return reply
 
 
@@ -83,15 +85,14 @@ def _termination(round: Round, termination: Termination, excess: Counter[str]) -
     return request
 
 
-def resources_after(round: Round, plan: Plan, reply: Any) -> dict[str, float]:
+def resources_after(round: Round, reply: Any) -> dict[str, float]:
     """The cluster's totals once the reply is carried out."""
-    offered = {each["name"]: each["resources"] for each in round.cluster.node_types}
-    gone = {each.node for each in plan.terminate}
-    totals: Counter[str] = Counter()
-    for node in round.cluster.nodes:
-        if node["id"] not in gone and node.get("state") != "draining":
-            totals.update(node["resources"] if "resources" in node else offered[node["type"]])
-    for launch in reply.to_launch:
-        resources = offered[launch.instance_type]
-        totals.update({name: amount * launch.count for name, amount in resources.items()})
-    return dict(totals)
+    cluster, gone = round.cluster, {each.instance_id for each in reply.to_terminate}
+    nodes = [
+        node
+        for node in cluster.nodes
+        if cluster.instances[node["id"]].im_instance.instance_id not in gone
+        and node.get("state") != "draining"
+    ]
+    nodes += [{"type": each.instance_type} for each in reply.to_launch for _ in range(each.count)]
+    return dict(cluster.totals(nodes))

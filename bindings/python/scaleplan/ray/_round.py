@@ -3,29 +3,46 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from .. import LoadedProblem, Plan, load, plan
 from ._cluster import Cluster, Json
+from ._failures import avoided_types
+from ._prices import set_prices
+from ._resize import RESIZED, Resizes
+from ._settings import Settings
+from ._shares import Shares, spread_shares
 from ._slices import Slices
 from ._work import EXISTS_LABEL, Work
 
 
+@dataclass
+class Context:
+    """What a round needs besides Ray's request."""
+
+    prices: Mapping[str, float | str] | None
+    settings: Settings
+    slices: Slices = field(default_factory=Slices)
+    shares: Shares = field(default_factory=Shares)
+
+
 class Round:
     def __init__(
-        self,
-        request: Any,
-        prices: Mapping[str, float | str] | None,
-        settings: Sequence[str],
-        slices: Slices,
-        revision: str | None = None,
+        self, request: Any, context: Context, revision: str | None = None, grow: bool = False
     ) -> None:
-        self._settings = settings
-        self._revision = revision
         self.request = request
-        self.cluster = Cluster(request, prices, slices)
+        self.context = context
+        self._revision = revision
+        self.cluster = Cluster(request, context.slices)
+        self.unpriced = set_prices(self.cluster, context.prices, context.settings)
+        self.avoided = avoided_types(request)
+        self.resizes = Resizes(request, self.cluster, grow)
         self.work = Work(request, self.cluster)
+        self.stuck = context.shares.stuck(self.work)
+        stuck = [ask for ask in self.work.asks.values() if ask.name in self.stuck]
+        spread_shares(self.cluster.nodes, stuck)
         self.cluster.offer_everywhere(sorted(self.work.implicit_resources))
         for node in self.cluster.nodes if self.work.holds_back else ():
             node.setdefault("labels", {})[EXISTS_LABEL] = "true"
@@ -41,13 +58,35 @@ class Round:
         }
 
     def problem(self) -> LoadedProblem:
-        return load(self.document(), set=self._settings)
+        document = self.document()
+        # These come after the user's settings, which must not undo them.
+        ours = [f"node_types[{name}].priority={a.priority}" for name, a in self.avoided.items()]
+        ours += [f"node_types[{name}].available=0" for name in self.unpriced.withheld]
+        ours += ["policy.max_launch=0"] if self.unpriced.running else []
+        return load(document, set=self.context.settings.applying_to(document) + ours)
 
-    def solve(self, time_limit_s: float) -> tuple[LoadedProblem, Plan]:
-        """Plans, and plans again for as long as unmet work has a fallback left."""
+    def solve(self, time_limit_s: float) -> tuple[Round, LoadedProblem, Plan]:
+        """The round comes back as planned: this one, or one in which pods are resized."""
         deadline = time.monotonic() + time_limit_s
+        problem, result = self._solve_by(deadline)
+        if self.resizes.can_grow and (result.launch or result.unmet):
+            grown = Round(self.request, self.context, self._revision, grow=True)
+            if grown._is_within_limits():
+                grown_problem, grown_result = grown._solve_by(deadline)
+                if grown.resizes.queue(grown_result, result):
+                    return grown, grown_problem, grown_result
+        return self, problem, result
+
+    def _solve_by(self, deadline: float) -> tuple[LoadedProblem, Plan]:
+        """Plans, and plans again for as long as unmet work has a fallback left."""
         while True:
             problem = self.problem()
             result = plan(problem, time_limit_s=max(0, deadline - time.monotonic()))
             if not self.work.fall_back(result.unmet):
                 return problem, result
+
+    def _is_within_limits(self) -> bool:
+        """A plan limits only launches, and takes the nodes' sizes as given."""
+        limits = self.context.settings.policy.get("limits", {})
+        totals = self.cluster.totals(self.cluster.nodes)
+        return all(totals[name] <= float(limits[name]) for name in RESIZED if name in limits)

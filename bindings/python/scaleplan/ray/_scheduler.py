@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from ray.autoscaler.v2.scheduler import IResourceScheduler, ResourceDemandScheduler
 
-from .. import LoadedProblem, Plan
+from .. import InvalidError, LoadedProblem, Plan
 from .._library import FilePath
 from .._records import to_json
-from ._events import Events
+from ._events import Events, worth_reporting
+from ._fallback import cut, last_resort
+from ._metrics import Metrics
+from ._prices import checked_prices
 from ._reply import reply_for
-from ._round import Round
-from ._slices import Slices, observing_provider
+from ._round import Context, Round
+from ._settings import Settings
+from ._snapshot import request_at_start
 
 logger = logging.getLogger("scaleplan.ray")
 
@@ -28,6 +34,7 @@ class Scheduler(IResourceScheduler):  # type: ignore[misc]
     With `shadow`, Ray's scheduler still decides, and this one only logs what it would have done.
     `replay_dir` receives each round's problem and plan. `set` changes each round's problem, as in
     `["policy.max_price=200"]`. After `time_limit_s`, the best plan so far is used.
+    A bad price or setting raises InvalidError.
     """
 
     def __init__(
@@ -40,43 +47,84 @@ class Scheduler(IResourceScheduler):  # type: ignore[misc]
         set: Sequence[str] = (),
         time_limit_s: float = 5,
     ) -> None:
-        self._prices = prices
+        settings = Settings(set)
+        if "max_price" in settings.policy and not (prices or settings.give_price()):
+            raise InvalidError("max_price needs real prices. Give them with --prices.")
+        self._context = Context(checked_prices(prices or {}), settings)
         self._shadow = shadow
         self._replay_dir = None if replay_dir is None else Path(replay_dir)
-        self._settings = set
-        self._time_limit_s = time_limit_s
-        self._slices = Slices()
+        self._time_limit_s = float(time_limit_s)
         self._rounds = 0
         self._events = Events(event_logger, shadow)
-        self._rays_own = ResourceDemandScheduler(event_logger)
+        self._metrics: Metrics | None = None
+        # Where its answer may be cut, it must not announce it.
+        self._rays_own = ResourceDemandScheduler(event_logger if shadow else None)
+
+    def _start(self, config: Any, registry: Any, session: str | None) -> None:
+        """Refuses settings that are wrong for this AutoscalingConfig, and exports the metrics."""
+        round = Round(request_at_start(config), self._context)
+        if round.unpriced.withheld:
+            raise InvalidError(
+                "max_price needs a price for each type that can be launched, and there is none "
+                f"for {', '.join(round.unpriced.withheld)}. Add it to the prices."
+            )
+        offered = {name.casefold(): name for name in round.cluster.offered()}
+        for name in self._context.settings.policy.get("limits", {}).keys() - offered.values():
+            for meant in get_close_matches(name.rpartition("/")[2].casefold(), offered, 1, 0.8):
+                raise InvalidError(f"no type offers {name}. Did you mean limits.{offered[meant]}?")
+        if self._context.settings:
+            round.problem()
+        if registry is not None:
+            self._metrics = Metrics(registry, session, self._shadow)
 
     def schedule(self, request: Any) -> Any:
-        """A SchedulingReply for a SchedulingRequest; Ray's own, should planning fail."""
+        """A SchedulingReply for a SchedulingRequest. Should planning fail, it is Ray's own, cut
+        to the limits."""
         self._rounds += 1
         self._events.next_round()
-        round = None
+        with _best_effort():
+            self._events.check_ray(request)
+        started, round = time.monotonic(), None
         try:
-            round = Round(
-                request, self._prices, self._settings, self._slices, f"round {self._rounds}"
-            )
-            problem, plan = round.solve(self._time_limit_s)
+            round = Round(request, self._context, f"round {self._rounds}")
+            round, problem, plan = round.solve(self._time_limit_s)
             reply = reply_for(round, plan)
         except Exception as error:
             with _best_effort():
+                if self._metrics is not None:
+                    self._metrics.fell_back()
                 self._events.failed(error)
                 if round is not None and self._replay_dir is not None:
                     self._record({"failed-problem.json": to_json(round.document()).decode()})
-            return self._rays_own.schedule(request)
+            return self._fall_back(request)
 
+        with _best_effort():
+            self._context.shares.observe(round.work, round.cluster.nodes, plan)
+            if self._metrics is not None:
+                self._metrics.planned(worth_reporting(round, plan), time.monotonic() - started)
         decision = self._rays_own.schedule(request) if self._shadow else reply
         with _best_effort():
             if self._shadow:
                 self._events.explain(round, plan)
-                self._events.compare(plan, reply, decision, problem.prices())
+                saving = self._events.compare(plan, reply, decision, problem.prices())
+                if self._metrics is not None:
+                    self._metrics.saved(saving)
             else:
                 self._events.decided(round, plan, reply)
             self._record_round(problem, plan)
         return decision
+
+    def _fall_back(self, request: Any) -> Any:
+        theirs = self._rays_own.schedule(request)
+        if self._shadow:
+            return theirs
+        try:
+            round, reply = cut(theirs, request, self._context)
+        except Exception:
+            round, reply = None, last_resort(theirs, self._context)
+        with _best_effort():
+            self._events.fell_back(round, reply, theirs)
+        return reply
 
     def _record_round(self, problem: LoadedProblem, plan: Plan) -> None:
         if self._replay_dir is not None:
@@ -106,27 +154,3 @@ def _best_effort() -> Iterator[None]:
         yield
     except Exception:
         logger.exception("scaleplan could not report on this round.")
-
-
-def install(**options: Any) -> None:
-    """Has each autoscaler that this process builds from now on use `Scheduler(**options)`."""
-    from ray.autoscaler.v2 import autoscaler
-
-    # Ray has no hook, so a release that renames these must fail here, not run without us.
-    if not all(
-        hasattr(autoscaler, name) for name in ("ResourceDemandScheduler", "KubeRayProvider")
-    ):
-        raise RuntimeError(
-            "this version of Ray builds its scheduler in a way that is not supported"
-        )
-    Scheduler(**options)  # refuses a wrong option now, while the caller is there to see it
-    slices = Slices()
-
-    def build(event_logger: Any = None) -> Scheduler:
-        logger.info("scaleplan is the autoscaler's scheduler, with %s", options)
-        scheduler = Scheduler(event_logger, **options)
-        scheduler._slices = slices
-        return scheduler
-
-    autoscaler.KubeRayProvider = observing_provider(slices)
-    autoscaler.ResourceDemandScheduler = build

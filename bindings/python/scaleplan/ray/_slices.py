@@ -28,6 +28,19 @@ class Slices:
     def hosts_of(self, group: str) -> int:
         return max(1, self.hosts.get(group, 1))
 
+    def observe(self, answer: Mapping[str, Any]) -> None:
+        """Learns from a RayCluster or a list of its pods, as the API server sends them."""
+        if answer.get("kind") == "RayCluster":
+            groups = answer["spec"].get("workerGroupSpecs", ())
+            self.hosts = {each["groupName"]: each.get("numOfHosts", 1) for each in groups}
+        elif answer.get("kind") == "PodList":
+            self.replicas = {
+                pod["metadata"]["name"]: pod["metadata"]["labels"][label]
+                for pod in answer["items"]
+                for label in reversed(REPLICA_LABELS)
+                if label in pod["metadata"]["labels"]
+            }
+
 
 def observing_provider(slices: Slices) -> Any:
     """Ray's KubeRayProvider, keeping `slices` up to date from what it reads in each round."""
@@ -36,16 +49,7 @@ def observing_provider(slices: Slices) -> Any:
     class Provider(cloud_provider.KubeRayProvider):  # type: ignore[misc]
         def _get(self, remote_path: str) -> Any:
             answer = super()._get(remote_path)
-            if answer.get("kind") == "RayCluster":
-                groups = answer["spec"].get("workerGroupSpecs", ())
-                slices.hosts = {each["groupName"]: each.get("numOfHosts", 1) for each in groups}
-            elif answer.get("kind") == "PodList":
-                slices.replicas = {
-                    pod["metadata"]["name"]: pod["metadata"]["labels"][label]
-                    for pod in answer["items"]
-                    for label in reversed(REPLICA_LABELS)
-                    if label in pod["metadata"]["labels"]
-                }
+            slices.observe(answer)
             return answer
 
     return Provider

@@ -7,6 +7,7 @@ from typing import Any
 
 from ray._common.network_utils import parse_address
 from ray._raylet import GcsClient
+from ray.autoscaler._private.kuberay.node_provider import KubernetesHttpApiClient
 from ray.autoscaler._private.util import is_placement_group_resource
 from ray.autoscaler.v2.instance_manager.config import NodeTypeConfig
 from ray.autoscaler.v2.scheduler import SchedulingRequest
@@ -16,12 +17,13 @@ from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply, NodeStatus
 from ray.core.generated.instance_manager_pb2 import Instance, NodeKind
 
 from .. import Error, InvalidError
+from ._slices import Slices
 
 TIMEOUT_S = 10
 NO_LIMIT = 2**31 - 1  # as KubeRay writes it
 
 
-def fetch_status(address: str) -> Any:
+def require_head(address: str) -> None:
     host_and_port = parse_address(address)
     if host_and_port is None or not host_and_port[1].isdigit():
         raise InvalidError(f"{address} is not an address. Give the head's HOST:PORT.")
@@ -30,7 +32,19 @@ def fetch_status(address: str) -> Any:
         socket.create_connection((host_and_port[0], int(host_and_port[1])), TIMEOUT_S).close()
     except OSError as error:
         raise Error(f"no Ray head answers at {address} ({error}). Check --address.") from None
+
+
+def fetch_status(address: str) -> Any:
+    require_head(address)
     return GetClusterStatusReply.FromString(GcsClient(address).get_cluster_status(TIMEOUT_S))
+
+
+def fetch_slices(name: str, namespace: str) -> Slices:
+    """Not through Ray's provider, which may resize pods or suspend the cluster as it reads."""
+    client, slices = KubernetesHttpApiClient(namespace), Slices()
+    slices.observe(client.get(f"rayclusters/{name}"))
+    slices.observe(client.get(f"pods?labelSelector=ray.io/cluster%3D{name}"))
+    return slices
 
 
 def request_from(status: Any, config: Any) -> Any:
@@ -51,6 +65,20 @@ def request_from(status: Any, config: Any) -> Any:
         request.max_num_nodes = config.get_max_num_nodes()
         request.idle_timeout_s = config.get_idle_timeout_s()
     return request
+
+
+def request_at_start(config: Any) -> Any:
+    """The types of an AutoscalingConfig, with only the head, and no work."""
+    head = Instance(
+        instance_type=config.get_head_node_type(),
+        status=Instance.ALLOCATED,
+        node_kind=NodeKind.HEAD,
+    )
+    return SchedulingRequest(
+        disable_launch_config_check=True,
+        node_type_configs=config.get_node_type_configs(),
+        current_instances=[AutoscalerInstance(im_instance=head)],
+    )
 
 
 def _type_name(node: Any) -> str:

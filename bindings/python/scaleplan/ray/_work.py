@@ -71,6 +71,10 @@ class Work:
     def _add(self, ask: Ask) -> None:
         self.asks[unique(ask.name, self.asks, self._repeats)] = ask
 
+    def ask_of(self, id: str) -> Ask:
+        """For the id of an entry, or of a gang's bundle."""
+        return self.asks.get(id) or self.asks[id.rpartition(".")[0]]
+
     def _by_shape(
         self, counted: Iterable[tuple[Any, int]], in_gang: bool = False
     ) -> dict[Shape, tuple[Any, int]]:
