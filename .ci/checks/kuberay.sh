@@ -1,5 +1,5 @@
 # KubeRay's samples give Ray's node types, the readers agree with Ray's own code, and patches work
-# on a real API server.
+# on a real API server under KubeRay's operator.
 source "$(dirname "$0")/../lib.sh"
 
 python3 tests/kubernetes/node_types.py "$SCALEPLAN" "$SHARED/kuberay"
@@ -8,5 +8,5 @@ need_conda ray python=3.11 ray-default=2.54.0 pytest
 python3 tests/kubernetes/against_ray.py "$SCALEPLAN"
 
 source tests/kubernetes/lib.sh
-"$WITH_SERVERS" python3 tests/kubernetes/check_patch.py "$SCALEPLAN" \
-    "$SHARED/kuberay/crd/ray.io_rayclusters.yaml"
+need_kuberay
+"$WITH_SERVERS" python3 tests/kubernetes/check_patch.py "$SCALEPLAN"

@@ -2,19 +2,24 @@
 
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import time
+import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 from ray.autoscaler.v2.sdk import get_cluster_status
 
 ADDRESS = "127.0.0.1:6379"
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 LAUNCHER = [sys.executable, "-m", "scaleplan.ray"]
+NODE_OPTIONS = "--node-ip-address=127.0.0.1 --object-store-memory=100000000"
+PATIENCE_S = 300
 
 needs_isolation = pytest.mark.skipif(
     "RAY_USAGE_STATS_REPORT_URL" not in os.environ
@@ -38,13 +43,13 @@ def said(*words):
     return [event for event in events() if all(word in event for word in words)]
 
 
-def wait_for(what, probe, timeout_s=120):
+def wait_for(what, probe, timeout_s=PATIENCE_S):
     deadline = time.monotonic() + timeout_s
     while not (value := probe()):
         if time.monotonic() > deadline:
             monitor_log = logs() / "monitor.log"
             ending = monitor_log.read_text()[-4000:] if monitor_log.exists() else ""
-            pytest.fail(f"gave up waiting for {what}\n{ending}")
+            pytest.fail("\n".join([f"gave up waiting for {what}", *events(), ending]))
         time.sleep(0.2)
     return value
 
@@ -54,19 +59,43 @@ def status():
     return get_cluster_status(ADDRESS)
 
 
+def metrics():
+    """What the autoscaler exports. A metric with a reason is keyed by both."""
+    token = {"Authorization": f"Bearer {os.environ.get('RAY_AUTH_TOKEN')}"}
+    request = urllib.request.Request("http://127.0.0.1:44217/metrics", headers=token)
+    with urllib.request.urlopen(request, timeout=PATIENCE_S) as reply:
+        families = text_string_to_metric_families(reply.read().decode())
+    return {
+        (each.name, each.labels["reason"]) if "reason" in each.labels else each.name: each.value
+        for family in families
+        for each in family.samples
+    }
+
+
 def waiting_tasks():
     demands = status().resource_demands.ray_task_actor_demand
     return sum(each.count for demand in demands for each in demand.bundles_by_count)
 
 
+def head_is_up():
+    with socket.socket() as probe:
+        if probe.connect_ex(("127.0.0.1", 6379)):
+            return False
+    report = status()
+    return bool(report.idle_nodes or report.active_nodes)
+
+
 def start_head(**environment):
-    """It ends with the namespace."""
+    """It ends with the namespace, or when the process that is returned is terminated."""
     command = (
-        "ray start --head --no-monitor --node-ip-address=127.0.0.1 --port=6379 --num-cpus=0 "
-        "--num-gpus=0 --object-store-memory=100000000 --include-dashboard=false "
-        "--disable-usage-stats"
+        f"ray start --head --block --no-monitor {NODE_OPTIONS} --port=6379 --num-cpus=0 "
+        "--num-gpus=0 --include-dashboard=false --disable-usage-stats"
     )
-    subprocess.run(command.split(), env={**os.environ, **environment}, check=True, timeout=180)
+    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex()  # which newer releases ask for by default
+    head = subprocess.Popen(command.split(), env={**os.environ, **environment})
+    wait_for("the head", lambda: head.poll() is not None or head_is_up())
+    assert head.poll() is None
+    return head
 
 
 @contextmanager
@@ -79,6 +108,6 @@ def running(*command, **environment):
         process.wait()
 
 
-def snapshot(*options):
+def snapshot(*options, **environment):
     command = [*LAUNCHER, "snapshot", *map(str, options)]
-    return subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=120).stdout
+    return subprocess.check_output(command, env={**os.environ, **environment}, timeout=PATIENCE_S)

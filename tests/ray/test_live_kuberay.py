@@ -1,29 +1,34 @@
-"""The manual's KubeRay examples, on a real API server and a real Ray head. No operator runs, so
-the RayCluster's replicas change, and no worker appears."""
+"""The manual's KubeRay examples, under KubeRay's operator on a real API server. The head and the
+workers are real Ray nodes, and the sidecar has only the rights that the operator grants it."""
 
-import json
 import os
 import shutil
 import subprocess
-import sys
+from collections import Counter
 from pathlib import Path
 
+import kuberay
 import pytest
 import ray
 import yaml
+from api import Api
+from kubelet import PODS, Kubelet, as_in_the_pod, process_of
 from live import (
     ADDRESS,
     EXAMPLES,
+    PATIENCE_S,
+    head_is_up,
     logs,
+    metrics,
     needs_isolation,
     running,
     said,
     snapshot,
-    start_head,
     status,
     wait_for,
     waiting_tasks,
 )
+from ray._private.authentication.authentication_utils import is_token_auth_enabled
 
 import scaleplan
 
@@ -32,110 +37,165 @@ pytestmark = [
     pytest.mark.skipif("KUBE_SERVER" not in os.environ, reason="run this under with-servers"),
 ]
 
-MANIFEST = EXAMPLES / "ray-sidecar.yaml"
-
-
-def kubectl(*arguments, **options):
-    options = {"check": True, "stdout": subprocess.PIPE, "text": True, **options}
-    return subprocess.run(["kubectl", *map(str, arguments)], **options)
+CLUSTERS = "/apis/ray.io/v1/namespaces/default/rayclusters"
+DEMO = f"{CLUSTERS}/demo"
 
 
 def replicas():
-    groups = json.loads(kubectl("get", "raycluster/demo", "-o", "json").stdout)["spec"]
-    return {group["groupName"]: group["replicas"] for group in groups["workerGroupSpecs"]}
+    groups = Api().get(DEMO)["spec"]["workerGroupSpecs"]
+    return +Counter({group["groupName"]: group["replicas"] for group in groups})
 
 
-def as_in_the_pod(text):
-    for variable, value in (("NAMESPACE", "default"), ("NAME", "demo")):
-        text = text.replace(f"$(RAY_CLUSTER_{variable})", value)
-    return text.replace("/etc/scaleplan", str(EXAMPLES))
+def pods(kind="worker"):
+    return Api().get(f"{PODS}?labelSelector=ray.io/node-type={kind}")["items"]
 
 
-def sidecar():
-    options = yaml.safe_load(as_in_the_pod(MANIFEST.read_text()))["spec"]["autoscalerOptions"]
-    return [sys.executable, *options["command"][1:], *options["args"]]
+def workers():
+    return Counter(pod["metadata"]["labels"]["ray.io/group"] for pod in pods())
+
+
+def add(path, value):
+    Api().patch(DEMO, [{"op": "add", "path": path, "value": value}])
+
+
+def sidecar_process():
+    (head,) = pods("head")
+    (container,) = (each for each in head["spec"]["containers"] if each["name"] == "autoscaler")
+    return process_of(head, container)
+
+
+def sidecar(*options):
+    """Each test runs the head's second container itself, so that it can add options."""
+    command, environment = sidecar_process()
+    return running(*command, *options, **environment)
+
+
+def mount_service_account(api, pod):
+    accounts = "/api/v1/namespaces/default/serviceaccounts"
+    token = api.create(f"{accounts}/{pod['spec']['serviceAccountName']}/token", {"spec": {}})
+    folder = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+    folder.mkdir(parents=True)  # on the namespace's own empty /run
+    (folder / "token").write_text(token["status"]["token"])
+    shutil.copy(os.environ["KUBE_CA_FILE"], folder / "ca.crt")
 
 
 @pytest.fixture(scope="module", autouse=True)
-def cluster():
-    crd = Path(os.environ["SHARED"]) / "kuberay/crd/ray.io_rayclusters.yaml"
-    kubectl("apply", "--server-side", "-f", crd)
-    wait_for("the CRD", lambda: kubectl("apply", "-f", MANIFEST, check=False).returncode == 0)
-    labels = "ray.io/cluster=demo,ray.io/node-type=head,ray.io/group=headgroup"
-    kubectl("run", "demo-head", "--image=ray", f"--labels={labels}")
-
-    account = Path("/var/run/secrets/kubernetes.io/serviceaccount")
-    account.mkdir(parents=True)  # on the namespace's own empty /run
-    shutil.copy(os.environ["KUBE_TOKEN_FILE"], account / "token")
-    shutil.copy(os.environ["KUBE_CA_FILE"], account / "ca.crt")
-
-    start_head(RAY_CLOUD_INSTANCE_ID="demo-head", RAY_NODE_TYPE_NAME="headgroup")
-    ray.init(ADDRESS, log_to_driver=False)
-    with pytest.MonkeyPatch.context() as patch:
+def kubelet():
+    api = Api()
+    kuberay.install_crds()
+    cluster = yaml.safe_load((EXAMPLES / "ray-sidecar.yaml").read_text())
+    if is_token_auth_enabled():  # by default, in newer releases
+        cluster["spec"].update(rayVersion=ray.__version__, authOptions={"mode": "token"})
+    api.create(CLUSTERS, cluster)
+    with kuberay.operator(), Kubelet(api) as kubelet, pytest.MonkeyPatch.context() as patch:
+        (head,) = wait_for("the head's Pod", lambda: pods("head"))
+        mount_service_account(api, head)
+        if is_token_auth_enabled():
+            patch.setenv("RAY_AUTH_TOKEN", sidecar_process()[1]["RAY_AUTH_TOKEN"])
+        wait_for("the head", head_is_up)
+        ray.init(ADDRESS, log_to_driver=False)
         patch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
         patch.setenv("KUBERNETES_SERVICE_PORT_HTTPS", os.environ["KUBE_SERVER"].split(":")[-1])
-        patch.setenv("KUBERAY_CRD_VER", "v1")
-        yield
-    ray.shutdown()
+        yield kubelet
+        ray.shutdown()
     assert not said("planning failed")
 
 
 @ray.remote
-def work():
-    pass
+def my_group():
+    return os.environ["RAY_NODE_TYPE_NAME"]
 
 
-def test_the_sidecar_scales_the_cheapest_groups():
-    tasks = [work.options(num_cpus=4).remote() for _ in range(2)]
-    tasks.append(work.options(num_cpus=4, num_gpus=1, accelerator_type="A10G").remote())
+@ray.remote(num_cpus=0)
+class Holder:
+    def pod(self):
+        return os.environ["RAY_CLOUD_INSTANCE_ID"]
+
+
+def wait_until_empty():
+    wait_for("the workers to go", lambda: not replicas() and not workers())
+
+
+def test_the_sidecar_scales_the_cheapest_groups_up_and_down(kubelet):
+    tasks = [my_group.options(num_cpus=4).remote() for _ in range(2)]
+    selector = {"ray.io/accelerator-type": "A10G"}
+    tasks.append(my_group.options(num_cpus=4, num_gpus=1, label_selector=selector).remote())
     # A first round that saw only some of them would make another plan.
     wait_for("the tasks to be reported", lambda: waiting_tasks() == 3)
-    with running(*sidecar()):
-        wait_for("the patch", lambda: replicas() == {"cpu": 1, "a10g": 1})
-        wait_for("the launches to be reported", lambda: len(status().pending_launches) == 2)
-        problem = scaleplan.load(snapshot("--cluster-name", "demo")).to_problem()
+    with sidecar():
+        with kubelet.paused():
+            wait_for("the operator's Pods", lambda: workers() == {"cpu": 1, "a10g": 1})
+            wait_for("the Pods to be reported", lambda: len(status().pending_nodes) == 2)
+            listed = snapshot("--cluster-name", "demo", **sidecar_process()[1])
+            assert replicas() == {"cpu": 1, "a10g": 1}
+        assert ray.get(tasks, timeout=PATIENCE_S)[2] == "a10g"
+        assert metrics()["scaleplan_solve_seconds_count"] > 0
+        add("/spec/autoscalerOptions/idleTimeoutSeconds", 3)
+        wait_until_empty()
     assert said("scaleplan: these launches cost 1.39/h")
-    assert {each.name: each.max for each in problem.node_types} == {
-        "headgroup": 0,
-        "cpu": 20,
-        "a10g": 5,
-    }
+    problem = scaleplan.load(listed).to_problem()
+    limits = {each.name: each.max for each in problem.node_types}
+    assert limits == {"headgroup": 0, "cpu": 20, "a10g": 5}
     assert sorted(node.type for node in problem.nodes if node.state == "pending") == ["a10g", "cpu"]
-    for task in tasks:
-        ray.cancel(task)
-
-
-def test_shadow_mode_reports_beside_rays_own_decision():
-    task = work.options(num_cpus=8).remote()
-    with running(*sidecar(), "--shadow"):
-        wait_for("the comparison", lambda: said("scaleplan (shadow): would launch", "where Ray"))
-    ray.cancel(task)
 
 
 def test_the_hook_for_older_operators(tmp_path):
     hook = as_in_the_pod((EXAMPLES / "ray-hook/sitecustomize.py").read_text())
     (tmp_path / "sitecustomize.py").write_text(hook)
-    path = os.pathsep.join([str(tmp_path), os.environ["PYTHONPATH"]])
-    command = "ray kuberay-autoscaler --cluster-name demo --cluster-namespace default"
-    task = work.options(resources={"GPUs": 1}).remote()
-    with running(*command.split(), PYTHONPATH=path):
+    environment = sidecar_process()[1]
+    environment["PYTHONPATH"] = os.pathsep.join([str(tmp_path), os.environ["PYTHONPATH"]])
+    task = my_group.options(resources={"GPUs": 1}).remote()
+    with running(*environment["KUBERAY_GEN_AUTOSCALER_START_CMD"].split(), **environment):
         wait_for("the explanation", lambda: said("scaleplan: {CPU: 1, GPUs: 1}"))
-    assert "'a10g': 1.006" in (logs() / "monitor.log").read_text().split("scaleplan is")[-1]
+    assert "'a10g': 1.006" in (logs() / "monitor.log").read_text().split("scaleplan is the")[-1]
     ray.cancel(task)
 
 
-def test_a_multi_host_group_grows_by_whole_replicas():
+def test_a_multi_host_replica_comes_and_goes_whole():
     container = {"name": "ray", "image": "ray", "resources": {"limits": {"cpu": 1}}}
     group = {
         "groupName": "wide",
-        "numOfHosts": 4,
+        "numOfHosts": 2,
+        "maxReplicas": 1,
+        "idleTimeoutSeconds": 3,
         "rayStartParams": {"resources": "'{\"Wide\": 1}'"},
         "template": {"spec": {"containers": [container]}},
     }
-    patch = [{"op": "add", "path": "/spec/workerGroupSpecs/-", "value": group}]
-    kubectl("patch", "raycluster/demo", "--type=json", "-p", json.dumps(patch))
-    task = work.options(resources={"Wide": 1}).remote()
-    with running(*sidecar()):
-        wait_for("the replica", lambda: replicas()["wide"] == 1)
-    assert said("Adding 4 node(s) of type wide")
+    add("/spec/workerGroupSpecs/-", group)
+    holder = Holder.options(resources={"Wide": 1}).remote()
+
+    def long_idle():
+        idle = (node for node in status().idle_nodes if node.ray_node_type_name == "wide")
+        return any(node.resource_usage.idle_time_ms > 8000 for node in idle)
+
+    with sidecar():
+        busy = ray.get(holder.pod.remote(), timeout=PATIENCE_S)
+        assert said("Adding 2 node(s) of type wide")
+        wait_for("the other host to outlast its timeout", long_idle)
+        # Rounds are counted, since on a busy machine they may lag behind the clock.
+        rounds = metrics()["scaleplan_solve_seconds_count"]
+        wait_for("more rounds", lambda: metrics()["scaleplan_solve_seconds_count"] > rounds + 1)
+        assert workers()["wide"] == 2 and not said("Removing", "wide")
+        assert ray.get(holder.pod.remote(), timeout=PATIENCE_S) == busy
+        ray.kill(holder)
+        wait_until_empty()
+
+
+def test_the_sidecar_refuses_a_price_cap_that_it_could_not_keep(tmp_path):
+    (tmp_path / "prices.yaml").write_text("cpu: 1\nwide: 1\n")
+    command, environment = sidecar_process()
+    command += [f"--prices={tmp_path}/prices.yaml", "--set=max_price=20"]
+    environment = {**os.environ, **environment}
+    done = subprocess.run(
+        command, env=environment, capture_output=True, text=True, timeout=PATIENCE_S
+    )
+    assert done.returncode == 2 and "there is none for a10g" in done.stderr
+
+
+def test_shadow_mode_reports_beside_rays_own_decision(kubelet):
+    task = my_group.options(num_cpus=8).remote()
+    with kubelet.paused(), sidecar("--shadow"):
+        wait_for("the comparison", lambda: said("scaleplan (shadow): would launch", "where Ray"))
+        wait_for("Ray's Pod", lambda: workers()["cpu"] == 1)
+        assert "scaleplan_shadow_saving_per_hour" in metrics()
     ray.cancel(task)

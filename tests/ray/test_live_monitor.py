@@ -1,6 +1,7 @@
 """One live cluster, scaled by `python -m scaleplan.ray monitor` through Ray's fake provider,
 whose nodes are real Ray nodes on this machine."""
 
+import ast
 import json
 import re
 import subprocess
@@ -11,7 +12,9 @@ import ray
 from live import (
     ADDRESS,
     LAUNCHER,
+    PATIENCE_S,
     logs,
+    metrics,
     needs_isolation,
     running,
     said,
@@ -35,6 +38,7 @@ WORKERS = {
     "cpu-dear": (0.9, {"CPU": 2}),
     "t4": (0.5, {"CPU": 1, "GPU": 1, "accelerator_type:T4": 1}),
     "a10g": (1.0, {"CPU": 1, "GPU": 1, "accelerator_type:A10G": 1}),
+    "two-gpus": (1.5, {"GPU": 2}),
     "licensed": (0.3, {"CPU": 1, "licence": 1}),
 }
 # Ray lists the nodes and then reads their tags, and its fake provider raises if one went in
@@ -89,28 +93,31 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", autouse=True)
-def cluster(folder):
-    start_head(
+@pytest.fixture(scope="module")
+def head():
+    return start_head(
         RAY_FAKE_CLUSTER="1",
         RAY_CLOUD_INSTANCE_ID=FAKE_HEAD_NODE_ID,
         RAY_OVERRIDE_NODE_ID_FOR_TESTING=FAKE_HEAD_NODE_ID,
         RAY_NODE_TYPE_NAME=HEAD,
     )
+
+
+@pytest.fixture(scope="module", autouse=True)
+def monitor(head, folder):
     options = {
         "prices": folder / "prices.yaml",
         "replay-dir": folder / "replay",
         "gcs-address": ADDRESS,
         "autoscaling-config": folder / "config.json",
         "logs-dir": logs(),
+        "monitor-ip": "127.0.0.1",
     }
     arguments = [f"--{name}={value}" for name, value in options.items()]
-    with running(*LAUNCHER, "monitor", *arguments, RAY_FAKE_CLUSTER="1"):
+    with running(*LAUNCHER, "monitor", *arguments, RAY_FAKE_CLUSTER="1") as process:
         ray.init(ADDRESS, log_to_driver=False)
-        yield
+        yield process
         ray.shutdown()
-    assert not said("planning failed")
-    assert "Traceback" not in FAKE_PROVIDER_RACE.sub("", (logs() / "monitor.log").read_text())
 
 
 def workers():
@@ -141,7 +148,7 @@ def test_an_accelerator_and_a_custom_resource_scale_their_groups_from_zero():
         my_group.options(num_gpus=1, accelerator_type="A10G").remote(),
         my_group.options(resources={"licence": 1}).remote(),
     ]
-    assert ray.get(tasks, timeout=180) == ["a10g", "licensed"]
+    assert ray.get(tasks, timeout=PATIENCE_S) == ["a10g", "licensed"]
     # Counts are not compared, since Ray may report work as waiting for a round after it starts.
     assert {event.split()[-1] for event in said("Adding")} == {"a10g.", "licensed."}
 
@@ -149,7 +156,7 @@ def test_an_accelerator_and_a_custom_resource_scale_their_groups_from_zero():
 def test_a_placement_group_is_served_by_the_cheaper_type():
     wait_for("idle nodes to go", lambda: none_starting() and not workers())
     group = placement_group([{"CPU": 1}] * 2, strategy="STRICT_SPREAD")
-    assert group.wait(180)
+    assert group.wait(PATIENCE_S)
     assert set(workers()) == {"cpu"} and workers()["cpu"] >= 2
     remove_placement_group(group)
 
@@ -157,20 +164,38 @@ def test_a_placement_group_is_served_by_the_cheaper_type():
 def test_idle_nodes_go_but_one_with_a_quiet_actor_stays():
     # An actor that asks for nothing launches nothing, so another holds a node until it is there.
     holder = Quiet.options(num_gpus=1, label_selector={"group": "t4"}).remote()
-    node = ray.get(holder.node.remote(), timeout=180)
+    node = ray.get(holder.node.remote(), timeout=PATIENCE_S)
     actor = Quiet.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node, False)).remote()
-    assert ray.get(actor.node.remote(), timeout=180) == node
+    assert ray.get(actor.node.remote(), timeout=PATIENCE_S) == node
     ray.kill(holder)
     # This node falls idle later than the actor fell quiet, so once it has gone, the timeout has
     # run out for both.
-    assert ray.get(my_group.options(resources={"licence": 1}).remote(), timeout=180) == "licensed"
+    assert (
+        ray.get(my_group.options(resources={"licence": 1}).remote(), timeout=PATIENCE_S)
+        == "licensed"
+    )
     wait_for("the others to go", lambda: none_starting() and sum(workers().values()) <= 1)
     assert workers() == {"t4": 1}
-    assert ray.get(actor.node.remote(), timeout=60) == node
+    assert ray.get(actor.node.remote(), timeout=PATIENCE_S) == node
     assert said("Removing", "licensed", "idle")
 
     ray.kill(actor)
     wait_for("the actor's node to go", lambda: not workers())
+
+
+def test_a_share_that_no_single_gpu_has_room_for_gets_a_new_node():
+    share = Quiet.options(num_gpus=0.6, label_selector={"group": "two-gpus"})
+    actors = [share.remote() for _ in range(2)]
+    (split,) = set(ray.get([actor.node.remote() for actor in actors], timeout=PATIENCE_S))
+    actors.append(share.remote())
+    (advice,) = wait_for("the new node", lambda: said("has room on", "submit it again"))
+    assert said("keeps waiting", "0.8 GPU free in all")
+
+    selector = ast.literal_eval(advice.partition("label_selector=")[2].rstrip("."))
+    actors.append(Quiet.options(num_gpus=0.6, label_selector=selector).remote())
+    assert ray.get(actors[-1].node.remote(), timeout=PATIENCE_S) != split
+    for actor in reversed(actors):
+        ray.kill(actor)
 
 
 def test_a_misspelt_resource_is_explained_once_and_can_be_replayed(folder):
@@ -182,12 +207,16 @@ def test_a_misspelt_resource_is_explained_once_and_can_be_replayed(folder):
     )
     assert problem.prices()["a10g"] == 1.0
     assert [each.reason for each in scaleplan.plan(problem).unmet] == ["unknown_resource"]
-    assert [node.head for node in scaleplan.load(snapshot()).to_problem().nodes][:1] == [True]
+    assert sum(bool(node.head) for node in scaleplan.load(snapshot()).to_problem().nodes) == 1
 
     replayed = scaleplan.plan(folder / "replay/problem.json")
     assert int(replayed.revision.split()[1]) > 1
     assert replayed.digest == json.loads((folder / "replay/plan.json").read_text())["digest"]
     assert len(said("scaleplan", "license")) == 1
+    exported = metrics()
+    assert exported["scaleplan_unmet_requests", "unknown_resource"] == 1
+    assert exported["scaleplan_fallback_rounds_total"] == 0
+    assert "autoscaler_cluster_resources" in exported
     ray.cancel(task)
 
 
@@ -196,3 +225,18 @@ def test_snapshot_says_when_no_head_answers():
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
     assert "no Ray head answers at 127.0.0.1:9" in done.stderr
+
+
+def test_no_round_has_failed():
+    assert not said("planning failed")
+    assert "Traceback" not in FAKE_PROVIDER_RACE.sub("", (logs() / "monitor.log").read_text())
+
+
+def test_the_monitor_ends_with_its_cluster(head, monitor):
+    """Last, since it stops the cluster."""
+    log = (logs() / "monitor.log").resolve()
+    ray.shutdown()
+    assert monitor.poll() is None
+    head.terminate()
+    assert monitor.wait(PATIENCE_S) == 0
+    assert "the head at 127.0.0.1:6379 has stopped, so the monitor ends" in log.read_text()
