@@ -10,8 +10,8 @@ void sp_presolve(sp_instance *instance, sp_arena *scratch, int64_t copies);
  * that is least. */
 void sp_value_items(sp_packer *packer);
 /* Packs what `empty` wants up to `passes` times, from the values `start`, and improves `best` where
- * it can. `trial` is scratch. */
+ * it can. Values that come from duals need less correction. `trial` is scratch. */
 void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, const double *start,
-                  int passes, sp_wide bound, uint64_t deadline);
+                  bool from_duals, int passes, sp_wide bound, uint64_t deadline);
 
 #endif

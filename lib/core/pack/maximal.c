@@ -70,6 +70,19 @@ static void extend(enumeration *walk, size_t next, size_t depth) {
     }
 }
 
+/* Every part of a pattern takes a step, so one with many items shows at once that they run out. */
+static bool is_hopeless(const enumeration *walk) {
+    sp_open_bin *open = &walk->packing->packer->open_bin;
+    double parts = 1;
+    for (size_t k = walk->count - 1; k--;) {
+        size_t item = walk->items[k];
+        int64_t fitting = sp_open_bin_fit_count(open, item, walk->packing->left[item]);
+        parts *= (double)(1 + sp_open_bin_add(open, item, (fitting + 3) / 4));
+    }
+    sp_open_bin_reset(open, walk->bin);
+    return parts > (double)walk->steps;
+}
+
 bool sp_list_maximal(const sp_packing *packing, size_t bin, int64_t *steps, sp_pattern_list *list) {
     sp_packer *packer = packing->packer;
     enumeration walk = {.packing = packing, .bin = bin, .steps = *steps - 1, .list = list};
@@ -89,6 +102,8 @@ bool sp_list_maximal(const sp_packing *packing, size_t bin, int64_t *steps, sp_p
     for (size_t k = 0; k < walk.count; k++)
         walk.items[k] = held[walk.items[k]];
     walk.entries = SP_NEW(packer->scratch, sp_pattern_entry, walk.count);
+    if (is_hopeless(&walk))
+        return false;
     extend(&walk, 0, 0);
     *steps = walk.steps;
     return walk.steps >= 0;

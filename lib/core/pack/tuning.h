@@ -2,7 +2,7 @@
  * is true; those (margins, array sizes) stand beside their code. After a change, refresh
  * bench/costs.tsv. The letter says how a value was chosen:
  *   T  set when the efforts were tuned for cost and time. The values tried were not recorded.
- *   M  measured: a few values were tried on generated clusters with limits, and on small problems.
+ *   M  measured: a few values were tried on generated bursts, busy clusters or small problems.
  *   G  a guard, added to keep very large inputs near linear time. Only its order matters.
  *   U  unrecorded: it came with its method, and is not known to have been tuned. */
 #ifndef SCALEPLAN_PACK_TUNING_H
@@ -23,6 +23,9 @@
 #define SP_MOST_CORRECTION      3        /* T  cap on the factor that a wasteful node gives */
 #define SP_LEFT_OVER_CORRECTION 4        /* U  the factor for an item that was not placed */
 #define SP_CONSTRUCT_BIASES     {0.3F, 0.4F, 0.1F} /* T  sp_style.size_bias, pass by pass */
+#define SP_DUAL_BIAS_SCALE      0.25F    /* M  times those, once duals value the items */
+#define SP_CORRECTION_RATE      0.5      /* M  how far one pass moves a value to its correction */
+#define SP_DUAL_CORRECTION_RATE 0.35     /* M  the same, once duals value the items */
 
 /* ---- bound/ ---- */
 #define SP_ASCENT_FEWEST_ROUNDS 20     /* G  dual ascent is skipped if it cannot afford these */
@@ -59,8 +62,7 @@
 #define SP_PRICE_NOISE          0.3    /* T  on an offer's weight */
 #define SP_ROUNDING_NOISE       0.6    /* T  on a level that a dive rounds */
 #define SP_RECREATE_BIASES      {0.05F, 0.3F, 1, 100} /* U  sp_style.size_bias, drawn at random */
-#define SP_DUAL_WEIGHT          0.95   /* U  of its dual in an item's value */
-#define SP_SHARE_WEIGHT         0.05   /* U  and of its dominant share, since a dual may be 0 */
+#define SP_DUAL_WEIGHT          0.8    /* M  of its dual in an item's value; the rest is its share */
 #define SP_QUICK_STRIDE         0.15   /* U  share of the nodes that a quick dive rounds at once */
 #define SP_FEW_ITEMS            20     /* T  below this, a fruitless round ends the search */
 #define SP_FAR_SHORT            8      /* U  repacking will not place 1 in so many copies more */
@@ -81,7 +83,9 @@
 #define SP_MOST_EXACT_ROWS      128    /* G  items and bins of a problem that is solved exactly */
 #define SP_MOST_EXACT_COPIES    100000 /* G  more would strain its tests of what is whole */
 #define SP_MOST_EXACT_DEPTH     200    /* G  of its tree, which is kept on the stack */
-#define SP_EXACT_ITEMS          {12, 12, 24} /* M  its items, by effort */
+#define SP_EXACT_ITEMS          {12, 20, 40} /* M  its items, by effort */
+#define SP_EXACT_FEW_ITEMS      12     /* M  with more, listing the patterns is likely to fail, */
+#define SP_EXACT_DISCOUNT       8      /* M  so it gets 1/this of its work */
 
 /* The work of each step, all T: {greedy passes' worth, but at most so many ticks, tries}. Tries are
  * passes of a construction, fruitless moves of a search, or rounds of pricing or ascent. */
@@ -97,7 +101,8 @@
 #define SP_THOROUGH_EXACT       {2e4,  5e8,   500000} /* G */
 #define SP_BALANCED_ASCENT      {0,    5e7,   80}
 #define SP_BALANCED_CONSTRUCT   {24,   6e7,   12}
-#define SP_BALANCED_SEARCH      {8,    4e7,   1000}
+#define SP_BALANCED_SEARCH      {2.5,  4e7,   1000} /* M */
+#define SP_BALANCED_SEARCH_FEW  {8,    4e7,   1000} /* up to twice SP_FEW_ITEMS */
 #define SP_BALANCED_PROOF       {30,   3e7,   1000}
 #define SP_QUICK_LP             {200,  1.5e8, 1000}
 #define SP_QUICK_DIVE           {200,  1.5e8, 1}

@@ -82,8 +82,8 @@ void sp_value_items(sp_packer *packer) {
     value_the_rest(packer);
 }
 
-/* Moves each item's value halfway to its share of the weight of the nodes that it is on. */
-static void correct_values(const sp_packing *packing, double *values) {
+/* Moves each item's value toward its share of the weight of the nodes that it is on. */
+static void correct_values(const sp_packing *packing, double *values, double rate) {
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
     sp_mark mark = sp_arena_mark(packer->scratch);
@@ -105,7 +105,7 @@ static void correct_values(const sp_packing *packing, double *values) {
         double factor = factors[i] / (double)packing->wanted[i];
         if (packing->left[i])
             factor = instance->items[i].optional ? 1 : SP_LEFT_OVER_CORRECTION;
-        values[i] *= (1 + factor) / 2;
+        values[i] *= 1 + (factor - 1) * rate;
     }
     packer->ticks += 30 * packing->groups.count + 5 * instance->item_count;
     sp_arena_rewind(packer->scratch, mark);
@@ -118,7 +118,7 @@ static void value_by_count(const sp_packer *packer, double *values) {
 }
 
 void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, const double *start,
-                  int passes, sp_wide bound, uint64_t deadline) {
+                  bool from_duals, int passes, sp_wide bound, uint64_t deadline) {
     static const float size_biases[] = SP_CONSTRUCT_BIASES;
     sp_packer *packer = best->packer;
     size_t count = packer->instance->item_count;
@@ -130,9 +130,12 @@ void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, 
             (pass && sp_packer_spent(packer, pass > 1 ? deadline : UINT64_MAX)))
             break;
         if (pass)
-            correct_values(trial, values);
+            correct_values(trial, values,
+                           from_duals ? SP_DUAL_CORRECTION_RATE : SP_CORRECTION_RATE);
         sp_packing_assign(trial, empty);
-        sp_style style = {.values = values, .size_bias = size_biases[pass % 3]};
+        sp_style style = {.values = values,
+                          .size_bias =
+                              size_biases[pass % 3] * (from_duals ? SP_DUAL_BIAS_SCALE : 1)};
         style.by_limits = pass && best->open_count && pass % 3 != 0;
         if (style.by_limits && best->score.optional_missing && pass % 3 == 2) {
             value_by_count(packer, counting);

@@ -19,7 +19,7 @@ typedef struct run {
     sp_wide bound;
     sp_wide ceiling; /* the cost of some whole packing, or -1 */
     int rounding_steps;
-    bool all_or_nothing;
+    bool all_or_nothing, has_duals;
     bool over; /* the best packing is found, or is not worth finding */
 } run;
 
@@ -109,10 +109,11 @@ static void reweigh(run *job, const double *row_duals) {
 static void adopt(run *job, sp_duals duals) {
     const sp_packing *empty = job->tools->empty;
     reweigh(job, duals.rows);
+    job->has_duals = true;
     for (size_t i = 0; i < empty->open_count; i++) {
         size_t item = empty->open[i];
         job->tools->values[item] =
-            SP_DUAL_WEIGHT * duals.items[item] + SP_SHARE_WEIGHT * job->packer->values[item];
+            SP_DUAL_WEIGHT * duals.items[item] + (1 - SP_DUAL_WEIGHT) * job->packer->values[item];
     }
 }
 
@@ -182,20 +183,24 @@ static void dive_quickly(run *job) {
 }
 
 static void construct(run *job, budget work) {
-    sp_construct(job->best, job->tools->empty, job->tools->trial, job->tools->values, work.tries,
-                 job->bound, deadline(job, work));
+    sp_construct(job->best, job->tools->empty, job->tools->trial, job->tools->values,
+                 job->has_duals, work.tries, job->bound, deadline(job, work));
 }
 
 static void solve_exactly(run *job, scaleplan_effort effort) {
     static const size_t items[] = SP_EXACT_ITEMS;
-    static const budget work[] = {SP_RESCUE_EXACT, SP_BALANCED_EXACT, SP_THOROUGH_EXACT};
+    static const budget budgets[] = {SP_RESCUE_EXACT, SP_BALANCED_EXACT, SP_THOROUGH_EXACT};
     if (is_done(job))
         return;
     can_prove(job);
     sp_packing *empty = job->tools->empty;
+    budget work = budgets[effort];
+    if (empty->open_count > SP_EXACT_FEW_ITEMS)
+        work = (budget){work.passes / SP_EXACT_DISCOUNT, work.most / SP_EXACT_DISCOUNT,
+                        work.tries / SP_EXACT_DISCOUNT};
     sp_exact result = sp_solve_exactly(
         empty, job->best == empty ? NULL : job->best, job->tools->trial, job->ceiling,
-        (sp_exact_limits){items[effort], work[effort].tries, deadline(job, work[effort])});
+        (sp_exact_limits){items[effort], work.tries, deadline(job, work)});
     job->bound = SP_MAX(job->bound, result.bound);
     job->over = result.finished;
     job->tools->infeasible = result.infeasible;
@@ -257,7 +262,8 @@ static void work_balanced(run *job) {
     prove_by_dual_ascent(job, (budget)SP_BALANCED_ASCENT);
     if (!is_done(job))
         construct(job, (budget)SP_BALANCED_CONSTRUCT);
-    search(job, (budget)SP_BALANCED_SEARCH);
+    bool few = job->tools->empty->open_count <= 2 * (size_t)SP_FEW_ITEMS;
+    search(job, few ? (budget)SP_BALANCED_SEARCH_FEW : (budget)SP_BALANCED_SEARCH);
     if (is_content(job))
         return;
     dive_quickly(job);
