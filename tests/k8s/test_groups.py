@@ -169,7 +169,7 @@ class Choice(Case):
             "kind": "Node",
             "metadata": {"name": "n", "labels": {"node.kubernetes.io/instance-type": "big"}},
             "status": {
-                "allocatable": {"cpu": 8, "pods": 110},
+                "allocatable": {"cpu": 8, "memory": "8Gi", "pods": 110},
                 "conditions": [{"type": "Ready", "status": "True"}],
             },
         }
@@ -178,8 +178,8 @@ class Choice(Case):
         self.assertEqual(
             (counts(plan["launch"]), codes(plan["warnings"])), ({"w": 1}, ["not-modelled"])
         )
-        # The head and three workers take 16 CPUs, and the Node has 8.
-        self.assertEqual(counts(self.plan(file, "--layer", "kubernetes")["launch"]), {"big": 1})
+        # The head with its autoscaler and three workers take 16.5 CPUs, and the Node has 8.
+        self.assertEqual(counts(self.plan(file, "--layer", "kubernetes")["launch"]), {"big": 2})
         self.refused(["plan", self.listed(node), "--layer", "ray"], "--layer kubernetes")
         self.refused(["plan", file, "--layer", "pods"], "ray or kubernetes")
         self.refused(["plan", self.listed({"kind": "Secret"})], "nothing to plan")

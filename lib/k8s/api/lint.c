@@ -92,9 +92,10 @@ static bool note_never_fits(const ray_cluster *ray, scaleplan_loader *loader,
 }
 
 /* The planner knows best what never fits, and why. */
-static scaleplan_status check_fit(const ray_cluster *ray, scaleplan_loader *loader,
+static scaleplan_status check_fit(const k8s_state *state, scaleplan_loader *loader,
                                   const scaleplan_problem *problem, scaleplan_record *root,
                                   scaleplan_error **error) {
+    const ray_cluster *ray = ray_of(state);
     const scaleplan_record *given = scaleplan_problem_root(problem);
     /* Workloads with no cluster beside them have nothing to be measured against. */
     if (!scaleplan_record_count(given, SCALEPLAN_FIELD_NODE_TYPES) &&
@@ -110,10 +111,13 @@ static scaleplan_status check_fit(const ray_cluster *ray, scaleplan_loader *load
     scaleplan_plan *plan = NULL;
     scaleplan_status status = scaleplan_solve(quick, NULL, &plan, error);
     scaleplan_record *planned = scaleplan_plan_root(plan);
-    if (!status && !((!ray || (ray_reword(ray, given, planned) &&
-                               add_pending(ray, loader, problem, planned, root))) &&
-                     note_never_fits(ray, loader, given, planned, root)))
-        status = txt_no_memory(error);
+    if (!status) {
+        bool ok = ray ? ray_reword(ray, given, planned) &&
+                            add_pending(ray, loader, problem, planned, root)
+                      : !state || !state->plain || plain_reword(state->plain, planned);
+        if (!ok || !note_never_fits(ray, loader, given, planned, root))
+            status = txt_no_memory(error);
+    }
     scaleplan_plan_free(plan);
     scaleplan_problem_free(quick);
     return status;
@@ -177,7 +181,7 @@ scaleplan_status scaleplan_k8s_lint(scaleplan_loader *loader, const scaleplan_pr
     scaleplan_record *root = scaleplan_report_root(found);
     status =
         found && io_add_warnings(loader, root) && k8s_add_findings(state, loader, problem, root)
-            ? check_fit(ray_of(state), loader, problem, root, error)
+            ? check_fit(state, loader, problem, root, error)
             : txt_no_memory(error);
     if (!status && !(*report = sorted(root)))
         status = txt_no_memory(error);

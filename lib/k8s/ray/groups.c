@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "k8s/plain/spec.h"
 #include "k8s/ray/ray.h"
 #include "text/number.h"
 
@@ -40,15 +41,14 @@ static const char *accelerator_of_term(const cJSON *term) {
     return NULL;
 }
 
-static const char *selected_accelerator(const cJSON *pod, const cJSON **where) {
-    TXT_EACH(label, txt_get(pod, "nodeSelector")) {
+static const char *selected_accelerator(const plain_placement *placement, const cJSON **where) {
+    TXT_EACH(label, placement->node_selector) {
         const char *accelerator = k8s_accelerator_of_label(label->string, txt_text(label));
         *where = label;
         if (accelerator)
             return accelerator;
     }
-    *where = txt_at(pod, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution."
-                         "nodeSelectorTerms");
+    *where = txt_get(placement->node_affinity, "nodeSelectorTerms");
     const char *shared = accelerator_of_term(txt_first(*where));
     TXT_EACH(term, *where) {
         const char *own = accelerator_of_term(term);
@@ -57,11 +57,15 @@ static const char *selected_accelerator(const cJSON *pod, const cJSON **where) {
     return shared;
 }
 
-static void select_accelerator(ray_cluster *cluster, ray_group *group) {
+static bool read_placement(ray_cluster *cluster, ray_group *group) {
+    plain_placement placement;
+    txt_fault fault = {0};
+    if (!plain_read_placement(group->pod, &placement, &fault))
+        return io_fail_fault(cluster->source.loader, k8s_tag(cluster->source, group->pod), &fault);
+    group->node_selector = placement.node_selector;
     const cJSON *where;
-    const cJSON *instance =
-        txt_get(txt_get(group->pod, "nodeSelector"), "node.kubernetes.io/instance-type");
-    const char *accelerator = selected_accelerator(group->pod, &where);
+    const cJSON *instance = txt_get(group->node_selector, "node.kubernetes.io/instance-type");
+    const char *accelerator = selected_accelerator(&placement, &where);
     group->listed = ray_find_listed(cluster, group, txt_text(instance), false);
     if (!accelerator && group->listed) {
         accelerator = k8s_accelerator_of_host(group->listed);
@@ -69,6 +73,7 @@ static void select_accelerator(ray_cluster *cluster, ray_group *group) {
     }
     ray_learn_accelerator(cluster, group, accelerator, k8s_tag(cluster->source, where),
                           "selects nodes with");
+    return true;
 }
 
 static bool read_price(k8s_source source, const cJSON *template, scaleplan_record *type) {
@@ -85,9 +90,8 @@ static bool read_price(k8s_source source, const cJSON *template, scaleplan_recor
 bool ray_read_template(ray_cluster *cluster, ray_group *group, const cJSON *template) {
     if (!k8s_read_map(cluster->source, template, "spec", &group->pod) ||
         !read_price(cluster->source, template, group->type) ||
-        !ray_derive_resources(cluster, group))
+        !ray_derive_resources(cluster, group) || !read_placement(cluster, group))
         return false;
-    select_accelerator(cluster, group);
     ray_check_pod(cluster, group);
     return true;
 }
@@ -101,7 +105,7 @@ static bool add_slice_head(ray_cluster *cluster, const ray_group *group) {
                  {"tpu-v5-lite-podslice", "v5e", 1}, {"tpu-v5p-slice", "v5p", 2},
                  {"tpu-v6e-slice", "v6e", 1},        {"tpu7x", "v7x", 2}};
     scaleplan_record *type = group->type;
-    const cJSON *selector = txt_get(group->pod, "nodeSelector");
+    const cJSON *selector = group->node_selector;
     const cJSON *accelerator = txt_get(selector, "cloud.google.com/gke-tpu-accelerator");
     const char *topology = txt_text(txt_get(selector, "cloud.google.com/gke-tpu-topology"));
     if (!(k8s_amount(type, "TPU") > 0) || !txt_text(accelerator) || !topology)

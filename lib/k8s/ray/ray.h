@@ -97,7 +97,8 @@ typedef struct ray_summary {
 
 typedef struct ray_group {
     const char *name;
-    const cJSON *spec, *pod;    /* its entry in the cluster, and its pods' spec */
+    const cJSON *spec, *pod; /* its entry in the cluster, and its pods' spec */
+    const cJSON *node_selector;
     const cJSON *declaration;   /* where it names its custom resources; NULL if it does not */
     scaleplan_record *type;     /* valid during ray_build only */
     scaleplan_record *declared; /* those resources, in the cluster's `scratch` */
