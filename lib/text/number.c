@@ -63,7 +63,7 @@ txt_digits txt_format_rounded(double number, int decimals) {
 
 txt_digits txt_format_money(double money) {
     int decimals = 2;
-    for (double least = 0.1; decimals < 9 && fabs(money) < least; least /= 10)
+    while (decimals < 9 && fabs(money) * pow(10, decimals) < 10)
         decimals++;
     txt_digits digits = txt_format_rounded(money, decimals);
     const char *point = strchr(digits.text, '.');

@@ -95,8 +95,21 @@ class Why(Questions):
             self.assertRegex(self.text("why", name, *files), f"^{meant} ")
         self.refused(["why", "x", *files], "Pod/shop/x, Pod/bank/x")
         self.refused(["why", "shop/legder", *files], "Did you mean shop/ledger?")
+        self.refused(["why", "led", *files], "Did you mean shop/ledger?")
         self.refused(["why", "job/web", *files], "no Pod, workload or node")
         self.refused(["why", "web"], "NAME FILE...")
+
+    def test_a_pod_is_not_answered_for_by_its_unlike_sibling(self):
+        small = pod("db-0", metadata=owned_by("db"), status=refused_with("one"))
+        large = pod("db-1", metadata=owned_by("db"), status=refused_with("two"), cpu=99)
+        files = self.shop(small, large)
+        for name, state, said in (
+            ("db-0", "placed", "one"),
+            ("db-1", "unmet", "two"),
+            ("db", "unmet", "onetwo"),
+        ):
+            found, topics = self.why(name, *files)
+            self.assertEqual((found, topics["scheduler"]), (state, said))
 
     def test_pods_that_wait_for_no_node(self):
         files = self.shop(
@@ -106,6 +119,7 @@ class Why(Questions):
         )
         self.assertEqual(self.why("gated", *files)[0], "held")
         self.assertEqual(self.why("done", *files)[0], "none")
+        self.assertIn("finished", self.why("done", *files)[1]["cause"])
         self.assertIn("not Ready", self.why("pulling", *files)[1]["runs"])
 
     def test_only_its_own_warnings_are_shown(self):
@@ -113,6 +127,19 @@ class Why(Questions):
         warned = self.why("x", *files)[1]["warning"]
         self.assertRegex(warned, "^shop/x .*1 other warning")
         self.assertNotIn("x-2", warned)
+
+    def test_what_keeps_a_node(self):
+        cause = self.why("b2", *self.shop())[1]["cause"]
+        self.assertRegex(cause, "shop/ledger-6c9f-w5n9t.*shop/keep-one-up")
+        keep = owned_by("db", annotations={"karpenter.sh/do-not-disrupt": "true"})
+        for pinned, phrase in (
+            (pod("p", nodeName="b1"), "controller"),
+            (pod("p", nodeName="b1", metadata=keep), "do-not-disrupt"),
+            (pod("p", nodeName="b1", metadata=owned_by("db"), volumes=[{"emptyDir": {}}]), "Dir"),
+        ):
+            cause = self.why("b1", *self.shop(pinned))[1]["cause"]
+            self.assertRegex(cause, f"Pod shop/p .*{phrase}")
+            self.assertNotIn("web", cause)
 
     def test_a_long_list_is_counted(self):
         files = self.shop(*(pod(f"p{i}", nodeName="b1") for i in range(11)))

@@ -75,6 +75,23 @@ def finds_savings_across_namespaces():
     assert text.startswith("Today's cluster costs 4.00/h") and "Drain" in text, text
 
 
+def names_the_budget_that_keeps_a_node():
+    text = plugin("why", "n2", "types.yaml")
+    assert "bank/ledger" in text and "bank/keep-one-up" in text, text
+
+
+def quotes_the_scheduler():
+    add_pod("shop", "report", "1", nodeSelector={"disk": "nvme"})
+    path = "/api/v1/namespaces/shop/pods/report"
+    said = wait_for("its refusal", lambda: api.get(path)["status"].get("conditions"))[0]["message"]
+    for name in (["shop/report"], ["report", "-n", "shop"], ["pod/report", "-nshop"]):
+        answer = plan("why", *name)
+        assert answer["state"] == "unmet", answer
+        assert {"topic": "scheduler", "message": said} in answer["details"], answer
+    assert "no Pod" in plugin("why", "report", "-n", "bank", status=2)
+    assert plugin("plan", "types.yaml", "--strict", status=1).startswith("Unmet")
+
+
 def buys_for_a_deployment_only_what_it_lacks():
     container = {"name": "c", "image": "none", "resources": {"requests": {"cpu": "4"}}}
     template = {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [container]}}
@@ -122,6 +139,8 @@ def main():
         pathlib.Path("types.yaml").write_text(TYPES)
         for step in (
             finds_savings_across_namespaces,
+            names_the_budget_that_keeps_a_node,
+            quotes_the_scheduler,
             buys_for_a_deployment_only_what_it_lacks,
             lists_only_the_kinds_that_the_cluster_has,
             never_plans_from_a_part,

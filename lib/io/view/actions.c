@@ -26,7 +26,7 @@ static void put_replicas(txt_buffer *page, const view_survey *survey, scaleplan_
     view_section(page, title, &rows);
 }
 
-void view_why_it_goes(txt_buffer *rows, const scaleplan_record *action,
+void view_why_it_goes(txt_buffer *text, const scaleplan_record *action,
                       const scaleplan_record *node) {
     double reason = scaleplan_record_number(action, SCALEPLAN_FIELD_REASON);
     const char *message = scaleplan_record_text(node, SCALEPLAN_FIELD_MESSAGE);
@@ -36,17 +36,17 @@ void view_why_it_goes(txt_buffer *rows, const scaleplan_record *action,
             if (!scaleplan_record_flag(workload.at, SCALEPLAN_FIELD_DAEMON))
                 moved += scaleplan_record_number(workload.at, SCALEPLAN_FIELD_COUNT);
         }
-        view_count(rows, moved, "workload");
-        txt_put(rows, " to move");
+        view_count(text, moved, "workload");
+        txt_put(text, " to move");
     } else if (reason == SCALEPLAN_TERMINATE_IDLE) {
-        txt_printf(rows, "idle for %s",
+        txt_printf(text, "idle for %s",
                    view_duration(scaleplan_record_number(node, SCALEPLAN_FIELD_IDLE_S)).text);
     } else if (reason == SCALEPLAN_TERMINATE_OVER_LIMIT) {
-        txt_put(rows, "over a limit");
+        txt_put(text, "over a limit");
     } else {
-        txt_put(rows, scaleplan_record_text(action, SCALEPLAN_FIELD_REASON));
-        txt_put(rows, message && *message ? ": " : "");
-        txt_put_terminal(rows, message);
+        txt_put(text, scaleplan_record_text(action, SCALEPLAN_FIELD_REASON));
+        txt_put(text, message && *message ? ": " : "");
+        txt_put_terminal(text, message);
     }
 }
 

@@ -108,6 +108,27 @@ static void put_stuck(txt_buffer *page, const view_survey *survey) {
     view_section(page, "Stuck", &rows);
 }
 
+static void put_not_drained(txt_buffer *page, const view_survey *survey) {
+    txt_buffer rows = {0};
+    VIEW_EACH(entry, survey->plan, SCALEPLAN_FIELD_NOT_DRAINED) {
+        if (entry.index == VIEW_MAX_ROWS)
+            break;
+        const view_node *node = view_node_of(survey, entry.at, SCALEPLAN_FIELD_NODE);
+        view_cell(&rows, scaleplan_record_text(entry.at, SCALEPLAN_FIELD_NODE));
+        if (node) {
+            view_cell(&rows, survey->type_names.at[node->type]);
+            txt_printf(&rows, "%s/h\t", view_money(survey->types[node->type].price).text);
+        }
+        txt_put_terminal(&rows, scaleplan_record_text(entry.at, SCALEPLAN_FIELD_MESSAGE));
+        if (scaleplan_record_has(entry.at, SCALEPLAN_FIELD_REASON))
+            txt_printf(&rows, " [%s]", scaleplan_record_text(entry.at, SCALEPLAN_FIELD_REASON));
+        txt_put(&rows, "\n");
+    }
+    view_more(&rows, scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_NOT_DRAINED), "-o json");
+    txt_put(&rows, rows.size ? "`scaleplan why NODE` says more of each.\n" : "");
+    view_section(page, "Under-used, but not drained", &rows);
+}
+
 const char *view_kept_words(const scaleplan_record *kept) {
     /* By scaleplan_kept_reason. */
     static const char *const why[] = {
@@ -164,6 +185,7 @@ scaleplan_status scaleplan_text_plan(const scaleplan_problem *problem, const sca
         if (!acts)
             put_no_actions(&page, &survey);
         put_warnings(&page, &survey, false);
+        put_not_drained(&page, &survey);
         if (acts || scaleplan_record_count(survey.plan, SCALEPLAN_FIELD_PLACEMENTS))
             view_fill(&page, &survey);
         put_kept(&page, &survey);

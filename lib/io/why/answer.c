@@ -91,6 +91,8 @@ static void say_warnings(why_question *question) {
                     hint ? hint : "");
         }
     }
+    if (question->hold && !question->counts[WHY_CAUSE])
+        why_say(question, WHY_CAUSE, "held", "It %s.", question->hold);
     if (others)
         why_say(question, WHY_WARNING, NULL,
                 "`scaleplan plan` shows %zu %swarning%s, which may bear on this.", others,

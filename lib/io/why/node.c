@@ -79,6 +79,15 @@ static void say_busy(why_question *question, const view_node *node, bool lists_w
     else if (!lists_work)
         why_say(question, WHY_CAUSE, NULL,
                 "It is taken to be busy, and lists no workloads that could be moved.");
+    /* The lines so far say more of these two reasons than the plan does. */
+    const scaleplan_record *refusal = entry_in(question, SCALEPLAN_FIELD_NOT_DRAINED, node);
+    double reason = scaleplan_record_number(refusal, SCALEPLAN_FIELD_REASON);
+    bool is_told = question->counts[WHY_CAUSE] && (reason == SCALEPLAN_NOT_DRAINED_PROTECTED ||
+                                                   reason == SCALEPLAN_NOT_DRAINED_NOT_MOVABLE);
+    if (refusal && !is_told)
+        txt_put(why_say(question, WHY_CAUSE, scaleplan_record_text(refusal, SCALEPLAN_FIELD_REASON),
+                        "%s", ""),
+                scaleplan_record_text(refusal, SCALEPLAN_FIELD_MESSAGE));
     if (question->counts[WHY_CAUSE])
         return;
     if (scaleplan_record_has(policy, SCALEPLAN_FIELD_CONSOLIDATE)) {
@@ -120,16 +129,14 @@ void why_node(why_question *question) {
     question->answer = states[node->state][1];
     say_figures(question, node);
     bool lists_work = say_workloads(question, node);
-    if (node->state == SCALEPLAN_STATE_FAILED)
-        why_say_once(question, WHY_CAUSE, message);
     if ((entry = entry_in(question, SCALEPLAN_FIELD_TERMINATE, node))) {
         question->state = "removed";
         question->answer = "is removed by this plan";
         txt_buffer *line =
             why_say(question, WHY_CAUSE, scaleplan_record_text(entry, SCALEPLAN_FIELD_REASON),
-                    "It holds no work, and is ");
+                    "Empty, and ");
         view_why_it_goes(line, entry, node->record);
-        txt_put(line, ".");
+        txt_put(line, line->size && line->data[line->size - 1] == '.' ? "" : ".");
     } else if (entry_in(question, SCALEPLAN_FIELD_DRAIN, node)) {
         question->state = "drained";
         question->answer = "is drained by this plan";
@@ -140,5 +147,7 @@ void why_node(why_question *question) {
         say_kept(question, entry);
     } else if (node->state == SCALEPLAN_STATE_RUNNING) {
         say_busy(question, node, lists_work);
+    } else if (node->state == SCALEPLAN_STATE_FAILED) {
+        why_say_once(question, WHY_CAUSE, message);
     }
 }

@@ -51,6 +51,7 @@ typedef struct why_question {
     txt_names told;    /* a node's workloads of which a source has said why they stay */
     bool has_pods;     /* a source has listed its work and said where it runs */
     bool is_held, runs;
+    const char *hold; /* what holds it, in words that follow "It", in case no warning says */
 
     const char *state, *answer; /* a word for programs, and the words after the subject's name */
     why_line lines[WHY_TOPICS][WHY_MAX_LINES + 1];

@@ -32,7 +32,11 @@ static const char *after_kind(const char *name, const char *kind, size_t size) {
 
 static void note_near(why_question *question, const char *id, const char *bare) {
     const char *slash = strrchr(question->name, '/');
-    size_t distance = scaleplan_spelling_distance(slash ? slash + 1 : question->name, bare);
+    const char *typed = slash ? slash + 1 : question->name;
+    size_t distance = scaleplan_spelling_distance(typed, bare);
+    /* A name that only begins so, as a Pod's does with its controller's, is the last resort. */
+    if (distance == SIZE_MAX && *typed && txt_starts_with(bare, typed))
+        distance = SIZE_MAX / 2 + strlen(bare);
     if (distance >= question->near_distance)
         return;
     question->near_distance = distance;

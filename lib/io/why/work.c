@@ -92,16 +92,19 @@ static destination say_placements(why_question *question) {
 
 static void say_needs(why_question *question) {
     const view_survey *survey = &question->survey;
+    txt_buffer line = {0};
     for (size_t i = 0; i < survey->work_ids.count; i++) {
         const view_work *work = &survey->work[i];
         if (!is_own(question, work) || !(work->on_new + work->on_pending > 0))
             continue;
-        txt_buffer *line =
-            why_say(question, WHY_CAUSE, NULL, "%s ×%s asks for ", survey->work_ids.at[i],
-                    txt_format_number(work->on_new + work->on_pending).text);
-        view_resources(line, work->record);
-        txt_put(line, ", and the running nodes that it may use have no room left for that.");
+        txt_truncate(&line, 0);
+        txt_put(&line, "The running nodes that it may use have no room left for ");
+        view_resources(&line, work->record);
+        txt_put(&line, ".");
+        why_say_once(question, WHY_CAUSE, txt_string(&line));
     }
+    question->failed |= line.failed;
+    txt_buffer_free(&line);
 }
 
 static void find_own_work(why_question *question) {
@@ -143,7 +146,7 @@ void why_work(why_question *question) {
         conclude(question, "unmet",
                  where == DESTINATIONS
                      ? "waits, and this plan cannot place it"
-                     : "waits, and this plan has room for only some of its copies");
+                     : "waits, and this plan has room for only part of its workload");
     } else if (where != DESTINATIONS) {
         conclude(question, "placed", placed[where]);
         say_needs(question);

@@ -4,10 +4,12 @@
 
 #include "k8s/plain/cluster.h"
 
-/* The tables' keys are "Kind namespace/name", so a key serves as its kind. */
+/* The tables' keys are "Kind namespace/name", so a key serves as its kind. The templates that the
+ * reader makes up have no namespace, and go by their owners. */
 static void offer_all(const plain_table *table, why_question *question) {
     for (size_t i = 0; i < plain_count(table); i++)
-        why_offer(question, table->names.at[i], plain_id(table, i));
+        if (*plain_id(table, i) != '/')
+            why_offer(question, table->names.at[i], plain_id(table, i));
 }
 
 static void offer(const void *context, why_question *question) {
@@ -51,24 +53,30 @@ static void note_work_of(why_question *question, const char *stem) {
 
 typedef struct census {
     txt_names nodes;
-    size_t bound, unready, ended, lost;
+    size_t bound, unready, lost;
     const char *workload; /* the id of the last Pod that waits again */
 } census;
 
 static void count_pod(const plain_cluster *cluster, why_question *question, const plain_pod *pod,
                       census *pods) {
-    if (pod->role == PLAIN_GONE) {
-        pods->ended++;
+    if (pod->role == PLAIN_GONE)
         return;
-    }
     why_note(question, &question->aliases, root_id(cluster, pod));
-    question->is_held |= pod->role == PLAIN_GATED;
-    if (pod->group != TXT_NONE) {
-        note_work_of(question, root_id(cluster, pod));
+    why_say_once(question, WHY_SCHEDULER, pod->scheduler_message);
+    if (pod->role == PLAIN_GATED && pod->count > 0) {
+        question->hold = plain_hold_in_words(pod->hold);
+        question->is_held = true;
+    } else if (pod->role == PLAIN_DAEMON_SET) {
+        why_say_once(question, WHY_PLAN,
+                     "Each new node that it may run on keeps room for its Pod.");
+    } else if (pod->group != TXT_NONE) {
+        why_note(question, &question->work,
+                 ((const plain_group *)plain_at(&cluster->groups, pod->group))->id);
     } else if (pod->role == PLAIN_BOUND && is_lost(cluster, question, pod->node)) {
         pods->lost++;
         pods->workload = root_id(cluster, pod);
-    } else if (pod->role == PLAIN_BOUND || (pod->role == PLAIN_DAEMON && pod->node != TXT_NONE)) {
+    } else if (pod->role == PLAIN_BOUND ||
+               (pod->role == PLAIN_DAEMON && pod->node != TXT_NONE && !pod->unbound)) {
         pods->bound++;
         pods->unready += pod->role == PLAIN_BOUND && !pod->ready;
         why_note(question, &pods->nodes, cluster->nodes.names.at[pod->node]);
@@ -78,10 +86,12 @@ static void count_pod(const plain_cluster *cluster, why_question *question, cons
 static void describe_work(const plain_cluster *cluster, why_question *question) {
     census pods = {0};
     for (size_t i = 0; i < plain_count(&cluster->pods); i++) {
-        if (belongs(cluster, question, i)) {
-            question->has_pods = true;
-            count_pod(cluster, question, plain_at(&cluster->pods, i), &pods);
-        }
+        if (!belongs(cluster, question, i))
+            continue;
+        question->has_pods = true;
+        count_pod(cluster, question, plain_pod_at(cluster, i), &pods);
+        if (plain_pod_at(cluster, i)->role == PLAIN_GONE && plain_is_kind(&cluster->pods, i, "Pod"))
+            why_say(question, WHY_CAUSE, NULL, "It has finished, or is deleted or about to be.");
     }
     if (pods.lost) {
         why_say(question, WHY_CAUSE, NULL, "%zu Pod%s lost with the Nodes that were taken out.",
@@ -100,12 +110,29 @@ static void describe_work(const plain_cluster *cluster, why_question *question) 
             question, WHY_RUNS, NULL,
             "%zu of them %s not Ready, which no new node would change: see `kubectl describe pod`.",
             pods.unready, pods.unready == 1 ? "is" : "are");
-    if (pods.ended)
-        why_say(question, WHY_RUNS, NULL, "It has finished, or was deleted before it was bound.");
     txt_names_free(&pods.nodes);
 }
 
 /* ---- A Node ---- */
+
+static void say_budget(const plain_cluster *cluster, why_question *question, const char *pod,
+                       size_t number) {
+    static const char *const bounds[] = {"minAvailable", "maxUnavailable"};
+    const plain_budget *budget = plain_at(&cluster->budgets, number);
+    txt_buffer *line = why_say(question, WHY_CAUSE, NULL,
+                               "Pod %s may not be evicted under the PodDisruptionBudget %s", pod,
+                               plain_id(&cluster->budgets, number));
+    for (size_t i = 0; i < K8S_COUNT(bounds); i++)
+        if (txt_text(txt_get(budget->spec, bounds[i])))
+            txt_printf(line, " (%s: %s)", bounds[i], txt_text(txt_get(budget->spec, bounds[i])));
+    if (budget->allowed >= 1) {
+        txt_put(line, ", since another budget selects it too.");
+        why_say_once(question, WHY_FIX, "Leave each Pod with one budget.");
+    } else {
+        txt_put(line, ".");
+        why_say_once(question, WHY_FIX, "Run another Ready replica, or loosen the budget.");
+    }
+}
 
 static void say_what_pins(const plain_cluster *cluster, why_question *question, size_t number) {
     const plain_pod *pod = plain_at(&cluster->pods, number);
@@ -115,7 +142,10 @@ static void say_what_pins(const plain_cluster *cluster, why_question *question, 
     if (pod->role != PLAIN_BOUND || pod->movable)
         return;
     why_note(question, &question->told, root_id(cluster, pod));
-    why_say(question, WHY_CAUSE, NULL, "Pod %s may not be evicted.", name);
+    if (pod->pin)
+        why_say(question, WHY_CAUSE, NULL, "Pod %s %s.", name, pod->pin);
+    if (pod->budget != TXT_NONE)
+        say_budget(cluster, question, name, pod->budget);
 }
 
 static void describe_node(const plain_cluster *cluster, why_question *question) {
@@ -123,17 +153,15 @@ static void describe_node(const plain_cluster *cluster, why_question *question) 
     if (number == TXT_NONE)
         return;
     const plain_node *node = plain_at(&cluster->nodes, number);
-    bool held_by_daemon = false;
     const plain_pod *pods = cluster->pods.entries;
     for (size_t i = node->first_pod; i != TXT_NONE; i = pods[i].next_on_node) {
         question->has_pods = true;
-        held_by_daemon |= pods[i].holds_node;
         say_what_pins(cluster, question, i);
     }
     if (node->control_plane)
         why_say(question, WHY_CAUSE, NULL, "It belongs to the control plane.");
-    else if (node->kept && !held_by_daemon && !node->doubt)
-        why_say(question, WHY_CAUSE, NULL, "An annotation of the Node forbids its removal.");
+    if (node->kept_by)
+        why_say(question, WHY_CAUSE, NULL, "It is annotated %s.", node->kept_by);
     if (cluster->lacks_pods && node->record)
         why_say(question, WHY_CAUSE, NULL,
                 "Pods seem to be missing from the inputs, so it may hold more than is listed.");
