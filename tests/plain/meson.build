@@ -8,6 +8,12 @@ test('plain-allocation',
                 dependencies: failing_malloc_dep),
      suite: 'plain', timeout: 300)
 
+test('supply-allocation',
+     executable('supply-allocation', 'supply_allocation.c', objects: library_objects,
+                c_args: '-DSEEDS="@0@"'.format(meson.project_source_root() / 'fuzz/corpus/manifest'),
+                dependencies: failing_malloc_dep),
+     suite: 'plain', timeout: 300)
+
 foreach name : python.found() ? ['pods', 'nodes', 'types', 'pools', 'damage', 'members'] : []
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name],
        workdir: meson.current_source_dir(), env: {'SCALEPLAN': cli.full_path()}, depends: cli,

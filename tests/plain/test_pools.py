@@ -1,9 +1,13 @@
 """Karpenter's NodePools and Cluster API's groups of Machines, beyond the worked cases."""
 
+import pathlib
+import random
 import unittest
 
+import yaml
 from objects import GI, GPU, container, controller, node, pod, thing
 from supply import CAPACITY, INSTANCE, MI, POOL, ZONE, convert, plan, priced, run
+from test_damage import places
 
 AWS = "karpenter.k8s.aws/instance-"
 LIST = """name,arch,vcpu,memory_gib,gpus,gpu_model,price,pods
@@ -133,6 +137,11 @@ class Requirements(unittest.TestCase):
             (nodepool(needs("k", "Gt", "many")), "one whole number"),
             (nodepool(limits={"cpu": "lots"}), "cpu"),
             (nodepool(template={"taints": [{}]}), "a taint needs a key"),
+            (nodepool(disruption={"consolidateAfter": "soon"}), "a duration"),
+            (
+                nodepool(disruption={"budgets": [{"schedule": "0 25 * * *", "duration": "1h"}]}),
+                "cron",
+            ),
         ):
             done = run("plan", LIST, pool)
             self.assertEqual(done.returncode, 2, words)
@@ -328,3 +337,20 @@ class Machines(unittest.TestCase):
         self.assertIn("keeps its size", plan(self.group(bounds=()), big("a"))["assumed"])
         self.assertEqual(plan(self.group(bounds=()), NO_GRACE, self.owned("n"))["gone"], [])
         self.assertIn("does not say how large", plan(self.group(size={}), big("a"))["not-modelled"])
+
+
+class Damage(unittest.TestCase):
+    def test_no_field_that_is_null_or_of_the_wrong_type_crashes_it(self):
+        rng, seeds = random.Random(1), pathlib.Path(__file__).parents[2] / "fuzz/corpus/manifest"
+        odd = (None, "", "x", "=,:", "%", -1, 1e300, True, [], [1], [[]], [{}], {}, {"x": {}})
+        for name in ("karpenter.yaml", "cluster-api.yaml"):
+            objects = list(yaml.safe_load_all((seeds / name).read_text()))
+            for parent, key in [place for item in objects for place in places(item)]:
+                kept = parent[key]
+                for parent[key] in rng.sample(odd, 3) if key != "kind" else ():
+                    done = run("plan", *objects, CONSOLIDATE, *rng.choice(([], [LIST], [LIST])))
+                    is_refused = done.returncode == 2 and ".json:" in done.stderr
+                    self.assertTrue(
+                        done.returncode == 0 or is_refused, (key, parent[key], done.stderr)
+                    )
+                parent[key] = kept

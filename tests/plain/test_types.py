@@ -78,6 +78,15 @@ class Evidence(unittest.TestCase):
         tainted = {**dear, "taints": [{"key": "k"}]}
         self.assertEqual(plan(types(cheap, tainted), NO_GRACE, node())["gone"], ["n"])
 
+    def test_a_type_without_labels_stands_for_one_pool(self):
+        def gone(name, *pools):
+            bare = types({"name": name, "resources": {"CPU": 4}})
+            return plan(bare, NO_GRACE, *(node(each, {POOL: each}) for each in pools))["gone"]
+
+        self.assertEqual(
+            [gone("t", "a"), gone("t", "a", "b"), gone("b", "a", "b")], [["a"], [], ["b"]]
+        )
+
     def test_one_pool_may_hide_two_sizes(self):
         nodes = [node("a", {POOL: "p"}), node("b", {POOL: "p"}, {"cpu": 16, "memory": "60Gi"})]
         self.assertEqual(plan(NO_GRACE, *nodes)["gone"], ["a"])

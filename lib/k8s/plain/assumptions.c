@@ -21,6 +21,9 @@ static const struct {
                             "type's min, max or target. To plan it, add a type that describes it."},
     [PLAIN_DOUBT_TWO_TYPES] = {"described equally well by types of different prices",
                                "Give those types labels that tell their Nodes apart."},
+    [PLAIN_DOUBT_TWO_POOLS] =
+        {"matched by size alone to a node type that thus has Nodes of several pools",
+         "Give the type a label that just its own Nodes have, such as their pool's."},
     [PLAIN_DOUBT_SIZE] = {"of another size than the rest of the pool",
                           "Label the Nodes with " PLAIN_INSTANCE_LABEL
                           ", or describe each size as a type."},

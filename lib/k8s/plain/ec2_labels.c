@@ -27,42 +27,37 @@ static const char *const xen_families[] = {"c1", "c3", "c4", "d2", "f1", "g2", "
                                            "h1", "i2", "i3", "m1", "m2", "m3", "m4",  "p2",
                                            "p3", "r3", "r4", "t1", "t2", "x1", "x1e", NULL};
 
-bool plain_is_ec2_label(const char *suffix) {
-    static const char *const always[] = {"instance-gpu-name",
-                                         "instance-gpu-count",
-                                         "instance-gpu-manufacturer",
-                                         "instance-gpu-memory",
-                                         "instance-accelerator-manufacturer",
-                                         NULL};
-    return plain_is_among(suffix, always);
-}
-
 typedef struct labeller {
-    scaleplan_record *machine;
+    const scaleplan_record *row;
     const char *prefix;
+    plain_ec2_labels *labels;
 } labeller;
 
-/* A column of the list has the last word. */
-static void put(const labeller *it, const char *suffix, const char *value, size_t size) {
-    char key[96], text[64];
-    snprintf(key, sizeof key, "%sinstance-%s", it->prefix, suffix);
-    if (size >= sizeof text || plain_label(it->machine, key))
+/* In lower case, with hyphens for spaces. */
+static void put_label(plain_ec2_labels *labels, const char *key, const char *value, size_t size) {
+    char *text = labels->at[labels->count].value;
+    if (size >= sizeof labels->at->value)
         return;
-    for (size_t i = 0; i < size; i++)
-        text[i] = (char)(value[i] == ' '                      ? '-'
-                         : value[i] >= 'A' && value[i] <= 'Z' ? value[i] + 'a' - 'A'
-                                                              : value[i]);
+    for (size_t i = 0; i < size; i++) {
+        bool is_capital = value[i] >= 'A' && value[i] <= 'Z';
+        text[i] = (char)(value[i] == ' ' ? '-' : is_capital ? value[i] - 'A' + 'a' : value[i]);
+    }
     text[size] = '\0';
-    scaleplan_record_set_label(it->machine, SCALEPLAN_FIELD_LABELS, key, text);
+    stpcpy(labels->at[labels->count++].key, key);
+}
+
+static void put(const labeller *it, const char *suffix, const char *value, size_t size) {
+    char key[sizeof it->labels->at->key];
+    stpcpy(stpcpy(stpcpy(key, it->prefix), "instance-"), suffix);
+    put_label(it->labels, key, value, size);
 }
 
 static void put_text(const labeller *it, const char *suffix, const char *value) {
     put(it, suffix, value, strlen(value));
 }
 
-static void put_gpus(const plain_cluster *cluster, const labeller *it, const char *family,
-                     double count) {
-    const char *model = k8s_accelerator_of_host(it->machine);
+static void put_gpus(const labeller *it, const char *family, double count) {
+    const char *model = k8s_accelerator_of_host(it->row);
     const char *card = model
                            ? k8s_accelerator_named(model)
                            : k8s_accelerator_of_label("karpenter.k8s.aws/instance-family", family);
@@ -74,22 +69,15 @@ static void put_gpus(const plain_cluster *cluster, const labeller *it, const cha
     for (size_t i = 0; i < K8S_COUNT(gpu_memories); i++)
         if (strcmp(family, gpu_memories[i].family) == 0)
             put_text(it, "gpu-memory", gpu_memories[i].memory);
-    /* A list counts every maker's cards as GPUs, but a Pod asks for one maker's. */
-    if (is_amd || is_habana) {
-        k8s_set(it->machine, plain_resource_name(cluster, "nvidia.com/gpu"), 0);
-        k8s_set(it->machine,
-                plain_resource_name(cluster, is_amd ? "amd.com/gpu" : "habana.ai/gaudi"), count);
-    }
+    it->labels->gpu_resource = is_amd ? "amd.com/gpu" : is_habana ? "habana.ai/gaudi" : NULL;
 }
 
 /* In "m7gd", the letters after the generation tell the processor. */
 static void put_processor(const labeller *it, const char *family, const char *options) {
-    const char *arch = plain_label(it->machine, PLAIN_ARCH_LABEL);
+    const char *arch = plain_label(it->row, PLAIN_ARCH_LABEL);
     bool is_arm =
         arch ? strcmp(arch, "arm64") == 0 : options[0] == 'g' || strcmp(family, "a1") == 0;
-    if (!arch)
-        scaleplan_record_set_label(it->machine, SCALEPLAN_FIELD_LABELS, PLAIN_ARCH_LABEL,
-                                   is_arm ? "arm64" : "amd64");
+    put_label(it->labels, PLAIN_ARCH_LABEL, is_arm ? "arm64" : "amd64", strlen("amd64"));
     static const char *const on_amd[] = {"g5", "g6",  "g6e",  "g6f", "gr6", "gr6f",
                                          "p5", "p5e", "inf2", "f2",  NULL};
     put_text(it, "cpu-manufacturer",
@@ -98,20 +86,23 @@ static void put_processor(const labeller *it, const char *family, const char *op
                                                                    : "intel");
 }
 
-void plain_label_ec2(const plain_cluster *cluster, const char *prefix, scaleplan_record *machine) {
-    const labeller it = {machine, prefix};
-    const char *name = plain_instance_of(machine), *dot = name ? strchr(name, '.') : NULL;
+void plain_label_ec2(const plain_cluster *cluster, const char *prefix, const scaleplan_record *row,
+                     plain_ec2_labels *labels) {
+    const labeller it = {row, prefix, labels};
+    labels->count = 0;
+    labels->gpu_resource = NULL;
+    const char *name = plain_instance_of(row), *dot = name ? strchr(name, '.') : NULL;
     char family[32];
     if (!dot || (size_t)(dot - name) >= sizeof family)
         return;
     snprintf(family, sizeof family, "%.*s", (int)(dot - name), name);
-    plain_size size = plain_size_of_type(cluster, machine);
+    plain_size size = plain_size_of_type(cluster, row);
     put_text(&it, "family", family);
     put_text(&it, "size", dot + 1);
     put_text(&it, "cpu", txt_format_number(ceil(size.cpu)).text);
     put_text(&it, "memory", txt_format_number(round(size.memory / PLAIN_MIB)).text);
     if (size.gpus > 0)
-        put_gpus(cluster, &it, family, size.gpus);
+        put_gpus(&it, family, size.gpus);
 
     /* The category, perhaps a part such as -6tb, the generation, and the options. */
     size_t letters = strspn(family, LETTERS);

@@ -78,10 +78,17 @@ typedef struct plain_ec2_class {
 } plain_ec2_class;
 /* `class` may be NULL, for the defaults. */
 bool plain_read_ec2_class(const plain_kept *class, const plain_kept *pool, plain_ec2_class *found);
-/* Adds the labels that AWS derives from an instance, whose keys start with `prefix`. */
-void plain_label_ec2(const plain_cluster *cluster, const char *prefix, scaleplan_record *machine);
-/* Whether plain_label_ec2 gives the label wherever it applies; `suffix` follows the prefix. */
-bool plain_is_ec2_label(const char *suffix);
+/* The labels that AWS derives from one instance type. */
+typedef struct plain_ec2_labels {
+    struct {
+        char key[64], value[64];
+    } at[16];
+    size_t count;
+    const char *gpu_resource; /* for another maker's cards than NVIDIA's; else NULL */
+} plain_ec2_labels;
+/* Their keys start with `prefix`. */
+void plain_label_ec2(const plain_cluster *cluster, const char *prefix, const scaleplan_record *row,
+                     plain_ec2_labels *labels);
 /* Turns a type's nominal amounts into what its Nodes will offer. */
 void plain_reserve_ec2(const plain_cluster *cluster, const plain_ec2_class *class,
                        plain_type *type);

@@ -202,6 +202,7 @@ static void match_node(const plain_cluster *cluster, plain_node *node) {
     if (chosen.type == TXT_NONE)
         return;
     node->clash = NULL;
+    node->is_known_by_size = !chosen.best.identifies;
     node->nearest = chosen.rival;
     node->doubt = chosen.rival == TXT_NONE ? PLAIN_NO_DOUBT : PLAIN_DOUBT_TWO_TYPES;
 }

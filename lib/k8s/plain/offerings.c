@@ -9,22 +9,28 @@
 #define KARPENTER_AWS "karpenter.k8s.aws/"
 #define AUTO_MODE "eks.amazonaws.com/"
 
+#define ADD_COLUMN "Add a column with that heading to the price list."
+
+/* A label that Pods select on. */
+typedef struct asked_label {
+    uint64_t tag; /* of one of them */
+    txt_names values;
+    bool is_checked;
+} asked_label;
+
 /* A label that a pool tests or chooses. */
 typedef struct axis {
-    bool is_unknown;  /* it is a fact of a machine, and the list does not give it */
-    txt_names values; /* for the pool to choose from; "" is for no label */
-    bool is_open;     /* for the row in hand */
+    bool is_unknown;      /* it is a fact of a machine, and the list does not give it */
+    txt_names values;     /* for the pool to choose from; "" is for no label */
+    plain_table verdicts; /* bool, by value: a list repeats a few values many times */
+    bool is_open;         /* for the row in hand */
     size_t chosen;
 } axis;
 
 typedef struct offerer {
     plain_cluster *cluster;
     scaleplan_record *built;
-    plain_table asked; /* txt_names: the values that Pods select, by label */
-    /* The rows with their derived labels, which depend on the prefix. */
-    scaleplan_record *machines;
-    scaleplan_problem *machine_tree;
-    const char *prefix;
+    plain_table asked; /* asked_label */
 
     /* The pool in hand. */
     size_t number;
@@ -32,14 +38,22 @@ typedef struct offerer {
     const cJSON *labels, *subnets;
     bool is_ec2;
     plain_ec2_class ec2;
+    const char *prefix; /* of the labels that its provider derives; NULL if they are not known */
     plain_table axes;
+
+    /* The row in hand, and what files say of it for every pool. */
+    const scaleplan_record *row, *stated;
+    const char *instance;
+    plain_ec2_labels derived;
 } offerer;
 
-static bool note_asked(offerer *it, const char *key, const cJSON *value) {
-    if (!key || !txt_text(value))
+static bool note_asked(offerer *it, const plain_shape *shape, const char *key, const cJSON *value) {
+    if (!key)
         return true;
-    txt_names *values = plain_table_open(&it->asked, key);
-    return values && k8s_remember(values, txt_text(value));
+    asked_label *asked = plain_table_open(&it->asked, key);
+    if (asked)
+        asked->tag = shape->tag;
+    return asked && (!txt_text(value) || k8s_remember(&asked->values, txt_text(value)));
 }
 
 static bool collect_asked(offerer *it) {
@@ -47,12 +61,14 @@ static bool collect_asked(offerer *it) {
     for (size_t i = 0; i < plain_count(&it->cluster->shapes); i++) {
         const plain_shape *shape = plain_at(&it->cluster->shapes, i);
         TXT_EACH(label, shape->node_selector) {
-            ok = ok && note_asked(it, label->string, label);
+            ok = ok && note_asked(it, shape, label->string, label);
         }
         TXT_EACH(term, txt_get(shape->node_affinity, "nodeSelectorTerms")) {
             TXT_EACH(test, txt_get(term, "matchExpressions")) {
+                const char *key = txt_text(txt_get(test, "key"));
+                ok = ok && note_asked(it, shape, key, NULL);
                 TXT_EACH(value, txt_get(test, "values")) {
-                    ok = ok && note_asked(it, txt_text(txt_get(test, "key")), value);
+                    ok = ok && note_asked(it, shape, key, value);
                 }
             }
         }
@@ -60,26 +76,25 @@ static bool collect_asked(offerer *it) {
     return ok;
 }
 
-/* A file may change a row's fields, such as its price, for every pool. */
-static bool describe_machines(offerer *it, const char *prefix) {
-    if (it->prefix && strcmp(it->prefix, prefix) == 0)
-        return true;
-    scaleplan_problem_free(it->machine_tree);
-    it->machine_tree = scaleplan_problem_new(NULL);
-    it->machines = scaleplan_problem_root(it->machine_tree);
-    it->prefix = prefix;
-    K8S_EACH(row, it->cluster->supply.rows, SCALEPLAN_FIELD_NODE_TYPES) {
-        const plain_type *named =
-            plain_table_find(&it->cluster->types, scaleplan_record_text(row, SCALEPLAN_FIELD_NAME));
-        scaleplan_record *machine = scaleplan_record_add(it->machines, SCALEPLAN_FIELD_NODE_TYPES);
-        scaleplan_record_merge(machine, row);
-        if (named && named->stated)
-            scaleplan_record_merge(machine, named->stated);
-        scaleplan_record_clear(machine, SCALEPLAN_FIELD_MIN);
-        if (*prefix)
-            plain_label_ec2(it->cluster, prefix, machine);
-    }
-    return it->machines && plain_check_tree(it->cluster, it->machines);
+static void open_row(offerer *it, const scaleplan_record *row) {
+    const plain_type *named =
+        plain_table_find(&it->cluster->types, scaleplan_record_text(row, SCALEPLAN_FIELD_NAME));
+    const char *instance = plain_instance_of(row);
+    it->row = row;
+    it->stated = named ? named->stated : NULL;
+    if (it->prefix && !(instance && it->instance && strcmp(instance, it->instance) == 0))
+        plain_label_ec2(it->cluster, it->prefix, row, &it->derived);
+    it->instance = instance;
+}
+
+/* A file outranks the list, and the list what is derived. */
+static const char *label_of(const offerer *it, const char *key) {
+    const char *value = plain_label(it->stated, key);
+    value = value ? value : plain_label(it->row, key);
+    for (size_t i = 0; !value && i < it->derived.count; i++)
+        if (strcmp(it->derived.at[i].key, key) == 0)
+            value = it->derived.at[i].value;
+    return value;
 }
 
 static bool is_allowed(const offerer *it, const char *key, const char *value) {
@@ -93,15 +108,39 @@ static bool is_allowed(const offerer *it, const char *key, const char *value) {
            (value && k8s_find(it->subnets, "zone", value));
 }
 
-static bool is_given_by_rows(const offerer *it, const char *key) {
-    if (*it->prefix && txt_starts_with(key, it->prefix) &&
-        plain_is_ec2_label(key + strlen(it->prefix)))
+/* A row without an accelerator is known to lack these. */
+static bool is_of_accelerator(const char *suffix) {
+    return txt_starts_with(suffix, "instance-gpu-") ||
+           strcmp(suffix, "instance-accelerator-manufacturer") == 0;
+}
+
+static bool is_given_by_rows(offerer *it, const char *key) {
+    if (it->prefix && txt_starts_with(key, it->prefix) &&
+        is_of_accelerator(key + strlen(it->prefix)))
         return true;
-    K8S_EACH(machine, it->machines, SCALEPLAN_FIELD_NODE_TYPES) {
-        if (plain_label(machine, key))
+    K8S_EACH(row, it->cluster->supply.rows, SCALEPLAN_FIELD_NODE_TYPES) {
+        open_row(it, row);
+        if (label_of(it, key))
             return true;
     }
     return false;
+}
+
+/* Karpenter would launch for such a Pod, where the plan finds no type. */
+static void check_asked(offerer *it) {
+    for (size_t i = 0; i < plain_count(&it->asked); i++) {
+        const char *key = it->asked.names.at[i];
+        asked_label *asked = plain_at(&it->asked, i);
+        if (asked->is_checked || !it->prefix || !txt_starts_with(key, it->prefix) ||
+            !plain_is_machine_label(key))
+            continue;
+        asked->is_checked = true;
+        if (!is_given_by_rows(it, key))
+            plain_warn(it->cluster, asked->tag, ADD_COLUMN,
+                       "A Pod selects on %s, which the price list does not give, so no new node is "
+                       "taken to have it.",
+                       key);
+    }
 }
 
 static bool offer_value(const offerer *it, const char *key, axis *along, const char *value) {
@@ -145,12 +184,11 @@ static bool add_axis(offerer *it, const char *key, const cJSON *requirement) {
     axis *along = plain_table_open(&it->axes, key);
     if (!along)
         return false;
+    along->verdicts.entry_size = sizeof(bool);
     if (plain_is_machine_label(key)) {
         along->is_unknown = !txt_get(it->labels, key) && !is_given_by_rows(it, key);
         if (along->is_unknown)
-            plain_warn(it->cluster, k8s_tag(it->pool->source, requirement),
-                       "Add a column with that heading to the price list, or keep just the right "
-                       "rows with --where.",
+            plain_warn(it->cluster, k8s_tag(it->pool->source, requirement), ADD_COLUMN,
                        "NodePool %s has a requirement on %s, which the price list does not give. "
                        "Every row is taken to meet it.",
                        it->pool->name, key);
@@ -158,7 +196,7 @@ static bool add_axis(offerer *it, const char *key, const cJSON *requirement) {
     }
     bool ok = offer_defaults(it, key, along);
     for (size_t i = 0; i < plain_count(&it->asked); i++) {
-        const txt_names *values = plain_at(&it->asked, i);
+        const txt_names *values = &((asked_label *)plain_at(&it->asked, i))->values;
         for (size_t j = 0; j < values->count; j++)
             if (strcmp(plain_present_key(it->asked.names.at[i]), key) == 0)
                 ok = ok && offer_value(it, key, along, values->at[j]);
@@ -166,23 +204,36 @@ static bool add_axis(offerer *it, const char *key, const cJSON *requirement) {
     return ok;
 }
 
-/* Whether the pool allows the machine; the labels that are left to choose are marked open. */
-static bool admits(const offerer *it, const scaleplan_record *machine) {
-    const char *arch = plain_label(machine, PLAIN_ARCH_LABEL);
-    if (it->ec2.is_windows && arch && strcmp(arch, "amd64") != 0)
+static bool passes(const offerer *it, const char *key, axis *along, const char *value) {
+    /* No label has a space in it. */
+    const char *name = value ? value : " ";
+    bool *known = plain_table_find(&along->verdicts, name);
+    if (known)
+        return *known;
+    bool verdict = is_allowed(it, key, value);
+    if ((known = plain_table_open(&along->verdicts, name)))
+        *known = verdict;
+    return verdict;
+}
+
+/* Whether the pool allows the row; the labels that are left to choose are marked open. */
+static bool admits(const offerer *it) {
+    const char *arch = it->ec2.is_windows ? label_of(it, PLAIN_ARCH_LABEL) : NULL;
+    if (arch && strcmp(arch, "amd64") != 0)
         return false;
-    for (size_t i = 0; i < plain_count(&it->axes); i++) {
+    /* The requirements come last, and rule out the most. */
+    for (size_t i = plain_count(&it->axes); i-- > 0;) {
         axis *along = plain_at(&it->axes, i);
-        const char *key = it->axes.names.at[i], *own = plain_label(machine, key);
+        const char *key = it->axes.names.at[i], *own = label_of(it, key);
         const char *value = own ? own : txt_text(txt_get(it->labels, key));
         along->is_open = !value && along->values.count;
         along->chosen = 0;
-        if (!along->is_open && !along->is_unknown && !is_allowed(it, key, value))
+        if (!along->is_open && !along->is_unknown && !passes(it, key, along, value))
             return false;
     }
     /* A template's label is a requirement too. */
     TXT_EACH(label, it->labels) {
-        const char *own = plain_label(machine, label->string);
+        const char *own = label_of(it, label->string);
         if (own && !txt_equals(label, own))
             return false;
     }
@@ -201,6 +252,10 @@ static bool choose_next(const offerer *it) {
 
 static void write_labels(const offerer *it, scaleplan_record *type) {
     const scaleplan_field field = SCALEPLAN_FIELD_LABELS;
+    for (size_t i = 0; i < it->derived.count; i++)
+        if (!plain_label(it->row, it->derived.at[i].key) &&
+            !plain_label(it->stated, it->derived.at[i].key))
+            scaleplan_record_set_label(type, field, it->derived.at[i].key, it->derived.at[i].value);
     scaleplan_record_set_label(type, field, PLAIN_NODEPOOL_LABEL, it->pool->name);
     TXT_EACH(label, it->labels) {
         scaleplan_record_set_label(type, field, label->string,
@@ -217,12 +272,12 @@ static void write_labels(const offerer *it, scaleplan_record *type) {
             scaleplan_record_set_label(type, field, each->alias, plain_label(type, each->key));
 }
 
-static size_t name_offering(const offerer *it, const scaleplan_record *machine) {
+static size_t name_offering(const offerer *it) {
     txt_buffer *name = &it->cluster->key;
     txt_truncate(name, 0);
     txt_put(name, it->pool->name);
     txt_put(name, "/");
-    txt_put(name, scaleplan_record_text(machine, SCALEPLAN_FIELD_NAME));
+    txt_put(name, scaleplan_record_text(it->row, SCALEPLAN_FIELD_NAME));
     for (size_t i = 0; i < plain_count(&it->axes); i++) {
         const axis *along = plain_at(&it->axes, i);
         if (along->is_open && along->values.count > 1 && *along->values.at[along->chosen])
@@ -231,7 +286,12 @@ static size_t name_offering(const offerer *it, const scaleplan_record *machine) 
     return name->failed ? TXT_NONE : plain_add_type(it->cluster, txt_string(name));
 }
 
-static bool add_offering(const offerer *it, const scaleplan_record *machine) {
+static bool is_spot(const scaleplan_record *type) {
+    const char *value = plain_label(type, PLAIN_CAPACITY_TYPE_LABEL);
+    return value && strcmp(value, "spot") == 0;
+}
+
+static bool add_offering(const offerer *it) {
     plain_cluster *cluster = it->cluster;
     size_t most =
         (size_t)scaleplan_field_maximum(SCALEPLAN_KIND_PROBLEM, SCALEPLAN_FIELD_NODE_TYPES);
@@ -241,18 +301,28 @@ static bool add_offering(const offerer *it, const scaleplan_record *machine) {
             "with NodePool %.80s, the pools offer more than the limit of %zu node types. "
             "Keep fewer rows of the price list with --where.",
             it->pool->name, most);
-    size_t number = name_offering(it, machine);
+    size_t number = name_offering(it);
     if (number == TXT_NONE)
         return false;
     plain_type *type = plain_at(&cluster->types, number);
-    scaleplan_record *record = plain_list_type(cluster, number, machine, it->built);
+    scaleplan_record *record = plain_list_type(cluster, number, it->row, it->built);
+    if (it->stated)
+        plain_list_type(cluster, number, it->stated, it->built);
+    scaleplan_record_clear(record, SCALEPLAN_FIELD_MIN);
+    /* A list counts every maker's cards as GPUs, but a Pod asks for one maker's. */
+    if (it->derived.gpu_resource) {
+        const char *listed = plain_resource_name(cluster, "nvidia.com/gpu");
+        double count = k8s_amount(record, listed);
+        k8s_set(record, listed, 0);
+        k8s_set(record, plain_resource_name(cluster, it->derived.gpu_resource), count);
+    }
     type->is_described = type->is_nominal = true;
     type->group = it->number;
     type->prices_spot =
-        plain_is_spot(machine) || scaleplan_record_has(type->stated, SCALEPLAN_FIELD_PRICE);
+        is_spot(record) || scaleplan_record_has(type->stated, SCALEPLAN_FIELD_PRICE);
     scaleplan_record_set_text(record, SCALEPLAN_FIELD_POOL, it->pool->name);
     write_labels(it, record);
-    if (plain_is_spot(record) && !type->prices_spot)
+    if (is_spot(record) && !type->prices_spot)
         type->assumed |= 1U << PLAIN_ASSUMED_PRICE;
     type->size = plain_size_of_type(cluster, record);
     /* With --reserve, the list's amounts are already what is left. */
@@ -280,11 +350,14 @@ static bool open_pool(offerer *it, size_t number) {
                                                    txt_text(txt_get(reference, "name"))));
     it->is_ec2 = it->class || txt_equals(txt_get(reference, "kind"), "EC2NodeClass");
     it->subnets = it->class ? txt_at(it->class->root, "status.subnets") : NULL;
-    const char *prefix = txt_equals(txt_get(reference, "group"), "eks.amazonaws.com") ? AUTO_MODE
-                         : it->is_ec2 || !kind ? KARPENTER_AWS
-                                               : "";
+    it->instance = NULL;
+    it->derived = (plain_ec2_labels){0};
+    it->prefix = txt_equals(txt_get(reference, "group"), "eks.amazonaws.com") ? AUTO_MODE
+                 : it->is_ec2 || !kind                                        ? KARPENTER_AWS
+                                                                              : NULL;
+    check_asked(it);
     bool ok = plain_read_ec2_class(it->class, it->pool, &it->ec2) &&
-              describe_machines(it, prefix) && add_axis(it, PLAIN_ZONE_LABEL, NULL) &&
+              add_axis(it, PLAIN_ZONE_LABEL, NULL) &&
               add_axis(it, PLAIN_CAPACITY_TYPE_LABEL, NULL) &&
               add_axis(it, PLAIN_SYSTEM_LABEL, NULL) && add_axis(it, PLAIN_REGION_LABEL, NULL);
     TXT_EACH(requirement, plain_requirements_of(it->pool)) {
@@ -293,10 +366,11 @@ static bool open_pool(offerer *it, size_t number) {
     return ok;
 }
 
-static bool offer_rows(const offerer *it) {
-    K8S_EACH(machine, it->machines, SCALEPLAN_FIELD_NODE_TYPES) {
-        for (bool more = admits(it, machine); more; more = choose_next(it))
-            if (!add_offering(it, machine))
+static bool offer_rows(offerer *it) {
+    K8S_EACH(row, it->cluster->supply.rows, SCALEPLAN_FIELD_NODE_TYPES) {
+        open_row(it, row);
+        for (bool more = admits(it); more; more = choose_next(it))
+            if (!add_offering(it))
                 return false;
     }
     return plain_check_tree(it->cluster, it->built);
@@ -305,18 +379,21 @@ static bool offer_rows(const offerer *it) {
 bool plain_add_offerings(plain_cluster *cluster, scaleplan_record *built) {
     if (!cluster->supply.rows)
         return true;
-    offerer it = {.cluster = cluster, .built = built, .asked.entry_size = sizeof(txt_names)};
+    offerer it = {.cluster = cluster, .built = built, .asked.entry_size = sizeof(asked_label)};
     bool ok = collect_asked(&it);
     PLAIN_EACH_KEPT(number, cluster, "NodePool") {
         it.axes = (plain_table){.entry_size = sizeof(axis)};
         ok = ok && open_pool(&it, number) && offer_rows(&it);
-        for (size_t i = 0; i < plain_count(&it.axes); i++)
-            txt_names_free(&((axis *)plain_at(&it.axes, i))->values);
+        for (size_t i = 0; i < plain_count(&it.axes); i++) {
+            axis *along = plain_at(&it.axes, i);
+            txt_names_free(&along->values);
+            plain_table_free(&along->verdicts);
+        }
         plain_table_free(&it.axes);
     }
     for (size_t i = 0; i < plain_count(&it.asked); i++)
-        txt_names_free(plain_at(&it.asked, i));
+        txt_names_free(&((asked_label *)plain_at(&it.asked, i))->values);
     plain_table_free(&it.asked);
-    scaleplan_problem_free(it.machine_tree);
+
     return ok;
 }

@@ -124,6 +124,21 @@ static void doubt_sizes(plain_cluster *cluster, const plain_type *type, plain_si
     }
 }
 
+/* A type without labels may have taken the Nodes of several pools, and it stands for just one. */
+static void doubt_pools(plain_cluster *cluster, const plain_type *type) {
+    plain_node *nodes = cluster->nodes.entries;
+    const char *first = NULL;
+    bool is_mixed = false;
+    for (size_t i = type->first_node; i != TXT_NONE; i = nodes[i].next_of_type) {
+        const char *name = plain_pool_of(&nodes[i]);
+        first = first ? first : name;
+        is_mixed |= name && strcmp(name, first) != 0;
+    }
+    for (size_t i = type->first_node; is_mixed && i != TXT_NONE; i = nodes[i].next_of_type)
+        if (nodes[i].is_known_by_size && !nodes[i].doubt)
+            nodes[i].doubt = PLAIN_DOUBT_TWO_POOLS;
+}
+
 bool plain_derive_types(plain_cluster *cluster, scaleplan_record *built) {
     plain_type *types = cluster->types.entries;
     bool has_prices = false;
@@ -135,11 +150,13 @@ bool plain_derive_types(plain_cluster *cluster, scaleplan_record *built) {
     for (size_t i = 0; i < plain_count(&cluster->types); i++) {
         plain_type *type = &types[i];
         double price = plain_highest_price(cluster, type);
-        if (!is_derived(cluster, type)) {
-            if (!type->is_described && cluster->has_declared)
-                doubt_nodes(cluster, type, PLAIN_DOUBT_NO_TYPE);
-            else if (type->group != TXT_NONE && !plain_is_offering(cluster, type))
+        if (type->is_described) {
+            doubt_pools(cluster, type);
+            if (type->group != TXT_NONE && !plain_is_offering(cluster, type))
                 doubt_sizes(cluster, type, type->size);
+        } else if (!is_derived(cluster, type)) {
+            if (cluster->has_declared)
+                doubt_nodes(cluster, type, PLAIN_DOUBT_NO_TYPE);
         } else if (has_prices && isnan(price) && !type->stated && type->group == TXT_NONE) {
             doubt_nodes(cluster, type, PLAIN_DOUBT_NO_PRICE);
         } else {

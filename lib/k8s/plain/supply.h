@@ -37,6 +37,7 @@ typedef enum plain_doubt {
     PLAIN_NO_DOUBT,
     PLAIN_DOUBT_NO_TYPE,
     PLAIN_DOUBT_TWO_TYPES,
+    PLAIN_DOUBT_TWO_POOLS,
     PLAIN_DOUBT_SIZE,
     PLAIN_DOUBT_DEVICE,
     PLAIN_DOUBT_NO_PRICE,
@@ -84,6 +85,7 @@ typedef struct plain_node {
     bool leaving, kept, control_plane, is_virtual, has_kubelet, starting, busy;
     const scaleplan_record *given; /* what problem files say of it */
     size_t type, next_of_type, first_pod, daemon_count;
+    bool is_known_by_size; /* no name or label ties it to its type */
     plain_doubt doubt;
     size_t nearest;    /* the other type that the doubt is about, or TXT_NONE */
     const char *clash; /* the label or resource in which it differs, or NULL */

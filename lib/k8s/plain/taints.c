@@ -160,26 +160,18 @@ static bool tolerate_every_key(plain_cluster *cluster, scaleplan_record *demand,
 
 static bool add_toleration(plain_cluster *cluster, plain_shape *shape, const cJSON *toleration,
                            txt_fault *fault) {
-    const cJSON *test = txt_get(toleration, "operator");
-    const char *key = txt_text(txt_get(toleration, "key"));
-    const char *value = txt_text(txt_get(toleration, "value"));
-    bool any_value = txt_equals(test, "Exists"), any_key = !key || !*key;
-    if (txt_equals(test, "Gt") || txt_equals(test, "Lt")) {
+    plain_toleration read;
+    if (!plain_read_toleration(toleration, &read, fault))
+        return false;
+    if (read.compares) {
         shape->gaps |= 1U << PLAIN_GAP_TOLERATION;
         return true;
     }
-    if (!any_value && (any_key || (test && !txt_equals(test, "Equal") && !txt_equals(test, ""))))
-        return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(toleration),
-                        "a toleration needs the operator Exists, or a key and the operator Equal.");
     unsigned effects = effect_of(toleration, BOTH);
     if (!effects || plain_is_default_toleration(toleration))
         return true;
-    if (any_key)
-        return tolerate_every_key(cluster, shape->demand, effects);
-    return tolerate_key(cluster, shape->demand, key, effects,
-                        any_value ? NULL
-                        : value   ? value
-                                  : "");
+    return read.key ? tolerate_key(cluster, shape->demand, read.key, effects, read.value)
+                    : tolerate_every_key(cluster, shape->demand, effects);
 }
 
 bool plain_lacks_device_toleration(const plain_cluster *cluster, const plain_shape *shape) {
