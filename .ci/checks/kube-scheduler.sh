@@ -3,3 +3,4 @@ source "$(dirname "$0")/../lib.sh"
 source tests/kubernetes/lib.sh
 
 "$WITH_SERVERS" python3 tests/kubernetes/check_scheduler.py "$SCALEPLAN" "$@"
+"$WITH_SERVERS" python3 tests/kubernetes/check_claims.py "$SCALEPLAN" "$@"

@@ -14,7 +14,7 @@ test('supply-allocation',
                 dependencies: failing_malloc_dep),
      suite: 'plain', timeout: 300)
 
-foreach name : python.found() ? ['pods', 'nodes', 'types', 'pools', 'damage', 'members'] : []
+foreach name : python.found() ? ['pods', 'nodes', 'types', 'pools', 'changes', 'workloads', 'claims', 'kinds', 'damage', 'members'] : []
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name],
        workdir: meson.current_source_dir(), env: {'SCALEPLAN': cli.full_path()}, depends: cli,
        suite: 'plain', timeout: 300)

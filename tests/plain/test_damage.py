@@ -8,6 +8,7 @@ import yaml
 from objects import POOLS, run
 
 CLUSTER = pathlib.Path(__file__).with_name("cluster.yaml")
+WORKLOADS = CLUSTER.parents[2] / "fuzz/corpus/manifest/workloads.yaml"
 
 
 def places(value):

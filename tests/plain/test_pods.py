@@ -334,7 +334,6 @@ class Findings(unittest.TestCase):
             "resourceClaims": {"resourceClaims": [{"name": "gpu"}]},
             "schedulerName": {"schedulerName": "volcano"},
             "runtimeClassName": {"runtimeClassName": "kata"},
-            "priorityClassName": {"priorityClassName": "unknown"},
             "hostIP": {"containers": [{"ports": [{"hostPort": 1, "hostIP": "10.0.0.1"}]}]},
             "compares": {"tolerations": [{"key": "k", "operator": "Gt", "value": "1"}]},
             "zone": {"nodeSelector": {"topology.kubernetes.io/zone": "a"}},

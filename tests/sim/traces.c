@@ -111,6 +111,23 @@ Test(traces, a_pod_keeps_the_accelerator_of_its_affinity) {
     scaleplan_sim_free(sim);
 }
 
+#define TOLERATES(effect)                                                                          \
+    "\"tolerations\": [{\"operator\": \"Exists\", \"effect\": \"" effect "\"}]"
+
+Test(traces, a_toleration_holds_for_its_own_effect) {
+    scaleplan_sim *sim = replayed(
+        "node_types: [{name: t, resources: {CPU: 4}, taints: [{key: dedicated}]}]", "",
+        "{\"items\": [" FINISHED("right", ASKS("\"cpu\": 1") ", " TOLERATES("NoSchedule")) "," FINISHED(
+            "other", ASKS("\"cpu\": 2") ", " TOLERATES(
+                         "NoExecute")) "," FINISHED("soft",
+                                                    ASKS("\"cpu\": 3") ", " TOLERATES(
+                                                        "PreferNoSchedule")) "]}");
+    EXPECT_FIGURE(sim, "finished", 1);
+    expect_written(sim, SCALEPLAN_SIM_JSON,
+                   "\"id\": \"other\", \"count\": 1, \"reason\": \"no_match\"");
+    scaleplan_sim_free(sim);
+}
+
 Test(traces, storage_counts_only_if_a_type_lists_it) {
     const char *list = "{\"items\": [" FINISHED("a", ASKS("\"ephemeral-storage\": \"2Gi\"")) "]}";
     scaleplan_sim *sim = replayed(PROBLEM, "", list);

@@ -224,8 +224,8 @@ static bool annotate(void *opaque, scaleplan_loader *loader, const scaleplan_pro
            (plain_check_plan(state->plain, solved, root) && plain_reword(state->plain, root));
 }
 
-static const char *const options[] = {"cluster", "layer", "serve-replicas", "now", "replicas",
-                                      "queued",  NULL};
+static const char *const options[] = {"cluster",  "layer",  "serve-replicas", "now",
+                                      "replicas", "queued", "split-pools",    NULL};
 
 const io_reader k8s_reader = {
     .state_size = sizeof(k8s_state),

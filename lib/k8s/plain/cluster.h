@@ -254,10 +254,12 @@ plain_reader *plain_reader_of_workload(const plain_object *object);
 /* Adds the templates of the workloads that were kept. */
 bool plain_expand_workloads(plain_cluster *cluster);
 
-/* trainer.c: the spec of the JobSet that a TrainJob amounts to, for the caller to delete. It may be
- * NULL, after a warning. */
-bool plain_resolve_train_job(plain_cluster *cluster, const plain_object *job, cJSON **spec,
-                             txt_fault *fault);
+/* For a kind that has no templates of its own: a spec that has, for the caller to delete. It may be
+ * left NULL, after a warning. */
+typedef bool plain_resolver(plain_cluster *cluster, const plain_object *object, cJSON **spec,
+                            txt_fault *fault);
+/* trainer.c, spark.c */
+plain_resolver plain_resolve_train_job, plain_resolve_spark;
 
 /* ranges.c */
 plain_reader plain_read_autoscaler, plain_read_scaled_object;

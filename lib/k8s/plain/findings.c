@@ -94,6 +94,8 @@ static const struct {
     [PLAIN_NOTICE_NO_CLASS] = {K8S_ASSUMED, "Add `kubectl get deviceclasses -o json`."},
     [PLAIN_NOTICE_NO_RUNTIME] = {K8S_ASSUMED,
                                  "Add the runtime, which may add Pods, tolerations and selectors."},
+    [PLAIN_NOTICE_SPARK_CONF] =
+        {K8S_ASSUMED, "If it sets cores, memory or instances, state them in those fields too."},
     [PLAIN_NOTICE_ODD] = {K8S_NOT_MODELLED,
                           "Correct it in the cluster. The rest of the plan holds."},
     [PLAIN_NOTICE_SCALER] = {K8S_NOT_MODELLED,
@@ -140,9 +142,10 @@ void plain_warn(plain_cluster *cluster, uint64_t tag, const char *hint, const ch
 
 static k8s_finding *note(plain_cluster *cluster, size_t subject, uint64_t tag) {
     bool is_gap = subject < PLAIN_GAP_COUNT;
-    k8s_finding *finding =
-        k8s_note(&cluster->findings, is_gap ? K8S_NOT_MODELLED : notices[subject].code,
-                 K8S_ON_EVERY_PLAN, tag, NULL);
+    k8s_code code = !is_gap                         ? notices[subject].code
+                    : subject == PLAIN_GAP_PRIORITY ? K8S_ASSUMED
+                                                    : K8S_NOT_MODELLED;
+    k8s_finding *finding = k8s_note(&cluster->findings, code, K8S_ON_EVERY_PLAN, tag, NULL);
     txt_put(&finding->hint, is_gap ? gaps_in_words[subject].hint : notices[subject].hint);
     return finding;
 }

@@ -40,6 +40,7 @@ enum {
     PLAIN_OF_JOBSET,
     PLAIN_OF_KUBEFLOW,
     PLAIN_OF_VOLCANO,
+    PLAIN_OF_SPARK,
     PLAIN_OF_REQUEST
 };
 extern const plain_family plain_families[];

@@ -55,6 +55,7 @@ adapter_sources += files(
   'rollouts.c',
   'selectors.c',
   'shapes.c',
+  'spark.c',
   'spec.c',
   'table.c',
   'trainer.c',

@@ -160,7 +160,7 @@ static bool read_state(plain_cluster *cluster, const plain_object *object, const
     if (pod->role == PLAIN_WAITING && !cluster->queued &&
         txt_first(txt_get(object->spec, "schedulingGates")))
         pod->hold = PLAIN_HOLD_GATE;
-    else if (pod->role == PLAIN_WAITING)
+    else if (pod->role == PLAIN_WAITING && !cluster->queued)
         pod->hold = object->hold;
     const cJSON *scheduled =
         k8s_find(txt_get(object->status, "conditions"), "type", "PodScheduled");

@@ -78,9 +78,8 @@ plain_reader *plain_reader_of_unknown(const plain_object *object) {
                                           "VerticalPodAutoscaler",
                                           NULL};
     /* These make Pods even with no trace of one in their spec. */
-    static const char *const make_pods[] = {
-        "Job",     "InferenceService", "PipelineRun", "Rollout", "SparkApplication",
-        "TaskRun", "Workflow",         NULL};
+    static const char *const make_pods[] = {"Job",     "InferenceService", "PipelineRun", "Rollout",
+                                            "TaskRun", "Workflow",         NULL};
     /* YAML 1.1 reads a bare Off as false. */
     bool updates = true;
     txt_flag(txt_at(object->spec, "updatePolicy.updateMode"), &updates);

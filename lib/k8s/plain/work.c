@@ -148,7 +148,11 @@ static bool open_group(plain_cluster *cluster, plain_table *ids, const plain_pod
         if (!gang->record && !open_gang(cluster, ids, pod, built))
             return false;
         const char *part = plain_part_of(&cluster->gangs, pod);
-        const char *id = new_id(ids, gang->id, ".", *part ? part : "pods");
+        /* A group may be named unlike the workloads in it, whose names must still appear. */
+        const char *owner = plain_id(&cluster->owners, plain_root_owner(cluster, pod));
+        const char *id = strcmp(owner, gang->name) == 0
+                             ? new_id(ids, gang->id, ".", *part ? part : "pods")
+                             : new_id(ids, owner, ".", part);
         group->demand =
             id ? add_work(cluster, pod, id, gang->record, SCALEPLAN_FIELD_BUNDLES) : NULL;
         group->id = gang->id;
@@ -166,12 +170,9 @@ static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
     bool by_labels =
         txt_first(shape->anti_affinity) && plain_is_kind(&cluster->owners, owner, "Pod");
     txt_truncate(&cluster->key, 0);
-    if (pod->gang == TXT_NONE || by_labels)
-        txt_printf(&cluster->key, "%d %zu %zu", by_labels, by_labels ? pod->labels : owner,
-                   pod->shape);
-    if (pod->gang != TXT_NONE)
-        txt_printf(&cluster->key, "gang %zu %zu %s", pod->gang, pod->shape,
-                   plain_part_of(&cluster->gangs, pod));
+    txt_printf(&cluster->key, "%d %zu %zu %zu %s", by_labels, by_labels ? pod->labels : owner,
+               pod->shape, pod->gang,
+               pod->gang == TXT_NONE ? "" : plain_part_of(&cluster->gangs, pod));
     pod->group =
         cluster->key.failed ? TXT_NONE : plain_table_add(&cluster->groups, cluster->key.data);
     if (pod->group == TXT_NONE || (pod->group == known && !open_group(cluster, ids, pod, built)))

@@ -25,6 +25,7 @@ typedef struct workload_kind {
     const pod_set *sets;
     size_t set_count;
     const char *suspend, *managed_by, *minimum;
+    plain_resolver *resolve;
     plain_hold hold;
     bool serves; /* it keeps its Pods running, so it always asks for those that it lacks */
 } workload_kind;
@@ -39,7 +40,7 @@ typedef struct workload_kind {
             .suspend = "runPolicy.suspend", .managed_by = "runPolicy.managedBy",                   \
             .minimum = "runPolicy.schedulingPolicy.minAvailable"                                   \
     }
-#define JOB_SET(group, name)                                                                       \
+#define JOB_SET(group, name, resolver)                                                             \
     {                                                                                              \
         group, name, &plain_families[PLAIN_OF_JOBSET],                                             \
             SETS({.each = "replicatedJobs",                                                        \
@@ -47,7 +48,7 @@ typedef struct workload_kind {
                   .count = "template.spec.parallelism",                                            \
                   .at_most = "template.spec.completions",                                          \
                   .replicas = "replicas"}),                                                        \
-            .suspend = "suspend", .managed_by = "managedBy"                                        \
+            .suspend = "suspend", .managed_by = "managedBy", .resolve = (resolver)                 \
     }
 
 static const workload_kind kinds[] = {
@@ -62,8 +63,8 @@ static const workload_kind kinds[] = {
            .less = 1,
            .replicas = "replicas"}),
      .serves = true},
-    JOB_SET("jobset.x-k8s.io", "JobSet"),
-    JOB_SET("trainer.kubeflow.org", "TrainJob"),
+    JOB_SET("jobset.x-k8s.io", "JobSet", NULL),
+    JOB_SET("trainer.kubeflow.org", "TrainJob", plain_resolve_train_job),
     KUBEFLOW("PyTorchJob", "pytorchReplicaSpecs"),
     KUBEFLOW("MPIJob", "mpiReplicaSpecs"),
     KUBEFLOW("TFJob", "tfReplicaSpecs"),
@@ -74,6 +75,9 @@ static const workload_kind kinds[] = {
     {"batch.volcano.sh", "Job", &plain_families[PLAIN_OF_VOLCANO],
      SETS({.each = "tasks", .template = "template", .count = "replicas"}),
      .minimum = "minAvailable"},
+    {"sparkoperator.k8s.io", "SparkApplication", &plain_families[PLAIN_OF_SPARK],
+     SETS({.each = "roles", .template = "template", .count = "replicas"}), .suspend = "suspend",
+     .resolve = plain_resolve_spark},
     {"autoscaling.x-k8s.io", "ProvisioningRequest", &plain_families[PLAIN_OF_REQUEST],
      SETS({.each = "podSets", .template_name = "podTemplateRef.name", .count = "count"})},
     {NULL, "CronJob",
@@ -331,12 +335,13 @@ static bool read_minimum(const workload_kind *row, const cJSON *spec, plain_job 
 }
 
 static bool has_ended(const plain_object *object) {
-    static const char *const ends[] = {"Complete",       "Completed",       "Succeeded",
-                                       "Failed",         "Aborted",         "Terminated",
-                                       "BookingExpired", "CapacityRevoked", NULL};
+    static const char *const ends[] = {
+        "Complete",       "Completed",       "Succeeded", "Failed", "Aborted", "Terminated",
+        "BookingExpired", "CapacityRevoked", "COMPLETED", "FAILED", NULL};
     return txt_get(object->metadata, "deletionTimestamp") ||
            plain_has_condition(object->status, ends) ||
-           plain_is_among(txt_text(txt_at(object->status, "state.phase")), ends);
+           plain_is_among(txt_text(txt_at(object->status, "state.phase")), ends) ||
+           plain_is_among(txt_text(txt_at(object->status, "applicationState.state")), ends);
 }
 
 static plain_hold hold_of(const workload_kind *row, const plain_object *object) {
@@ -379,10 +384,10 @@ static bool expand(plain_cluster *cluster, const plain_object *object, txt_fault
                .owner = plain_add_owner(cluster, object->kind, object->space, object->name)};
     if (in.owner == TXT_NONE)
         return false;
-    if (strcmp(row->kind, "TrainJob") != 0)
+    if (!row->resolve)
         return read_sets(cluster, row, in, fault);
     cJSON *resolved = NULL;
-    bool ok = plain_resolve_train_job(cluster, object, &resolved, fault);
+    bool ok = row->resolve(cluster, object, &resolved, fault);
     in.spec = resolved;
     ok = ok && (!resolved || read_sets(cluster, row, in, fault));
     cJSON_Delete(resolved);
