@@ -61,3 +61,28 @@ Test(allocation, with_like_pods_in_a_json_list) {
 Test(allocation, with_findings) {
     fail_each((trial){"policy: {}", true}, "gpu-without-limit");
 }
+
+/* With its plan, whose warnings and hints the reader adds. */
+static scaleplan_status read_workloads(const void *context, char **text) {
+    (void)context;
+    scaleplan_loader *loader = scaleplan_loader_new();
+    scaleplan_loader_add_file(loader, WORKLOADS, NULL);
+    scaleplan_loader_set(loader, "node_types.gpu.max=1", NULL);
+    scaleplan_problem *problem = NULL;
+    scaleplan_plan *plan = NULL;
+    scaleplan_status status = scaleplan_loader_finish(loader, &problem, NULL);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_solve(problem, NULL, &plan, NULL);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_loader_annotate(loader, problem, plan, NULL);
+    if (status == SCALEPLAN_OK)
+        status = scaleplan_json_write(scaleplan_plan_root(plan), text, NULL);
+    scaleplan_plan_free(plan);
+    scaleplan_problem_free(problem);
+    scaleplan_loader_free(loader);
+    return status;
+}
+
+Test(allocation, with_workloads_and_claims) {
+    cr_assert(fail_each_allocation(read_workloads, NULL) > 500);
+}

@@ -20,7 +20,13 @@ def places(value):
 
 class Damage(unittest.TestCase):
     def test_each_field_in_turn(self):
-        rng, objects = random.Random(1), list(yaml.safe_load_all(CLUSTER.read_text()))
+        self.damage(CLUSTER)
+
+    def test_each_field_of_workloads_and_claims(self):
+        self.damage(WORKLOADS)
+
+    def damage(self, path):
+        rng, objects = random.Random(1), list(yaml.safe_load_all(path.read_text()))
         self.assertEqual(run("convert", *objects).returncode, 0)
         for parent, key in [place for item in objects for place in places(item)]:
             kept = parent[key]

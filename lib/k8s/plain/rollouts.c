@@ -167,9 +167,8 @@ bool plain_plan_rollouts(plain_cluster *cluster) {
         if (owner->replaced > 0)
             plain_notify(cluster, PLAIN_NOTICE_ROLLOUT, plain_pod_at(cluster, owner->template)->tag,
                          cluster->owners.names.at[i],
-                         "differs from %s of its running Pods, so its rollout is planned: %s of "
-                         "them stay beside "
-                         "the new ones, and the rest are taken to give up their room.",
+                         "differs from %s of its running Pods, so its rollout is planned, with a "
+                         "surge of %s. Beyond that, old Pods are taken to give up their room.",
                          txt_format_number(owner->replaced).text,
                          txt_format_number(fmin(owner->replaced, surge_of(cluster, owner))).text);
     }

@@ -27,7 +27,7 @@ static bool describes_pods(const cJSON *tree) {
             return true;
     }
     return txt_is_list(txt_get(tree, "containers")) || txt_is_map(txt_get(tree, "podTemplate")) ||
-           txt_get(tree, "image") || asks_for_resources(txt_get(tree, "resources"));
+           asks_for_resources(txt_get(tree, "resources"));
 }
 
 static bool has_ended(const cJSON *status) {
@@ -85,9 +85,10 @@ plain_reader *plain_reader_of_unknown(const plain_object *object) {
     txt_flag(txt_at(object->spec, "updatePolicy.updateMode"), &updates);
     if (plain_is_among(object->kind, scalers) || txt_get(object->spec, "scaleTargetRef"))
         return updates ? note_scaler : NULL;
-    return plain_is_among(object->kind, make_pods) || describes_pods(object->spec)
-               ? plain_note_unread
-               : NULL;
+    bool runs_pods = plain_is_among(object->kind, make_pods) || describes_pods(object->spec) ||
+                     txt_get(object->spec, "replicas") || txt_get(object->spec, "instances") ||
+                     txt_get(object->spec, "image");
+    return runs_pods ? plain_note_unread : NULL;
 }
 
 /* One that a cluster holds is planned through what it has made, or through what made it. */
