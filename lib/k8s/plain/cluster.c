@@ -95,10 +95,10 @@ void plain_put_tree(txt_buffer *key, const cJSON *tree) {
 
 const char *plain_key(plain_cluster *cluster, const char *kind, const char *space,
                       const char *name) {
-    const char *parts[] = {kind, " ", space, "/", name};
+    const char *parts[] = {kind ? kind : "", space ? space : ""};
     txt_truncate(&cluster->key, 0);
-    for (size_t i = 0; i < K8S_COUNT(parts); i++)
-        txt_put(&cluster->key, parts[i]);
+    plain_put_parts(&cluster->key, parts, " /");
+    txt_put(&cluster->key, name);
     return cluster->key.failed ? NULL : cluster->key.data;
 }
 

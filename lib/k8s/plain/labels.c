@@ -28,16 +28,14 @@ void plain_labels_free(plain_labels *labels) {
 
 static void begin_key(plain_labels *labels, const char *space) {
     txt_truncate(&labels->key, 0);
-    txt_put(&labels->key, space);
-    txt_put(&labels->key, "\n");
+    plain_put_parts(&labels->key, &(const char *){space ? space : ""}, "\n");
 }
 
 /* Without a value, the key alone. */
 static void put_label(txt_buffer *text, const char *key, const cJSON *value) {
-    txt_put(text, key);
-    txt_put(text, "=");
-    txt_put(text, txt_text(value));
-    txt_put(text, value ? "\n" : "");
+    const char *stated = txt_text(value);
+    const char *parts[] = {key ? key : "", stated ? stated : ""};
+    plain_put_parts(text, parts, value ? "=\n" : "=");
 }
 
 static const char *end_key(plain_labels *labels) {

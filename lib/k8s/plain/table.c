@@ -1,8 +1,7 @@
 #include "k8s/plain/table.h"
 
 #include <stdlib.h>
-
-#include "text/buffer.h"
+#include <string.h>
 
 size_t plain_table_add(plain_table *table, const char *name) {
     void *grown = txt_grow(table->entries, &table->capacity, table->names.count, table->entry_size);
@@ -25,6 +24,18 @@ void *plain_table_find(const plain_table *table, const char *name) {
 void plain_table_free(plain_table *table) {
     txt_names_free(&table->names);
     free(table->entries);
+}
+
+void plain_put_parts(txt_buffer *text, const char *const *parts, const char *ends) {
+    for (; *ends; parts++, ends++) {
+        size_t size = strlen(*parts);
+        if ((text->failed || text->capacity - text->size < size + 2) && !txt_reserve(text, size + 1))
+            return;
+        char *end = (char *)memcpy(text->data + text->size, *parts, size) + size;
+        end[0] = *ends;
+        end[1] = '\0';
+        text->size += size + 1;
+    }
 }
 
 bool plain_list_add(plain_list *list, size_t number) {

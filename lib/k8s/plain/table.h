@@ -2,6 +2,7 @@
 #ifndef SCALEPLAN_K8S_PLAIN_TABLE_H
 #define SCALEPLAN_K8S_PLAIN_TABLE_H
 
+#include "text/buffer.h"
 #include "text/names.h"
 
 /* Start from {.entry_size = ...}. */
@@ -19,6 +20,10 @@ void *plain_table_open(plain_table *table, const char *name);
 /* NULL if it is not there. */
 void *plain_table_find(const plain_table *table, const char *name);
 void plain_table_free(plain_table *table);
+
+/* For names: appends a part for each of `ends`, with that character after it. This runs several times
+ * for each Pod, and is quicker than txt_put. */
+void plain_put_parts(txt_buffer *text, const char *const *parts, const char *ends);
 
 static inline void *plain_at(const plain_table *table, size_t number) {
     return (char *)table->entries + number * table->entry_size;
