@@ -4,7 +4,9 @@ endif
 
 test('plain-allocation',
      executable('plain-allocation', 'allocation.c', objects: library_objects,
-                c_args: '-DCLUSTER="@0@"'.format(meson.current_source_dir() / 'cluster.yaml'),
+                c_args: ['-DCLUSTER="@0@"'.format(meson.current_source_dir() / 'cluster.yaml'),
+                         '-DWORKLOADS="@0@"'.format(
+                           meson.project_source_root() / 'fuzz/corpus/manifest/workloads.yaml')],
                 dependencies: failing_malloc_dep),
      suite: 'plain', timeout: 300)
 
@@ -14,7 +16,9 @@ test('supply-allocation',
                 dependencies: failing_malloc_dep),
      suite: 'plain', timeout: 300)
 
-foreach name : python.found() ? ['pods', 'nodes', 'types', 'pools', 'changes', 'workloads', 'claims', 'kinds', 'damage', 'members'] : []
+names = ['pods', 'nodes', 'types', 'pools', 'changes', 'workloads', 'claims', 'kinds', 'damage',
+         'members']
+foreach name : python.found() ? names : []
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name],
        workdir: meson.current_source_dir(), env: {'SCALEPLAN': cli.full_path()}, depends: cli,
        suite: 'plain', timeout: 300)

@@ -29,7 +29,8 @@ void plain_table_free(plain_table *table) {
 void plain_put_parts(txt_buffer *text, const char *const *parts, const char *ends) {
     for (; *ends; parts++, ends++) {
         size_t size = strlen(*parts);
-        if ((text->failed || text->capacity - text->size < size + 2) && !txt_reserve(text, size + 1))
+        if ((text->failed || text->capacity - text->size < size + 2) &&
+            !txt_reserve(text, size + 1))
             return;
         char *end = (char *)memcpy(text->data + text->size, *parts, size) + size;
         end[0] = *ends;

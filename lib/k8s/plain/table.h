@@ -21,8 +21,8 @@ void *plain_table_open(plain_table *table, const char *name);
 void *plain_table_find(const plain_table *table, const char *name);
 void plain_table_free(plain_table *table);
 
-/* For names: appends a part for each of `ends`, with that character after it. This runs several times
- * for each Pod, and is quicker than txt_put. */
+/* For names: appends a part for each of `ends`, with that character after it. This runs several
+ * times for each Pod, and is quicker than txt_put. */
 void plain_put_parts(txt_buffer *text, const char *const *parts, const char *ends);
 
 static inline void *plain_at(const plain_table *table, size_t number) {
