@@ -46,7 +46,10 @@ def add_node(name, model, count):
     offers = {"cpu": 64, "pods": 110}
     status = {"capacity": offers, "allocatable": offers}
     api.create(NODES, {"metadata": {"name": name, "labels": {HOST: name}}, "status": status})
-    device = {"attributes": {"model": {"string": model}}, "capacity": {"memory": {"value": MODELS[model]}}}
+    device = {
+        "attributes": {"model": {"string": model}},
+        "capacity": {"memory": {"value": MODELS[model]}},
+    }
     spec = {
         "driver": DRIVER,
         "nodeName": name,
@@ -58,12 +61,25 @@ def add_node(name, model, count):
 
 def make_app(rng, app, serial):
     """Its Pods, and the spec of the claim that each is to have, or None if they share one."""
-    request = {"deviceClassName": DRIVER, "count": rng.choice((1, 1, 2, 3)), "selectors": selectors(rng.choice(TESTS))}
+    request = {
+        "deviceClassName": DRIVER,
+        "count": rng.choice((1, 1, 2, 3)),
+        "selectors": selectors(rng.choice(TESTS)),
+    }
     spec = {"devices": {"requests": [{"name": "gpu", "exactly": request}]}}
     is_shared = rng.random() < 0.25
-    api.create(CLAIMS if is_shared else TEMPLATES, {"metadata": {"name": app}, "spec": spec if is_shared else {"spec": spec}})
+    api.create(
+        CLAIMS if is_shared else TEMPLATES,
+        {"metadata": {"name": app}, "spec": spec if is_shared else {"spec": spec}},
+    )
     entry = {"name": "gpu", "resourceClaimName" if is_shared else "resourceClaimTemplateName": app}
-    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": app, "controller": True}
+    owner = {
+        "apiVersion": "apps/v1",
+        "kind": "ReplicaSet",
+        "name": app,
+        "uid": app,
+        "controller": True,
+    }
     pods = [
         {
             "apiVersion": "v1",
@@ -120,7 +136,9 @@ def check_wave(program, apps, tally):
         """The scheduler first refuses a Pod whose claim is yet to be made."""
         found = verdicts() or {}
         answers = [found.get(pod["metadata"]["name"], "") for pod, _ in refused]
-        return all("cannot allocate all claims" in each or each.startswith("node-") for each in answers) and [answers]
+        return all(
+            "cannot allocate all claims" in each or each.startswith("node-") for each in answers
+        ) and [answers]
 
     (answers,) = wait_for("the refusals", decided)
     for (pod, _), verdict in zip(refused, answers):
@@ -137,13 +155,24 @@ def check_seed(program, seed, tally):
         names = [f"app{seed}x{next(serial)}" for _ in range(5)]
         check_wave(program, {name: make_app(rng, name, serial) for name in names}, tally)
     for claim in api.get(CLAIMS)["items"]:
-        api.call("PATCH", f"{CLAIMS}/{claim['metadata']['name']}", {"metadata": {"finalizers": None}}, "application/merge-patch+json")
+        api.call(
+            "PATCH",
+            f"{CLAIMS}/{claim['metadata']['name']}",
+            {"metadata": {"finalizers": None}},
+            "application/merge-patch+json",
+        )
     for path in (PODS, CLAIMS, SLICES, NODES):
         api.delete(path)
 
 
 def main(program, *seeds):
-    api.create(CLASSES, {"metadata": {"name": DRIVER}, "spec": {"selectors": selectors(f"device.driver == '{DRIVER}'")}})
+    api.create(
+        CLASSES,
+        {
+            "metadata": {"name": DRIVER},
+            "spec": {"selectors": selectors(f"device.driver == '{DRIVER}'")},
+        },
+    )
     tally = collections.Counter()
     for seed in seeds or range(3):
         print(f"seed {seed}", flush=True)

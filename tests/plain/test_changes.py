@@ -2,7 +2,20 @@
 
 import unittest
 
-from objects import GPU, POOLS, answer, apart_from, container, controller, convert, node, plan, pod, run, thing
+from objects import (
+    GPU,
+    POOLS,
+    answer,
+    apart_from,
+    container,
+    controller,
+    convert,
+    node,
+    plan,
+    pod,
+    run,
+    thing,
+)
 from work import leader_worker_set, said, work
 
 ENDING = {"deletionTimestamp": "2025-01-01T00:00:00Z"}
@@ -31,7 +44,9 @@ class Rollouts(unittest.TestCase):
             ({"rollingUpdate": {"maxSurge": 0}}, 0),
             ({"type": "Recreate"}, 0),
         ):
-            web = controller("Deployment", "web", replicas=4, strategy=strategy, template=app("app:2"))
+            web = controller(
+                "Deployment", "web", replicas=4, strategy=strategy, template=app("app:2")
+            )
             self.assertEqual(self.launched(*self.running(), web), nodes, strategy)
             self.assertIn("rollout is planned", said("assumed", *self.running(), web))
 
@@ -44,7 +59,11 @@ class Rollouts(unittest.TestCase):
         self.assertEqual(work(*self.running(), web)[1], [1] * 4)
 
     def test_each_change_of_placement_is_a_rollout(self):
-        for change in ({"nodeSelector": {"a": "b"}}, {"tolerations": [{"key": "k"}]}, {"affinity": apart_from("web")}):
+        for change in (
+            {"nodeSelector": {"a": "b"}},
+            {"tolerations": [{"key": "k"}]},
+            {"affinity": apart_from("web")},
+        ):
             web = controller("Deployment", "web", replicas=4, template=app() | change)
             self.assertEqual(len(work(*self.running(), web)[1]), 4, change)
             self.assertEqual(work(*self.running(**change), web)[1], [], change)
@@ -71,25 +90,43 @@ class Rollouts(unittest.TestCase):
 
 class Jobs(unittest.TestCase):
     def test_indexes_that_failed_are_not_run_again(self):
-        job = controller("Job", "j", {"succeeded": 1, "failedIndexes": "1,3-5,9"}, parallelism=10, completions=10)
+        job = controller(
+            "Job", "j", {"succeeded": 1, "failedIndexes": "1,3-5,9"}, parallelism=10, completions=10
+        )
         self.assertEqual(len(work(job)[1]), 4)
 
     def test_when_a_terminating_pod_is_replaced(self):
         def asked(**spec):
-            return len(work(node(), pod("p", "n", "Job/j", metadata=ENDING), controller("Job", "j", **spec))[1])
+            return len(
+                work(
+                    node(), pod("p", "n", "Job/j", metadata=ENDING), controller("Job", "j", **spec)
+                )[1]
+            )
 
-        found = [asked(), asked(podReplacementPolicy="Failed"), asked(podFailurePolicy={"rules": []})]
+        found = [
+            asked(),
+            asked(podReplacementPolicy="Failed"),
+            asked(podFailurePolicy={"rules": []}),
+        ]
         self.assertEqual(found, [1, 0, 0])
 
     def test_only_its_own_controller_runs_it_here(self):
-        self.assertEqual(work(controller("Job", "j", managedBy="kubernetes.io/job-controller"))[1], [1])
-        self.assertEqual(work(controller("Job", "j", managedBy="example.org/other"), options="--queued")[1], [])
+        self.assertEqual(
+            work(controller("Job", "j", managedBy="kubernetes.io/job-controller"))[1], [1]
+        )
+        self.assertEqual(
+            work(controller("Job", "j", managedBy="example.org/other"), options="--queued")[1], []
+        )
 
 
 class Running(unittest.TestCase):
     def test_every_local_volume_must_be_listed_as_safe_to_lose(self):
         def moves(listed):
-            notes = {"annotations": {"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": listed}}
+            notes = {
+                "annotations": {
+                    "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": listed
+                }
+            }
             volumes = [{"name": "tmp", "emptyDir": {}}, {"name": "logs", "hostPath": {"path": "/"}}]
             found = convert(POOLS, node(), pod("p", "n", "Job/j", metadata=notes, volumes=volumes))
             return found["nodes"]["n"]["workloads"][0].get("movable", False)
@@ -98,15 +135,22 @@ class Running(unittest.TestCase):
 
     def test_a_new_daemon_with_no_room_is_held(self):
         def found(cpu):
-            return said("held", node(), pod(on="n", **app(cpu=cpu)), controller("DaemonSet", "agent"))
+            return said(
+                "held", node(), pod(on="n", **app(cpu=cpu)), controller("DaemonSet", "agent")
+            )
 
-        self.assertIn("DaemonSet default/agent has no room for its Pod on 1 Node: n has too little CPU", found(3))
+        self.assertIn(
+            "DaemonSet default/agent has no room for its Pod on 1 Node: n has too little CPU",
+            found(3),
+        )
         self.assertEqual(found(2.92), "")
 
     def test_from_empty_names_the_constraints_that_are_lost(self):
         objects = [node(), pod("own", "n", schedulerName="other"), pod("plain", "n")]
         self.assertEqual(said("not-modelled", *objects), "")
-        self.assertRegex(said("not-modelled", *objects, options="--from-empty"), "schedulerName.*: default/own.$")
+        self.assertRegex(
+            said("not-modelled", *objects, options="--from-empty"), "schedulerName.*: default/own.$"
+        )
 
 
 class Odd(unittest.TestCase):
@@ -131,8 +175,16 @@ class Odd(unittest.TestCase):
 
     def test_an_odd_pods_node_stays_and_takes_no_more(self):
         for spec in self.SPECS:
-            found = answer("plan -o json --set policy.idle_timeout_s=0", POOLS, node(), pod("odd", "n", **spec), pod())
-            self.assertEqual((found["launch"], found["terminate"]), ([{"type": "small", "count": 1}], []))
+            found = answer(
+                "plan -o json --set policy.idle_timeout_s=0",
+                POOLS,
+                node(),
+                pod("odd", "n", **spec),
+                pod(),
+            )
+            self.assertEqual(
+                (found["launch"], found["terminate"]), ([{"type": "small", "count": 1}], [])
+            )
 
 
 class Words(unittest.TestCase):
@@ -146,7 +198,9 @@ class Words(unittest.TestCase):
             leader_worker_set("racked", annotations=zoned),
             leader_worker_set("many", size=40),
         ]
-        found = answer("plan -o json --set node_types.small.max=3 --demand CPU=64", POOLS, *objects)["unmet"]
+        found = answer(
+            "plan -o json --set node_types.small.max=3 --demand CPU=64", POOLS, *objects
+        )["unmet"]
         words = {unmet["id"]: f"{unmet['message']} {unmet['hint']}" for unmet in found}
         self.assertEqual(len(words), 7)
         self.assertIn("bundles", words.pop(next(key for key in words if "/" not in key)))
@@ -162,7 +216,11 @@ class Words(unittest.TestCase):
 class KubeRay(unittest.TestCase):
     def cluster(self, image="ray:1", **fields):
         group = {"groupName": "w", "replicas": 2, "template": {"spec": app(image, 2)}}
-        return {"headGroupSpec": {"template": {"spec": app(cpu=1)}}, "workerGroupSpecs": [group], **fields}
+        return {
+            "headGroupSpec": {"template": {"spec": app(cpu=1)}},
+            "workerGroupSpecs": [group],
+            **fields,
+        }
 
     def asked(self, *objects, options=""):
         return work(*objects, options=f"--layer kubernetes {options}")[1]
@@ -175,13 +233,21 @@ class KubeRay(unittest.TestCase):
         self.assertEqual(self.asked(self.ray("RayCluster", scaling)), [1.5, 2, 2])
         scaling["autoscalerOptions"] = {"resources": {"limits": {"cpu": 2}}}
         self.assertEqual(self.asked(self.ray("RayCluster", scaling)), [2, 2, 3])
-        for mode, wanted in {None: [0.5, 1, 2, 2], "SidecarMode": [1.5, 2, 2], "HTTPMode": [1, 2, 2]}.items():
+        for mode, wanted in {
+            None: [0.5, 1, 2, 2],
+            "SidecarMode": [1.5, 2, 2],
+            "HTTPMode": [1, 2, 2],
+        }.items():
             job = self.ray("RayJob", {"rayClusterSpec": self.cluster(), "submissionMode": mode})
             self.assertEqual(self.asked(job), wanted)
 
     def test_a_suspended_job_is_held(self):
-        job = self.ray("RayJob", {"rayClusterSpec": self.cluster(), "suspend": True}, resourceVersion="1")
-        self.assertEqual([self.asked(job), self.asked(job, options="--queued")], [[], [0.5, 1, 2, 2]])
+        job = self.ray(
+            "RayJob", {"rayClusterSpec": self.cluster(), "suspend": True}, resourceVersion="1"
+        )
+        self.assertEqual(
+            [self.asked(job), self.asked(job, options="--queued")], [[], [0.5, 1, 2, 2]]
+        )
 
     def test_a_clusters_running_pods_count_once(self):
         worker = pod("w", "n", "RayCluster/demo", {"ray.io/cluster": "demo", "ray.io/group": "w"})
@@ -189,9 +255,18 @@ class KubeRay(unittest.TestCase):
 
     def test_only_an_upgrade_needs_a_second_cluster(self):
         owners = [{"kind": "RayService", "name": "demo", "controller": True}]
-        live = self.ray("RayCluster", self.cluster(), "demo-x", resourceVersion="1", ownerReferences=owners)
+        live = self.ray(
+            "RayCluster", self.cluster(), "demo-x", resourceVersion="1", ownerReferences=owners
+        )
 
         def asked(image, **spec):
-            return self.asked(node(), live, self.ray("RayService", {"rayClusterConfig": self.cluster(image), **spec}))
+            return self.asked(
+                node(),
+                live,
+                self.ray("RayService", {"rayClusterConfig": self.cluster(image), **spec}),
+            )
 
-        self.assertEqual([asked("ray:1"), asked("ray:2"), asked("ray:2", upgradeStrategy={"type": "None"})], [[], [1, 2, 2], []])
+        self.assertEqual(
+            [asked("ray:1"), asked("ray:2"), asked("ray:2", upgradeStrategy={"type": "None"})],
+            [[], [1, 2, 2], []],
+        )

@@ -13,20 +13,41 @@ MEMORY = f"device.capacity['{DRIVER}'].memory"
 
 def device_class(resource=GPU):
     selectors = [{"cel": {"expression": f"device.driver == '{DRIVER}'"}}]
-    return thing("DeviceClass", DRIVER, {"selectors": selectors, "extendedResourceName": resource}, api=API)
+    return thing(
+        "DeviceClass", DRIVER, {"selectors": selectors, "extendedResourceName": resource}, api=API
+    )
 
 
 def gpu_node(name, model="A100", count=4, memory="40Gi", generation=1, **fields):
-    fields |= {"attributes": {"model": {"string": model}, "cores": {"int": 108}, "ecc": {"bool": True}}}
+    fields |= {
+        "attributes": {"model": {"string": model}, "cores": {"int": 108}, "ecc": {"bool": True}}
+    }
     fields |= {"capacity": {"memory": {"value": memory}}}
     devices = [{"name": f"gpu-{i}", **fields} for i in range(count)]
-    spec = {"driver": DRIVER, "nodeName": name, "pool": {"name": name, "generation": generation}, "devices": devices}
-    return [node(name, {POOL: model}), thing("ResourceSlice", f"{name}-{generation}", spec, api=API)]
+    spec = {
+        "driver": DRIVER,
+        "nodeName": name,
+        "pool": {"name": name, "generation": generation},
+        "devices": devices,
+    }
+    return [
+        node(name, {POOL: model}),
+        thing("ResourceSlice", f"{name}-{generation}", spec, api=API),
+    ]
 
 
 def requests(expression=None, **fields):
     selectors = [{"cel": {"expression": expression}}] if expression else None
-    return {"devices": {"requests": [{"name": "r", "exactly": {"deviceClassName": DRIVER, "selectors": selectors, **fields}}]}}
+    return {
+        "devices": {
+            "requests": [
+                {
+                    "name": "r",
+                    "exactly": {"deviceClassName": DRIVER, "selectors": selectors, **fields},
+                }
+            ]
+        }
+    }
 
 
 def claim_template(expression=None, **fields):
@@ -34,11 +55,22 @@ def claim_template(expression=None, **fields):
 
 
 def claim(on=None, *devices):
-    results = [{"request": "r", "driver": DRIVER, "pool": on, "device": device} for device in devices]
-    return thing("ResourceClaim", "c", requests(), {"allocation": {"devices": {"results": results}}} if on else None, API)
+    results = [
+        {"request": "r", "driver": DRIVER, "pool": on, "device": device} for device in devices
+    ]
+    return thing(
+        "ResourceClaim",
+        "c",
+        requests(),
+        {"allocation": {"devices": {"results": results}}} if on else None,
+        API,
+    )
 
 
-OWN = {"resourceClaims": [{"name": "g", "resourceClaimTemplateName": "t"}], "containers": [container(cpu=0.1)]}
+OWN = {
+    "resourceClaims": [{"name": "g", "resourceClaimTemplateName": "t"}],
+    "containers": [container(cpu=0.1)],
+}
 SHARED = OWN | {"resourceClaims": [{"name": "g", "resourceClaimName": "c"}]}
 
 
@@ -48,7 +80,9 @@ def outcome(*objects):
     placed = {}
     for placement in found["placements"]:
         where = placement.get("node") or placement["type"]
-        placed[where] = placed.get(where, 0) + sum(placement["demands"].values()) * placement.get("count", 1)
+        placed[where] = placed.get(where, 0) + sum(placement["demands"].values()) * placement.get(
+            "count", 1
+        )
     return placed, {warning["code"] for warning in found["warnings"]}
 
 
@@ -58,7 +92,9 @@ def deployment(replicas, spec=OWN):
 
 class Counts(unittest.TestCase):
     def test_slices_give_nodes_and_their_types_the_devices(self):
-        found = outcome(*gpu_node("a"), claim_template(count=2), pod("b", "a", **OWN), deployment(3))
+        found = outcome(
+            *gpu_node("a"), claim_template(count=2), pod("b", "a", **OWN), deployment(3)
+        )
         self.assertEqual(found, ({"a": 1, "A100": 2}, set()))
 
     def test_only_the_latest_generation_counts(self):
@@ -70,11 +106,18 @@ class Counts(unittest.TestCase):
         ordinary = pod("ordinary", containers=[container({GPU: 3})])
         objects = [*gpu_node("a"), claim_template(count=2), pod("b", "a", **OWN), ordinary]
         self.assertEqual(outcome(*objects)[0], {"A100": 1})
-        self.assertEqual(plan(*objects, device_class(None))["unmet"][0]["reason"], "unknown_resource")
+        self.assertEqual(
+            plan(*objects, device_class(None))["unmet"][0]["reason"], "unknown_resource"
+        )
 
     def test_all_devices_and_admin_access(self):
-        self.assertEqual(outcome(*gpu_node("a"), claim_template(allocationMode="All"), deployment(2))[0], {"a": 1, "A100": 1})
-        self.assertEqual(outcome(*gpu_node("a"), claim_template(adminAccess=True), deployment(9))[0], {"a": 9})
+        self.assertEqual(
+            outcome(*gpu_node("a"), claim_template(allocationMode="All"), deployment(2))[0],
+            {"a": 1, "A100": 1},
+        )
+        self.assertEqual(
+            outcome(*gpu_node("a"), claim_template(adminAccess=True), deployment(9))[0], {"a": 9}
+        )
 
     def test_a_shared_claim_is_charged_once_and_holds_its_pods_to_its_node(self):
         nodes = [*gpu_node("a", count=1), *gpu_node("b", count=1)]
@@ -82,11 +125,19 @@ class Counts(unittest.TestCase):
         self.assertEqual(outcome(*objects), ({"b": 3}, set()))
         (gang,) = answer("convert", device_class(), *nodes, claim(), deployment(3, SHARED))["gangs"]
         self.assertEqual(gang["strategy"], "STRICT_PACK")
-        self.assertEqual(sorted((b.get("count", 1), b["resources"].get("GPU", 0)) for b in gang["bundles"]), [(1, 1), (2, 0)])
+        self.assertEqual(
+            sorted((b.get("count", 1), b["resources"].get("GPU", 0)) for b in gang["bundles"]),
+            [(1, 1), (2, 0)],
+        )
 
     def test_a_running_pod_is_charged_for_what_it_was_allocated(self):
         status = {"resourceClaimStatuses": [{"name": "g", "resourceClaimName": "c"}]}
-        found = convert(device_class(), *gpu_node("a"), claim("a", "gpu-0", "gpu-1"), pod("p", "a", status=status, **OWN))
+        found = convert(
+            device_class(),
+            *gpu_node("a"),
+            claim("a", "gpu-0", "gpu-1"),
+            pod("p", "a", status=status, **OWN),
+        )
         self.assertEqual(found["nodes"]["a"]["workloads"][0]["resources"]["GPU"], 2)
 
 
@@ -108,8 +159,12 @@ class Selectors(unittest.TestCase):
             f"{MEMORY}.compareTo(quantity('40Gi')) <= 0": "a",
         }.items():
             with self.subTest(expression):
-                placed, codes = outcome(*self.NODES, claim_template(expression, count=4), deployment(2))
-                self.assertEqual(("".join(sorted(n for n in placed if n in "ah")), codes), (nodes, set()))
+                placed, codes = outcome(
+                    *self.NODES, claim_template(expression, count=4), deployment(2)
+                )
+                self.assertEqual(
+                    ("".join(sorted(n for n in placed if n in "ah")), codes), (nodes, set())
+                )
 
     def test_the_rest_is_warned_of(self):
         constrained = claim_template()

@@ -6,7 +6,17 @@ import random
 import unittest
 
 from objects import POOLS, answer, controller, node, pod, thing
-from work import KUEUE, ZONE, job_set, kubeflow, leader_worker_set, replicated, said, template, volcano
+from work import (
+    KUEUE,
+    ZONE,
+    job_set,
+    kubeflow,
+    leader_worker_set,
+    replicated,
+    said,
+    template,
+    volcano,
+)
 
 SEEDS = int(os.environ.get("SCALEPLAN_SEEDS", 150))
 
@@ -31,11 +41,15 @@ def random_template(rng):
 
 
 def unknown(rng, name):
-    spec = rng.choice((random_template(rng), {"resources": {rng.choice(("requests", "limits")): {"cpu": 2}}}))
+    spec = rng.choice(
+        (random_template(rng), {"resources": {rng.choice(("requests", "limits")): {"cpu": 2}}})
+    )
     for _ in range(rng.randint(0, 3)):
         spec = {rng.choice(("workers", "template", "pools")): rng.choice((spec, [spec]))}
     # Some reuse a known kind's name in a group of their own.
-    return thing(rng.choice(("Database", "Job", "Deployment", "JobSet")), name, spec, api="example.org/v1")
+    return thing(
+        rng.choice(("Database", "Job", "Deployment", "JobSet")), name, spec, api="example.org/v1"
+    )
 
 
 def random_object(rng, name):
@@ -45,7 +59,12 @@ def random_object(rng, name):
     made = rng.choice(
         (
             pod(name, **random_spec(rng)),
-            controller(rng.choice(("Deployment", "StatefulSet", "ReplicaSet")), name, replicas=count, template=random_spec(rng)),
+            controller(
+                rng.choice(("Deployment", "StatefulSet", "ReplicaSet")),
+                name,
+                replicas=count,
+                template=random_spec(rng),
+            ),
             thing("Job", name, job, api="batch/v1"),
             thing("CronJob", name, {"jobTemplate": {"spec": job}}, api="batch/v1"),
             leader_worker_set(name, count, rng.randint(1, 3), rng.choice((1, 64))),
@@ -76,10 +95,15 @@ class Silence(unittest.TestCase):
             places = {
                 "placed": json.dumps(found["placements"]),
                 "unmet": json.dumps([*unmet, *(gang for gang in gangs if gang["id"] in unmet)]),
-                **{code: json.dumps([w for w in found["warnings"] if w["code"] == code]) for code in ("held", "assumed", "not-modelled")},
+                **{
+                    code: json.dumps([w for w in found["warnings"] if w["code"] == code])
+                    for code in ("held", "assumed", "not-modelled")
+                },
             }
             for made in objects:
-                where = {place for place, text in places.items() if made["metadata"]["name"] in text}
+                where = {
+                    place for place, text in places.items() if made["metadata"]["name"] in text
+                }
                 self.assertTrue(where, (seed, made))
                 seen |= where
         self.assertEqual(len(seen), 5)
@@ -88,11 +112,17 @@ class Silence(unittest.TestCase):
         vertical = thing("VerticalPodAutoscaler", "v", {}, api="autoscaling.k8s.io/v1")
         for scaler in (vertical, thing("NodeOverlay", "v", {}, api="karpenter.sh/v1alpha1")):
             self.assertIn(f"{scaler['kind']} v bears on scaling", said("not-modelled", scaler))
-        self.assertEqual(said("not-modelled", vertical | {"spec": {"updatePolicy": {"updateMode": "Off"}}}), "")
+        self.assertEqual(
+            said("not-modelled", vertical | {"spec": {"updatePolicy": {"updateMode": "Off"}}}), ""
+        )
 
     def test_what_makes_no_pods_is_not(self):
-        volume = thing("PersistentVolumeClaim", "v", {"resources": {"requests": {"storage": "1Gi"}}})
-        self.assertEqual(said("not-modelled", pod(), volume, thing("Service", "s", {"ports": []})), "")
+        volume = thing(
+            "PersistentVolumeClaim", "v", {"resources": {"requests": {"storage": "1Gi"}}}
+        )
+        self.assertEqual(
+            said("not-modelled", pod(), volume, thing("Service", "s", {"ports": []})), ""
+        )
 
     def test_a_clusters_object_is_planned_through_its_pods(self):
         database = thing("Database", "db", template(), api="example.org/v1", uid="1")

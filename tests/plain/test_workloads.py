@@ -20,7 +20,11 @@ from work import (
 )
 
 NOTHING = ([], [])
-ZONES = {"node_types": [{**SMALL, "name": z, "labels": {ZONE: z}, "price": 1 + i} for i, z in enumerate("abc")]}
+ZONES = {
+    "node_types": [
+        {**SMALL, "name": z, "labels": {ZONE: z}, "price": 1 + i} for i, z in enumerate("abc")
+    ]
+}
 
 
 def gangs(*objects):
@@ -28,10 +32,21 @@ def gangs(*objects):
 
 
 def lws_pod(group, worker, on=None, **annotations):
-    labels = {LWS + "name": "llm", LWS + "group-index": str(group), LWS + "worker-index": str(worker)}
+    labels = {
+        LWS + "name": "llm",
+        LWS + "group-index": str(group),
+        LWS + "worker-index": str(worker),
+    }
     owner = f"StatefulSet/llm-{group}" if worker else "StatefulSet/llm"
     metadata = {"annotations": {LWS + "size": "3", **annotations}}
-    return pod(f"llm-{group}-{worker}", on, owner, labels, metadata, containers=[container(cpu=2 if worker else 1)])
+    return pod(
+        f"llm-{group}-{worker}",
+        on,
+        owner,
+        labels,
+        metadata,
+        containers=[container(cpu=2 if worker else 1)],
+    )
 
 
 class Kinds(unittest.TestCase):
@@ -57,17 +72,26 @@ class Kinds(unittest.TestCase):
 
     def test_room_for_the_rest_of_an_unmet_gang_is_warned_of(self):
         options = "--set node_types.small.max=1"
-        self.assertIn("cannot start", said("not-modelled", volcano(minAvailable=3), options=options))
+        self.assertIn(
+            "cannot start", said("not-modelled", volcano(minAvailable=3), options=options)
+        )
         self.assertEqual(said("not-modelled", volcano(minAvailable=2), options=options), "")
 
     def test_a_train_job_is_laid_over_its_runtime(self):
         api = "trainer.kubeflow.org/v1alpha1"
         trainer = {"spec": {"containers": [{**container(cpu=1), "name": "node"}]}}
         jobs = {"spec": {"replicatedJobs": [replicated("node", of=trainer)]}}
-        runtime = thing("ClusterTrainingRuntime", "torch", {"mlPolicy": {"numNodes": 2}, "template": jobs}, api=api)
+        runtime = thing(
+            "ClusterTrainingRuntime",
+            "torch",
+            {"mlPolicy": {"numNodes": 2}, "template": jobs},
+            api=api,
+        )
 
         def job(**trainer):
-            return thing("TrainJob", "t", {"runtimeRef": {"name": "torch"}, "trainer": trainer}, api=api)
+            return thing(
+                "TrainJob", "t", {"runtimeRef": {"name": "torch"}, "trainer": trainer}, api=api
+            )
 
         larger = job(numNodes=3, resourcesPerNode={"limits": {"cpu": 2}})
         self.assertEqual(work(job(), runtime), ([[1, 1]], []))
@@ -76,10 +100,21 @@ class Kinds(unittest.TestCase):
         self.assertIn("runtime", said("not-modelled", job()))
 
     def test_spark_adds_its_overhead(self):
-        spec = {"type": "Python", "driver": {"memory": "512m"}, "executor": {"instances": 3, "cores": 2, "memory": "10g"}}
-        found = answer("convert", POOLS, thing("SparkApplication", "s", spec, api="sparkoperator.k8s.io/v1beta2"))
+        spec = {
+            "type": "Python",
+            "driver": {"memory": "512m"},
+            "executor": {"instances": 3, "cores": 2, "memory": "10g"},
+        }
+        found = answer(
+            "convert",
+            POOLS,
+            thing("SparkApplication", "s", spec, api="sparkoperator.k8s.io/v1beta2"),
+        )
         self.assertEqual(
-            [(d.get("count", 1), d["resources"]["CPU"], d["resources"]["memory"] / GI) for d in found["demands"]],
+            [
+                (d.get("count", 1), d["resources"]["CPU"], d["resources"]["memory"] / GI)
+                for d in found["demands"]
+            ],
             [(1, 1, 0.875), (3, 2, 14)],
         )
 
@@ -91,12 +126,16 @@ class Kinds(unittest.TestCase):
         self.assertEqual(work(wrapper()), ([[1, 2, 2, 2]], [1]))
         self.assertEqual(work(wrapper(suspend=True)), NOTHING)
         self.assertEqual(work(wrapper(suspend=True), options="--queued"), work(wrapper()))
-        roles = [{"name": name, "spec": leader_worker_set()["spec"]} for name in ("prefill", "decode")]
+        roles = [
+            {"name": name, "spec": leader_worker_set()["spec"]} for name in ("prefill", "decode")
+        ]
         split = thing("DisaggregatedSet", "d", {"roles": roles}, api="disaggregatedset.x-k8s.io/v1")
         self.assertEqual(work(split), ([[1, 2, 2]] * 2, []))
 
     def test_one_that_has_ended_or_runs_elsewhere_asks_for_nothing(self):
-        self.assertEqual(work(job_set(status={"conditions": [{"type": "Completed", "status": "True"}]})), NOTHING)
+        self.assertEqual(
+            work(job_set(status={"conditions": [{"type": "Completed", "status": "True"}]})), NOTHING
+        )
         self.assertEqual(work(volcano() | {"status": {"state": {"phase": "Aborted"}}}), NOTHING)
         elsewhere = job_set(managedBy="kueue.x-k8s.io/multikueue")
         self.assertEqual(work(elsewhere), NOTHING)
@@ -104,7 +143,9 @@ class Kinds(unittest.TestCase):
 
     def test_too_many_replicas_are_planned_as_pods_with_a_warning(self):
         many = leader_worker_set(replicas=10**6)
-        self.assertEqual([d["count"] for d in answer("convert", POOLS, many)["demands"]], [10**6, 2 * 10**6])
+        self.assertEqual(
+            [d["count"] for d in answer("convert", POOLS, many)["demands"]], [10**6, 2 * 10**6]
+        )
         self.assertIn("more of them than are followed", said("not-modelled", many))
 
 
@@ -123,7 +164,11 @@ class FromPods(unittest.TestCase):
         self.assertEqual(said("not-modelled", *(lws_pod(0, i) for i in range(3))), "")
 
     def test_a_running_jobs_pods_speak_for_it(self):
-        labels = {JOBSET + "jobset-name": "train", JOBSET + "replicatedjob-name": "w", JOBSET + "job-index": "0"}
+        labels = {
+            JOBSET + "jobset-name": "train",
+            JOBSET + "replicatedjob-name": "w",
+            JOBSET + "job-index": "0",
+        }
         last = pod("last", "n", "Job/train-w-0", labels)
         self.assertEqual(work(node(), job_set(metadata={"uid": "1"}), last), NOTHING)
         self.assertEqual(work(node(), job_set(), last), ([[1, 1, 1]], []))
@@ -131,13 +176,36 @@ class FromPods(unittest.TestCase):
     def test_each_kind_of_pod_group(self):
         gang = {"gang": {"minCount": 2}}
         for api, kind, spec, fields in (
-            ("scheduling.volcano.sh/v1beta1", "PodGroup", {"minMember": 2}, {"metadata": {"annotations": {"scheduling.k8s.io/group-name": "g"}}}),
-            ("scheduling.x-k8s.io/v1alpha1", "PodGroup", {"minMember": 2}, {"labels": {"scheduling.x-k8s.io/pod-group": "g"}}),
-            ("scheduling.k8s.io/v1alpha2", "PodGroup", {"schedulingPolicy": gang}, {"schedulingGroup": {"podGroupName": "g"}}),
-            ("scheduling.k8s.io/v1alpha1", "Workload", {"podGroups": [{"name": "w", "policy": gang}]}, {"workloadRef": {"name": "g", "podGroup": "w"}}),
+            (
+                "scheduling.volcano.sh/v1beta1",
+                "PodGroup",
+                {"minMember": 2},
+                {"metadata": {"annotations": {"scheduling.k8s.io/group-name": "g"}}},
+            ),
+            (
+                "scheduling.x-k8s.io/v1alpha1",
+                "PodGroup",
+                {"minMember": 2},
+                {"labels": {"scheduling.x-k8s.io/pod-group": "g"}},
+            ),
+            (
+                "scheduling.k8s.io/v1alpha2",
+                "PodGroup",
+                {"schedulingPolicy": gang},
+                {"schedulingGroup": {"podGroupName": "g"}},
+            ),
+            (
+                "scheduling.k8s.io/v1alpha1",
+                "Workload",
+                {"podGroups": [{"name": "w", "policy": gang}]},
+                {"workloadRef": {"name": "g", "podGroup": "w"}},
+            ),
         ):
             with self.subTest(api):
-                group, pods = thing(kind, "g", spec, api=api), [pod(name, **fields) for name in "abc"]
+                group, pods = (
+                    thing(kind, "g", spec, api=api),
+                    [pod(name, **fields) for name in "abc"],
+                )
                 self.assertEqual(work(group, *pods), ([[1, 1]], [1]))
                 self.assertEqual(work(group, node(), pod("z", "n", **fields), *pods), ([], [1] * 3))
                 self.assertEqual(work(group, pods[0]), NOTHING)
@@ -153,15 +221,23 @@ class FromPods(unittest.TestCase):
 class Topology(unittest.TestCase):
     def job(self, **annotations):
         annotations = {KUEUE + key.replace("_", "-"): value for key, value in annotations.items()}
-        return thing("Job", "j", {"parallelism": 4, "template": template(3, annotations)}, api="batch/v1")
+        return thing(
+            "Job", "j", {"parallelism": 4, "template": template(3, annotations)}, api="batch/v1"
+        )
 
     def test_kueues_topologies(self):
-        self.assertEqual([g["within"] for g in gangs(self.job(podset_required_topology=ZONE))], [ZONE])
-        self.assertEqual(gangs(self.job(podset_required_topology=HOST))[0]["strategy"], "STRICT_PACK")
+        self.assertEqual(
+            [g["within"] for g in gangs(self.job(podset_required_topology=ZONE))], [ZONE]
+        )
+        self.assertEqual(
+            gangs(self.job(podset_required_topology=HOST))[0]["strategy"], "STRICT_PACK"
+        )
         self.assertEqual(work(self.job(podset_preferred_topology=ZONE)), ([], [3] * 4))
         slices = {"podset_slice_required_topology": ZONE, "podset_slice_size": "2"}
         self.assertEqual(work(self.job(**slices)), ([[3, 3]] * 2, []))
-        self.assertIn("nested", said("not-modelled", self.job(podset_required_topology="block", **slices)))
+        self.assertIn(
+            "nested", said("not-modelled", self.job(podset_required_topology="block", **slices))
+        )
 
     def test_the_rest_of_a_group_joins_its_leaders_zone(self):
         exclusive = {LWS + "exclusive-topology": ZONE}
@@ -179,13 +255,18 @@ class Topology(unittest.TestCase):
 class Held(unittest.TestCase):
     def test_held_work_is_named_and_planned_with_queued(self):
         gates = {"schedulingGates": [{"name": "g"}]}
-        cron = {"schedule": "@daily", "jobTemplate": {"spec": {"parallelism": 2, "template": template()}}}
+        cron = {
+            "schedule": "@daily",
+            "jobTemplate": {"spec": {"parallelism": 2, "template": template()}},
+        }
         later = replicated("b", 1, 2, dependsOn=[{"name": "a", "status": "Complete"}])
         for words, held in {
             "Job default/j is suspended": controller("Job", "j", suspend=True, parallelism=2),
             "has a scheduling gate": controller("Deployment", "d", replicas=2, template=gates),
             "CronJob default/c runs on a schedule": thing("CronJob", "c", cron, api="batch/v1"),
-            "PyTorchJob default/tune is suspended": kubeflow(workers=1, runPolicy={"suspend": True}),
+            "PyTorchJob default/tune is suspended": kubeflow(
+                workers=1, runPolicy={"suspend": True}
+            ),
             "once others are complete": job_set(later),
         }.items():
             with self.subTest(words):
@@ -197,7 +278,9 @@ class Held(unittest.TestCase):
 
     def test_a_provisioning_request_stands_for_its_suspended_job(self):
         sets = [{"count": 3, "podTemplateRef": {"name": "t"}}]
-        request = thing("ProvisioningRequest", "r", {"podSets": sets}, api="autoscaling.x-k8s.io/v1")
+        request = thing(
+            "ProvisioningRequest", "r", {"podSets": sets}, api="autoscaling.x-k8s.io/v1"
+        )
         named = thing("PodTemplate", "t") | {"template": template()}
         job = controller("Job", "j", suspend=True, parallelism=3)
         for options in ("", "--queued"):
@@ -205,16 +288,27 @@ class Held(unittest.TestCase):
         self.assertIn("PodTemplate", said("not-modelled", request))
         consumes = {"annotations": {"autoscaling.x-k8s.io/consume-provisioning-request": "r"}}
         self.assertEqual(work(request, named, node(), pod(on="n", metadata=consumes)), NOTHING)
-        self.assertEqual(work(request | {"status": {"conditions": [{"type": "Failed", "status": "True"}]}}, named), NOTHING)
+        self.assertEqual(
+            work(
+                request | {"status": {"conditions": [{"type": "Failed", "status": "True"}]}}, named
+            ),
+            NOTHING,
+        )
 
 
 class Ranges(unittest.TestCase):
     def counts(self, *objects):
-        return [len(work(*objects, options=options)[1]) for options in ("--replicas min", "", "--replicas max")]
+        return [
+            len(work(*objects, options=options)[1])
+            for options in ("--replicas min", "", "--replicas max")
+        ]
 
     def test_a_count_is_kept_within_the_range(self):
         for stated, planned in {None: 2, 0: 0, 3: 3, 9: 5}.items():
-            self.assertEqual(self.counts(controller("Deployment", "web", replicas=stated), autoscaler()), [2, planned, 5])
+            self.assertEqual(
+                self.counts(controller("Deployment", "web", replicas=stated), autoscaler()),
+                [2, planned, 5],
+            )
 
     def test_a_workload_that_is_known_only_by_its_pods(self):
         running = pod(on="n", owner="ReplicaSet/web-1", labels={"pod-template-hash": "1"})
@@ -222,7 +316,12 @@ class Ranges(unittest.TestCase):
 
     def test_at_the_minimum_surplus_pods_give_up_their_room_and_keep_their_nodes(self):
         pods = [pod(name, name, "StatefulSet/web", containers=[container(cpu=3)]) for name in "abc"]
-        objects = [*map(node, "abc"), *pods, autoscaler(kind="StatefulSet"), pod(containers=[container(cpu=3)])]
+        objects = [
+            *map(node, "abc"),
+            *pods,
+            autoscaler(kind="StatefulSet"),
+            pod(containers=[container(cpu=3)]),
+        ]
         found = answer("plan -o json --replicas min --set policy.idle_timeout_s=0", POOLS, *objects)
         self.assertEqual((found["launch"], found["terminate"]), ([], []))
         self.assertEqual(len(plan(POOLS, *objects)["launch"]), 1)
@@ -238,7 +337,9 @@ class Ranges(unittest.TestCase):
 
         web = controller("Deployment", "web", replicas=3)
         self.assertEqual(self.counts(web, scaled(), autoscaler()), [0, 3, 100])
-        self.assertEqual(self.counts(web, scaled({"autoscaling.keda.sh/paused-replicas": "4"})), [4] * 3)
+        self.assertEqual(
+            self.counts(web, scaled({"autoscaling.keda.sh/paused-replicas": "4"})), [4] * 3
+        )
 
     def test_a_target_that_is_missing_is_named(self):
         self.assertIn("Deployment default/web is scaled by", said("not-modelled", autoscaler()))
