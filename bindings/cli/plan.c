@@ -22,23 +22,35 @@ static int restore(scaleplan_tracker *tracker, const char *path) {
                         path);
 }
 
-static int track(const cli_arguments *arguments, scaleplan_problem *problem) {
+static int save(const cli_arguments *arguments, const scaleplan_tracker *tracker) {
+    scaleplan_error *error = NULL;
+    return cli_check(scaleplan_json_write_file(scaleplan_tracker_root(tracker),
+                                               cli_value(arguments, "state"), &error),
+                     &error);
+}
+
+/* *tracker stays NULL without --state. Its timers are saved at once, in case the solve is ended. */
+static int track(const cli_arguments *arguments, scaleplan_problem *problem,
+                 scaleplan_tracker **tracker) {
     const char *path = cli_value(arguments, "state");
     if (!path)
         return CLI_OK;
-    scaleplan_tracker *tracker = scaleplan_tracker_new(NULL);
+    *tracker = scaleplan_tracker_new(NULL);
     scaleplan_error *error = NULL;
     double now_s = 0;
-    int status = tracker ? cli_now(arguments, &now_s) : cli_complain("out of memory.");
+    int status = *tracker ? cli_now(arguments, &now_s) : cli_complain("out of memory.");
     if (!status)
-        status = restore(tracker, path);
+        status = restore(*tracker, path);
     if (!status)
-        status = cli_check(scaleplan_tracker_observe(tracker, problem, now_s, &error), &error);
-    if (!status)
-        status = cli_check(scaleplan_json_write_file(scaleplan_tracker_root(tracker), path, &error),
-                           &error);
-    scaleplan_tracker_free(tracker);
-    return status;
+        status = cli_check(scaleplan_tracker_observe(*tracker, problem, now_s, &error), &error);
+    return status ? status : save(arguments, *tracker);
+}
+
+static int remember(const cli_arguments *arguments, scaleplan_tracker *tracker,
+                    const scaleplan_problem *problem, const scaleplan_plan *plan) {
+    scaleplan_error *error = NULL;
+    int status = cli_check(scaleplan_tracker_remember(tracker, problem, plan, &error), &error);
+    return status ? status : save(arguments, tracker);
 }
 
 /* By default the status follows the plan, if there is a cluster to speak of. */
@@ -91,16 +103,19 @@ static int run(const cli_arguments *arguments) {
     scaleplan_loader *loader = NULL;
     scaleplan_problem *problem = NULL;
     scaleplan_plan *plan = NULL;
+    scaleplan_tracker *tracker = NULL;
     cli_loss loss = {0};
     int status = cli_load_with_loss(arguments, arguments->file_count, &loader, &problem, &loss);
     if (!status)
-        status = track(arguments, problem);
+        status = track(arguments, problem, &tracker);
     bool from_empty = cli_value(arguments, "from-empty") != NULL;
     double price_today = 0;
     if (!status && from_empty)
         status = cli_unpack(arguments, &problem, &price_today);
     if (!status)
         status = cli_make_plan(arguments, loader, problem, &plan);
+    if (!status && tracker && !from_empty && !cli_value(arguments, "without"))
+        status = remember(arguments, tracker, problem, plan);
     if (!status && from_empty)
         cli_compare_with_today(arguments, plan, price_today + loss.price);
     else if (!status && cli_value(arguments, "without") && cli_output_is(arguments, "text"))
@@ -109,6 +124,7 @@ static int run(const cli_arguments *arguments) {
         status = print_plan(arguments, loader, problem, plan);
     if (!status && fails_check(arguments, scaleplan_plan_root(plan)))
         status = CLI_FAULT_FOUND;
+    scaleplan_tracker_free(tracker);
     scaleplan_plan_free(plan);
     scaleplan_problem_free(problem);
     scaleplan_loader_free(loader);

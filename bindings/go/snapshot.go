@@ -87,6 +87,12 @@ func (s *Snapshot) Observe(tracker *Tracker, now time.Time) error {
 	return err
 }
 
+// Remember has the tracker's next round start from a plan of this snapshot.
+func (s *Snapshot) Remember(tracker *Tracker, plan *Plan) error {
+	_, err := whileOpen(s, func() (any, error) { return nil, tracker.remember(s.problem, plan) })
+	return err
+}
+
 // Solve is the function Solve, with the warnings and hints that only the inputs can give.
 func (s *Snapshot) Solve(ctx context.Context) (*Plan, error) {
 	return whileOpen(s, func() (*Plan, error) { return solve(ctx, s.problem, s.loader) })

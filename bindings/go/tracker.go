@@ -32,6 +32,24 @@ func (t *Tracker) observe(problem *C.scaleplan_problem, now time.Time) error {
 	})
 }
 
+// Remember has the next round start from the plan. The problem is the one that Observe returned.
+// After an error the tracker is unchanged.
+func (t *Tracker) Remember(problem *Problem, plan *Plan) error {
+	_, err := withProblem(problem, func(native *C.scaleplan_problem) (any, error) {
+		return nil, t.remember(native, plan)
+	})
+	return err
+}
+
+func (t *Tracker) remember(problem *C.scaleplan_problem, plan *Plan) error {
+	_, err := withPlan(plan, func(plan *C.scaleplan_plan) (any, error) {
+		return nil, t.update(t, func(native *C.scaleplan_tracker, e failure) C.scaleplan_status {
+			return C.scaleplan_tracker_remember(native, problem, plan, e)
+		})
+	})
+	return err
+}
+
 // update restores a tracker of the library's, changes it, and keeps the result.
 func (t *Tracker) update(from any, change func(*C.scaleplan_tracker, failure) C.scaleplan_status) error {
 	native := C.scaleplan_tracker_new(nil)

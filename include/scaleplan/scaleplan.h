@@ -241,13 +241,19 @@ scaleplan_status scaleplan_verify(const scaleplan_problem *problem, const scalep
 /* Its state is the tree under its root: save that, and restore it into a new tracker. */
 scaleplan_tracker *scaleplan_tracker_new(const scaleplan_allocator *allocator);
 void scaleplan_tracker_free(scaleplan_tracker *tracker);
-/* Valid until the next scaleplan_tracker_observe. */
+/* Valid until the next scaleplan_tracker_observe or _remember. */
 scaleplan_record *scaleplan_tracker_root(const scaleplan_tracker *tracker);
 /* Call once a round, before solving, with the time in seconds. It edits `problem`: times the nodes
  * reported with idle_s 0, fails those pending for too long, and holds back types whose launches
  * failed. On failure the tracker is unchanged. */
 scaleplan_status scaleplan_tracker_observe(scaleplan_tracker *tracker, scaleplan_problem *problem,
                                            double now_s, scaleplan_error **error);
+/* Call it after solving, with the problem as it was observed and its plan. The next round's search
+ * then starts from this packing, so it is quicker, and buys nothing more for work that the launched
+ * nodes hold. It is optional. On failure the tracker is unchanged. */
+scaleplan_status scaleplan_tracker_remember(scaleplan_tracker *tracker,
+                                            const scaleplan_problem *problem,
+                                            const scaleplan_plan *plan, scaleplan_error **error);
 
 #ifdef __cplusplus
 }

@@ -92,6 +92,7 @@ def applied(problem, plan):
             replica = {"replica": f"new-{t['name']}-{i // hosts}"} if hosts > 1 else {}
             after["nodes"].append(
                 {"id": f"new-{t['name']}-{i}", "type": t["name"], "state": "pending", **replica}
+                | {"labels": {"kubernetes.io/hostname": f"new-{i}"}}
             )
     return after
 

@@ -70,6 +70,24 @@ double unlisted_replicas(record_ref problem, record_ref plan, record_ref type) {
            count_of(NAMED(plan, CANCEL, TYPE, TEXT(type, NAME)));
 }
 
+/* As Kubernetes reports a node: with a hostname, and with its own resources, of which a daemon
+ * takes some. The tests' limits count CPU, and the verifier gives no replica resources to such a
+ * node. */
+static void add_real_details(scaleplan_record *node, record_ref type) {
+    SET_LABEL(node, "kubernetes.io/hostname", TEXT(node, ID));
+    if (HAS(type, REPLICA_RESOURCES))
+        return;
+    for (size_t i = 0; i < COUNT(type, RESOURCES); i++)
+        SET_AMOUNT(node, RESOURCES, scaleplan_record_key_at(type, SCALEPLAN_FIELD_RESOURCES, i),
+                   scaleplan_record_amount_at(type, SCALEPLAN_FIELD_RESOURCES, i));
+    SET_AMOUNT(node, RESOURCES, "memory", AMOUNT(type, RESOURCES, "memory") + (1 << 28));
+    SET_AMOUNT(node, RESOURCES, "attachable-volumes", 25);
+    scaleplan_record *daemon = ADD(node, WORKLOADS);
+    SET_TEXT(daemon, ID, "kube-proxy");
+    SET_AMOUNT(daemon, RESOURCES, "memory", 1 << 28);
+    SET_FLAG(daemon, DAEMON);
+}
+
 static void add_pending(scaleplan_record *after, record_ref type, const char *round,
                         size_t replicas) {
     char name[96];
@@ -80,6 +98,7 @@ static void add_pending(scaleplan_record *after, record_ref type, const char *ro
         SET_TEXT(node, ID, name);
         SET_TEXT(node, TYPE, TEXT(type, NAME));
         SET_TEXT(node, STATE, "pending");
+        add_real_details(node, type);
         snprintf(name, sizeof name, "%s-%zu", round, i / hosts);
         if (hosts > 1)
             SET_TEXT(node, REPLICA, name);

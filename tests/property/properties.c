@@ -139,13 +139,20 @@ static bool acts(record_ref plan) {
            0;
 }
 
+static bool paces_removals(record_ref problem) {
+    bool paced = HAS(AT(problem, POLICY, 0), MAX_TERMINATE);
+    for (size_t i = 0; i < COUNT(problem, QUOTAS); i++)
+        paced |= HAS(AT(problem, QUOTAS, i), MAX_TERMINATE);
+    return paced;
+}
+
 static void check_quiet(trial *run, const scaleplan_problem *problem, const scaleplan_plan *plan,
                         int round) {
     record_ref actions = scaleplan_plan_root(plan);
     if (!acts(actions))
         return;
-    bool held_back = defers(run->policy, actions) || HAS(run->policy, MAX_TERMINATE) ||
-                     HAS(run->policy, CONSOLIDATE);
+    bool held_back =
+        defers(run->policy, actions) || paces_removals(run->given) || HAS(run->policy, CONSOLIDATE);
     scaleplan_problem *next = applied(problem, plan);
     scaleplan_plan *again = solve(run, next, NULL);
     record_ref more = scaleplan_plan_root(again);
@@ -245,6 +252,81 @@ static void more_effort_is_no_worse(trial *run) {
     scaleplan_problem_free(problem);
 }
 
+/* Plans `problem` from the packing that the tracker keeps of an earlier plan. */
+static scaleplan_plan *solve_next_round(trial *run, const scaleplan_problem *last,
+                                        const scaleplan_plan *plan, scaleplan_problem *problem) {
+    scaleplan_tracker *tracker = scaleplan_tracker_new(NULL);
+    if (scaleplan_tracker_remember(tracker, last, plan, NULL) != SCALEPLAN_OK)
+        fail(run, "the tracker does not remember the plan");
+    scaleplan_record_merge(ADD(scaleplan_problem_root(problem), LAST_PACKING),
+                           AT(scaleplan_tracker_root(tracker), LAST_PACKING, 0));
+    scaleplan_tracker_free(tracker);
+    return solve(run, problem, NULL);
+}
+
+static bool has_gang_in_replica(record_ref problem) {
+    return NAMED(problem, GANGS, WITHIN, "replica");
+}
+
+static void holds_once_its_nodes_run(trial *run) {
+    if (COUNT(run->answer, UNMET) || HAS(run->policy, CONSOLIDATE) ||
+        has_gang_in_replica(run->given))
+        return;
+    scaleplan_problem *next = applied(run->problem, run->plan);
+    record_ref root = scaleplan_problem_root(next);
+    for (size_t i = 0; i < COUNT(root, NODES); i++) {
+        scaleplan_record *node = AT(root, NODES, i);
+        if (NAMED(run->given, NODES, ID, TEXT(node, ID)) ||
+            (!HAS(node, REPLICA) && one_in(&run->from, 3)))
+            continue;
+        CLEAR(node, STATE);
+        SET_NUMBER(node, IDLE_S, 0);
+    }
+    scaleplan_plan *again = solve_next_round(run, run->problem, run->plan, next);
+    if (COUNT(scaleplan_plan_root(again), LAUNCH) || COUNT(scaleplan_plan_root(again), UNMET))
+        fail(run, "the next round launches for %g, or leaves work unmet", launch_cost(again));
+    scaleplan_plan_free(again);
+    scaleplan_problem_free(next);
+}
+
+/* Its own, and then that one scrambled. */
+static void any_last_packing_gives_a_valid_plan(trial *run) {
+    scaleplan_problem *same = scaleplan_problem_clone(run->problem);
+    scaleplan_plan *again = solve_next_round(run, run->problem, run->plan, same);
+    if (!may_defer(run->policy) && !HAS(run->policy, CONSOLIDATE) &&
+        serve_the_same(run->answer, scaleplan_plan_root(again)) &&
+        launch_cost(again) > launch_cost(run->plan))
+        fail(run, "it costs %g, and %g when it starts from itself", launch_cost(run->plan),
+             launch_cost(again));
+    scaleplan_record *packing = AT(scaleplan_problem_root(same), LAST_PACKING, 0);
+    for (size_t i = 0; i < COUNT(packing, PLACEMENTS); i++) {
+        scaleplan_record *placement = AT(packing, PLACEMENTS, i);
+        record_ref other = AT(packing, PLACEMENTS, choose(&run->from, COUNT(packing, PLACEMENTS)));
+        for (size_t d = 0; d < COUNT(other, DEMANDS); d++)
+            SET_AMOUNT(placement, DEMANDS,
+                       scaleplan_record_key_at(other, SCALEPLAN_FIELD_DEMANDS, d),
+                       choose(&run->from, 4));
+        SET_NUMBER(placement, COUNT, one_in(&run->from, 4) ? 9e15 : (double)choose(&run->from, 4));
+    }
+    if (one_in(&run->from, 2))
+        CLEAR(packing, FINGERPRINT);
+    scaleplan_plan_free(solve(run, same, NULL));
+    scaleplan_plan_free(again);
+    scaleplan_problem_free(same);
+}
+
+static void replaces_no_idle_node_by_its_like(trial *run) {
+    for (size_t i = 0; i < COUNT(run->answer, TERMINATE); i++) {
+        record_ref entry = AT(run->answer, TERMINATE, i),
+                   node = NAMED(run->given, NODES, ID, TEXT(entry, NODE));
+        bool plain = !HAS(node, RESOURCES) && !HAS(node, LABELS) && !HAS(node, TAINTS) &&
+                     !HAS(node, WORKLOADS) && !HAS(node, REPLICA) && !HAS(node, OUTDATED);
+        if (plain && NUMBER(entry, REASON) == SCALEPLAN_TERMINATE_IDLE &&
+            NAMED(run->answer, LAUNCH, TYPE, TEXT(node, TYPE)))
+            fail(run, "%s goes, and another %s is launched", TEXT(node, ID), TEXT(node, TYPE));
+    }
+}
+
 static bool stop_after_polls(void *context) {
     long *left = context;
     return --*left < 0;
@@ -307,6 +389,9 @@ const property properties[] = {
     {"keeps_busy_nodes", keeps_busy_nodes},
     {"says_why_idle_nodes_stay", says_why_idle_nodes_stay},
     {"settles", settles},
+    {"holds_once_its_nodes_run", holds_once_its_nodes_run},
+    {"any_last_packing_gives_a_valid_plan", any_last_packing_gives_a_valid_plan},
+    {"replaces_no_idle_node_by_its_like", replaces_no_idle_node_by_its_like},
     {"leaves_no_room_unused", leaves_no_room_unused},
     {"ignores_the_impossible", ignores_the_impossible},
     {"more_effort_is_no_worse", more_effort_is_no_worse},

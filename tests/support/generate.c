@@ -392,7 +392,7 @@ static void add_policy(generator *make) {
         SET_NUMBER(policy, MAX_TERMINATE, choose(make->from, 3));
     if (sometimes(make, PACING, 8))
         SET_TEXT(policy, SCHEDULER, "blind");
-    if (make->with[WORKLOADS] && sometimes(make, PACING, 2)) {
+    if (sometimes(make, WORKLOADS, 2)) {
         scaleplan_record *consolidate = ADD(policy, CONSOLIDATE);
         SET_NUMBER(consolidate, MAX_NODES, 1 + choose(make->from, 4));
         SET_NUMBER(consolidate, MIN_SAVING, (double)choose(make->from, 3) / 4);
@@ -421,6 +421,8 @@ static void add_quota(generator *make, size_t index) {
         SET_AMOUNT(quota, LIMITS, "CPU", 8 * choose(make->from, make->most.cap + 2));
     if (make->priced && one_in(make->from, 3))
         SET_NUMBER(quota, MAX_PRICE, (double)choose(make->from, 2 * make->most.cap + 2) / 2);
+    if (sometimes(make, PACING, 3))
+        SET_NUMBER(quota, MAX_TERMINATE, choose(make->from, 3));
 }
 
 static void add_all_work(generator *make) {
@@ -459,6 +461,8 @@ scaleplan_problem *generate_problem(const scaleplan_allocator *allocator, choice
     add_all_work(&make);
     for (size_t i = 0; i < 2 && sometimes(&make, QUOTAS, 2); i++)
         add_quota(&make, i);
+    if (sometimes(&make, PRIORITIES, 4))
+        SET_NUMBER(ADD(make.root, POLICY), MIN_PRIORITY, choose(from, 2));
     return problem;
 }
 

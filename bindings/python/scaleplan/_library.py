@@ -51,6 +51,7 @@ _FALLIBLE: dict[str, list[Any]] = {
     "text_plan": [_P, _P, _P],
     "text_status": [_P, _P, _P],
     "tracker_observe": [_P, _P, c_double],
+    "tracker_remember": [_P, _P, _P],
     "verify": [_P, _P, _P],
 }
 

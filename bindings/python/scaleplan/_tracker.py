@@ -11,6 +11,7 @@ from typing import Any
 from ._library import FilePath, c, call, encode, make, read_tree, write_tree
 from ._load import AnyProblem, LoadedProblem, edited, loaded
 from ._records import to_json
+from ._solve import AnyPlan, plan_document
 
 
 class Tracker:
@@ -39,6 +40,13 @@ class Tracker:
         with self._lock:
             now = time.time() if now_s is None else now_s
             return edited(problem, lambda tree: call(c.tracker_observe, self._tree, tree, now))
+
+    def remember(self, problem: AnyProblem, plan: AnyPlan) -> None:
+        """Has the next round start from this plan. `problem` is what `observe` returned."""
+        tree = read_tree("plan", plan_document(plan))
+        problem = loaded(problem)
+        with self._lock:
+            call(c.tracker_remember, self._tree, problem._tree, tree)
 
     def save(self, path: FilePath) -> None:
         """Replaces the file in one step, so that a crash leaves the old state or the new."""

@@ -49,7 +49,9 @@ static bool take(search *work, const sp_result *trial) {
         price += state->cluster->nodes[trial->drained.at[i]].price;
     /* Room on a node that would have timed out is not free. */
     for (size_t n = 0; n < state->cluster->node_count; n++)
-        if (sp_is_expiring(state->base->nodes[n]) && !sp_is_expiring(trial->nodes[n]))
+        if ((sp_is_expiring(state->base->nodes[n]) && !sp_is_expiring(trial->nodes[n])) ||
+            (state->base->nodes[n].action == SP_TERMINATE &&
+             trial->nodes[n].action != SP_TERMINATE))
             saving -= state->cluster->nodes[n].price;
     sp_wide more = price + saving - work->saving;
     if (more <= 0 || more < state->min_saving_per_hour ||

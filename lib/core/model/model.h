@@ -27,9 +27,8 @@ typedef struct sp_supply {
 /* Where an offer comes from. */
 typedef struct sp_origin {
     sp_role role;
-    size_t type;       /* for SP_COMING and SP_LAUNCHABLE */
-    size_t *nodes;     /* for the others: purchase after purchase, each in the order of its bins */
-    size_t host_count; /* in one purchase */
+    size_t type;      /* for SP_COMING and SP_LAUNCHABLE */
+    sp_indices nodes; /* for the others: purchase after purchase, each in the order of its bins */
     sp_wide price;
     bool cloneable; /* each purchase is a multi-host replica, with no domain of its own yet */
 } sp_origin;

@@ -42,6 +42,13 @@ sp_instance *sp_objective_of_idle_nodes(const sp_model *model, const sp_wide *ch
     return instance;
 }
 
+sp_instance *sp_objective_of_rest(const sp_model *model, const sp_wide *charged) {
+    sp_instance *instance = copy_of(model);
+    for (size_t row = 0; row < instance->row_count; row++)
+        instance->rows[row].capacity -= charged[row];
+    return instance;
+}
+
 void sp_model_end_launches(sp_model *model, const sp_wide *charged) {
     for (size_t o = 0; o < model->instance.offer_count; o++)
         if (model->origins[o].role == SP_LAUNCHABLE)

@@ -11,6 +11,8 @@
 sp_instance *sp_objective_of_tier(const sp_model *model, const sp_wide *charged, int tier);
 /* No launch is added, and idle nodes cost: most of all, those that could go now. */
 sp_instance *sp_objective_of_idle_nodes(const sp_model *model, const sp_wide *charged);
+/* The usual costs, with only what the packing leaves of each row. */
+sp_instance *sp_objective_of_rest(const sp_model *model, const sp_wide *charged);
 /* Allows the model itself no further launch. */
 void sp_model_end_launches(sp_model *model, const sp_wide *charged);
 

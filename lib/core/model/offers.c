@@ -10,7 +10,6 @@ typedef struct host {
 typedef struct offer_spec {
     sp_origin origin;
     SP_VECTOR(sp_bin) bins;
-    SP_VECTOR(size_t) nodes;
     sp_charges charges;
     int64_t count, priority;
     size_t replica; /* if it has a domain of its own */
@@ -33,7 +32,6 @@ static void add_bin(builder *build, offer_spec *offer, size_t capacity_number, i
     else if (hosts)
         SP_PUSH(build->model->arena, offer->bins,
                 (sp_bin){.capacity = capacity, .per_purchase = hosts});
-    offer->origin.host_count += (size_t)hosts;
 }
 
 static void add_type(builder *build, size_t t) {
@@ -85,7 +83,7 @@ static void add_hosts(builder *build, offer_spec offer, const host *hosts, size_
     offer_spec *merged = &build->offer_specs.at[build->offer_spec_of.at[fingerprint]];
     merged->count++;
     for (size_t h = 0; h < count; h++)
-        SP_PUSH(arena, merged->nodes, hosts[h].node);
+        SP_PUSH(arena, merged->origin.nodes, hosts[h].node);
 }
 
 static int by_capacity(const void *context, size_t a, size_t b) {
@@ -241,7 +239,6 @@ static void place_offer_spec(builder *build, offer_spec *offer, const sp_wide *r
                                         .may_overdraw = !launch},
                              offer->bins.at, own, offer->charges);
     model->origins[index] = offer->origin;
-    model->origins[index].nodes = offer->nodes.at;
     if (offer->replica != SP_NONE) {
         model->offer_of[offer->replica] = index;
         give_domain(&model->instance, index);

@@ -139,6 +139,7 @@
 #define SP_MOST_RELEASES        12       /* G  searches without the idle nodes that would go */
 #define SP_MOST_HALVINGS        3        /* U  of the set of those nodes, if a search is worse */
 #define SP_SEARCH_NOISE         100      /* U  1/this of the cost is no reason to keep one */
+#define SP_REPLAY_RATIO         3        /* U  replay where empty nodes cost this times the launches */
 #define SP_SPREAD_GANG_TICKS    2000000  /* G  for moving the bundles of SPREAD gangs apart */
 #define SP_MOST_REPACKED        32       /* T  more items are not packed anew into fixed launches */
 #define SP_PAIRS_BEFORE_INDEX   200000   /* G  of shape and bin, before misfits are looked up */

@@ -31,13 +31,14 @@ typedef struct keeper {
     const sp_planner *planner;
     const sp_decision *decision;
     const int64_t *counts;
-    bool *loaded; /* by node */
+    bool *loaded;  /* by node */
+    uint8_t *held; /* by replica */
 } keeper;
 
 static scaleplan_kept_reason why_kept(const keeper *keep, size_t n) {
     const sp_node *node = &keep->planner->cluster->nodes[n];
     const sp_standing *standing = &keep->planner->standings[node->replica];
-    uint8_t held = keep->decision->outcome->held[node->replica];
+    uint8_t held = keep->held[node->replica];
     bool expired = node->idle_s >= node->idle_timeout_s;
     if (node->head || node->is_protected)
         return node->head ? SCALEPLAN_KEPT_HEAD : SCALEPLAN_KEPT_PROTECTED;
@@ -55,20 +56,33 @@ static scaleplan_kept_reason why_kept(const keeper *keep, size_t n) {
         return SCALEPLAN_KEPT_FLOOR;
     if (!expired && !node->outdated)
         return isinf(node->idle_timeout_s) ? SCALEPLAN_KEPT_NO_TIMEOUT : SCALEPLAN_KEPT_NOT_YET;
-    return sp_budget_allows(keep->planner->max_terminate, keep->decision->end.removed,
-                            standing->hosts)
+    return sp_may_remove(keep->planner, keep->decision->end.removed, node->replica)
                ? SCALEPLAN_KEPT_NEEDED
                : SCALEPLAN_KEPT_DEFERRED;
 }
 
+/* The outcome took them for launches, so only the placements say what they hold. */
+static void note_stand_ins(keeper *keep, sp_placements placements, uint8_t why) {
+    for (size_t p = 0; p < placements.count; p++) {
+        size_t n = placements.at[p].node;
+        if (n == SP_NONE)
+            continue;
+        keep->held[keep->planner->cluster->nodes[n].replica] |= why;
+        keep->loaded[n] |= why == SP_HELD_FOR_WORK;
+    }
+}
+
 static void list_nodes(sp_planner *planner, const sp_decision *decision, sp_result *result) {
     const sp_cluster *cluster = planner->cluster;
-    keeper keep = {planner, decision, sp_situation_counts(planner, planner->arena, decision->end),
-                   NULL};
+    keeper keep = {.planner = planner, .decision = decision};
+    keep.counts = sp_situation_counts(planner, planner->arena, decision->end);
+    keep.held = SP_COPY(planner->arena, uint8_t, decision->outcome->held, cluster->replica_count);
     keep.loaded = SP_NEW(planner->arena, bool, cluster->node_count);
     for (size_t b = 0; b < decision->outcome->demands.batches.count; b++)
         if (decision->outcome->demands.batches.at[b].type == SP_NONE)
             keep.loaded[decision->outcome->demands.batches.at[b].host_patterns->node] = true;
+    note_stand_ins(&keep, result->placements, SP_HELD_FOR_WORK);
+    note_stand_ins(&keep, result->floor_placements, SP_HELD_FOR_FLOOR);
     result->nodes = SP_NEW(planner->arena, sp_node_result, cluster->node_count);
     result->next_change_s = INFINITY;
     for (size_t n = 0; n < cluster->node_count; n++) {

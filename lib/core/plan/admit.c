@@ -46,7 +46,7 @@ static void take_plain_gangs(sp_stage *stage, level part, bool admit) {
     }
 }
 
-static void start_over(sp_stage *stage) {
+void sp_start_over(sp_stage *stage) {
     sp_packing_empty(stage->packing);
     for (size_t i = 0; i < stage->model->instance.item_count; i++)
         sp_packing_want(stage->packing, i, -stage->packing->wanted[i]);
@@ -81,7 +81,7 @@ bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
     if (placed)
         take_plain_gangs(stage, all, true);
     else
-        start_over(stage);
+        sp_start_over(stage);
     return placed;
 }
 

@@ -10,6 +10,7 @@ typedef struct decider {
     sp_supply supply;
     sp_outcome *outcome;
     int stages;
+    const sp_warm_start *start; /* or NULL */
 } decider;
 
 static void launch(decider *work, size_t type, int64_t count) {
@@ -28,7 +29,8 @@ static void launch(decider *work, size_t type, int64_t count) {
  * max_terminate allows, the longest idle first. */
 static void assign_roles(decider *work, int64_t *counts) {
     const sp_planner *planner = work->planner;
-    int64_t removed = work->situation.removed;
+    int64_t *removed = SP_COPY(planner->model_arena, int64_t, work->situation.removed,
+                               1 + planner->cluster->quota_count);
     for (size_t k = planner->cluster->replica_count; k--;) {
         size_t r = planner->replica_order[k];
         const sp_standing *standing = &planner->standings[r];
@@ -41,11 +43,11 @@ static void assign_roles(decider *work, int64_t *counts) {
             role = SP_STAYING;
             work->outcome->held[r] = SP_HELD_FOR_MIN;
         } else if (standing->expired) {
-            bool allowed = sp_budget_allows(planner->max_terminate, removed, standing->hosts);
-            work->supply.more_could_go |= !allowed && planner->max_terminate;
+            bool allowed = sp_may_remove(planner, removed, r);
+            work->supply.more_could_go |= !allowed && planner->max_terminate[0];
             if (allowed) {
                 role = SP_RELEASABLE;
-                removed += standing->hosts;
+                sp_count_removal(planner, removed, r);
                 sp_charges_add(work->supply.charged, planner->rules->limits.of_replicas[r], -1);
                 if (standing->counts)
                     counts[t]--;
@@ -142,7 +144,13 @@ static void serve(decider *work, bool floors) {
         sp_stage_open(planner, &work->supply,
                       floors ? &planner->rules->floors : &planner->rules->demands, work->effort);
     if (stage) {
-        sp_wide bound = sp_stage_solve(stage);
+        sp_wide bound = -1;
+        if (!work->start)
+            bound = sp_stage_solve(stage);
+        else if (!sp_stage_solve_from(stage, planner,
+                                      floors ? &work->start->floors : &work->start->demands,
+                                      work->start->exact))
+            work->outcome->strayed = true;
         /* A second stage builds on the first one's choices, so its bound proves nothing. */
         work->outcome->bound = !work->stages++ && bound >= 0 ? work->outcome->cost + bound : -1;
         work->outcome->complete &= sp_stage_is_complete(stage);
@@ -157,7 +165,8 @@ static void release(decider *work) {
     const sp_planner *planner = work->planner;
     sp_outcome *outcome = work->outcome;
     int64_t *counts = sp_situation_counts(planner, planner->model_arena, work->situation);
-    int64_t removed = work->situation.removed;
+    int64_t *removed = SP_COPY(planner->model_arena, int64_t, work->situation.removed,
+                               1 + planner->cluster->quota_count);
     for (int pass = 0; pass < 2; pass++) {
         for (size_t k = planner->cluster->replica_count; k--;) {
             size_t r = planner->replica_order[k];
@@ -167,10 +176,10 @@ static void release(decider *work) {
                 outcome->held[r] > SP_HELD_FOR_MIN ||
                 (work->supply.roles[r] == SP_RELEASABLE) == (pass == 1) ||
                 (standing->counts && counts[t] <= planner->cluster->types[t].min) ||
-                !sp_budget_allows(planner->max_terminate, removed, standing->hosts))
+                !sp_may_remove(planner, removed, r))
                 continue;
             SP_PUSH(planner->arena, outcome->released, r);
-            removed += standing->hosts;
+            sp_count_removal(planner, removed, r);
             if (standing->counts)
                 counts[t]--;
         }
@@ -194,8 +203,10 @@ static void count_missing(const sp_work *asked, const int64_t *served, int64_t *
 }
 
 static const sp_outcome *decide_in_order(sp_planner *planner, sp_situation situation,
-                                         scaleplan_effort effort, bool floors_first) {
+                                         scaleplan_effort effort, bool floors_first,
+                                         const sp_warm_start *start) {
     decider work = begin(planner, situation, effort);
+    work.start = start;
     sp_outcome *outcome = work.outcome;
     outcome->bound = outcome->cost;
     serve(&work, floors_first);
@@ -234,17 +245,22 @@ static bool keeps_for_floors(const sp_planner *planner, const sp_outcome *outcom
 /* Floors come first by right, but what the demands launch or keep may well hold them for nothing.
  */
 const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scaleplan_effort effort) {
-    const sp_outcome *best = decide_in_order(planner, situation, effort, true);
+    const sp_outcome *best = decide_in_order(planner, situation, effort, true, NULL);
     if (!best->floors.batches.count || !planner->rules->demands.shape_count ||
         (best->complete && !best->cost && !keeps_for_floors(planner, best)))
         return best;
-    const sp_outcome *other = decide_in_order(planner, situation, effort, false);
+    const sp_outcome *other = decide_in_order(planner, situation, effort, false, NULL);
     int order = sp_service_order(planner, other, best);
     if (!order)
         order = SP_ORDER(other->cost, best->cost);
     if (!order)
         order = SP_ORDER(saving_of(planner, best), saving_of(planner, other));
     return order < 0 ? other : best;
+}
+
+const sp_outcome *sp_decide_from(sp_planner *planner, sp_situation situation,
+                                 scaleplan_effort effort, const sp_warm_start *start) {
+    return decide_in_order(planner, situation, effort, true, start);
 }
 
 sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t *floors,

@@ -10,7 +10,7 @@ typedef struct dealer {
     int64_t *unassigned;   /* by member: its copies on this node that still lack a device */
     size_t *turn;          /* by shape: the member whose turn it is */
     size_t *first_copies;  /* by shape: where its members start in this node's copies */
-    size_t *next_pending;  /* by replica: the next like-new one of its type, plus 1 */
+    size_t *next_pending;  /* by replica: the next of its type that stands for a new one, plus 1 */
     size_t *first_pending; /* by type, plus 1 */
     int64_t *unlisted;     /* by type */
     size_t groups;
@@ -153,7 +153,8 @@ sp_placements sp_place_members(sp_planner *planner, const sp_decision *decision,
         deal.unlisted[t] = cluster->types[t].unlisted - decision->cancelled[t];
     for (size_t k = cluster->replica_count; k--;) {
         size_t r = planner->replica_order[k];
-        if (planner->standings[r].like_new && !decision->end.gone[r]) {
+        if (decision->standing_in[r] ||
+            (planner->standings[r].like_new && !decision->end.gone[r])) {
             deal.next_pending[r] = deal.first_pending[cluster->replicas[r].type];
             deal.first_pending[cluster->replicas[r].type] = r + 1;
         }

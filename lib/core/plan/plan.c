@@ -13,6 +13,8 @@ static bool serves_no_more(const sp_work *asked, const int64_t *served, const in
 /* A bound from the search holds for any plan that serves all that the search did. */
 static sp_wide lower_bound(sp_planner *planner, const sp_decision *decision,
                            const sp_trimmed *trimmed, sp_wide cost, scaleplan_effort effort) {
+    if (decision->bound >= 0 && decision->bound <= cost)
+        return decision->bound;
     bool mins_deferred = false;
     for (size_t t = 0; t < planner->cluster->type_count; t++)
         mins_deferred |= trimmed->min_missing[t] &&
@@ -44,7 +46,7 @@ sp_result sp_plan(sp_arena *arena, sp_workspace *workspace, const sp_rules *rule
     sp_planner *planner = sp_planner_new(arena, workspace, rules);
     planner->blind &= !base;
     sp_decision decision = sp_remove_unwanted(planner, base);
-    sp_settle(planner, &decision, workspace->effort);
+    sp_settle(planner, &decision, base ? NULL : sp_last_packing(planner), workspace->effort);
     sp_trimmed trimmed = sp_trim(planner, &decision);
     sp_result result = {.rules = rules, .launch = trimmed.launch, .cancel = decision.cancelled};
     for (size_t t = 0; t < cluster->type_count; t++)

@@ -1,20 +1,13 @@
 #include "plan/planner.h"
 
 #include "base/sort.h"
+#include "rules/likeness.h"
 
 #include <math.h>
 #include <string.h>
 
-static bool is_like_new(const sp_node *node) {
-    static const scaleplan_field own[] = {SCALEPLAN_FIELD_RESOURCES, SCALEPLAN_FIELD_TAINTS};
-    for (size_t f = 0; f < sizeof own / sizeof *own; f++)
-        if (sp_record_value(node->record, own[f]))
-            return false;
-    return !node->outdated && !sp_record_list(node->record, SCALEPLAN_FIELD_LABELS).count &&
-           !sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS).count;
-}
-
-static sp_standing standing_of(const sp_cluster *cluster, const sp_replica *replica) {
+static sp_standing standing_of(const sp_cluster *cluster, const sp_replica *replica,
+                               sp_likeness likeness) {
     sp_standing standing = {
         .idle_s = INFINITY,
         .removable = true,
@@ -23,15 +16,12 @@ static sp_standing standing_of(const sp_cluster *cluster, const sp_replica *repl
         .expired = true,
         .counts = replica->type != SP_NONE && !replica->head && !replica->outdated &&
                   !sp_replica_is_out(replica),
-        .like_new = replica->type != SP_NONE &&
-                    (int64_t)replica->node_count == cluster->types[replica->type].hosts,
     };
     for (size_t h = 0; h < replica->node_count; h++) {
         const sp_node *node = &cluster->nodes[replica->nodes[h]];
         bool unknown = node->state == SCALEPLAN_STATE_FAILED && isnan(node->idle_s);
         standing.removable &= !node->busy && !node->head && !node->is_protected && !unknown;
         standing.pending &= node->state == SCALEPLAN_STATE_PENDING;
-        standing.like_new &= standing.pending && is_like_new(node);
         if (node->state == SCALEPLAN_STATE_DRAINING)
             continue;
         standing.hosts++;
@@ -44,27 +34,13 @@ static sp_standing standing_of(const sp_cluster *cluster, const sp_replica *repl
     standing.removable &= standing.hosts != 0;
     standing.times_out &= standing.removable;
     standing.expired &= standing.times_out;
-    standing.like_new &= standing.removable;
+    standing.like_new = standing.removable && standing.pending && likeness == SP_SAME;
+    standing.stands_in = standing.removable && !standing.like_new && likeness != SP_UNLIKE;
     if (!standing.removable)
         standing.idle_s = -1;
     else if (standing.pending)
         standing.idle_s = INFINITY;
     return standing;
-}
-
-static void read_standings(sp_planner *planner) {
-    const sp_cluster *cluster = planner->cluster;
-    planner->standings = SP_NEW(planner->arena, sp_standing, cluster->replica_count);
-    for (size_t r = 0; r < cluster->replica_count; r++)
-        planner->standings[r] = standing_of(cluster, &cluster->replicas[r]);
-    for (size_t g = 0; g < planner->rules->demands.gang_count; g++) {
-        sp_list placed =
-            sp_record_list(planner->rules->demands.gangs[g].record, SCALEPLAN_FIELD_PLACED);
-        for (size_t p = 0; p < placed.count; p++) {
-            size_t node = sp_names_find(&cluster->node_ids, placed.at[p].text);
-            planner->standings[cluster->nodes[node].replica].like_new = false;
-        }
-    }
 }
 
 static int by_idleness(const void *context, size_t a, size_t b) {
@@ -89,9 +65,15 @@ sp_planner *sp_planner_new(sp_arena *arena, sp_workspace *workspace, const sp_ru
         .blind = sp_record_integer(cluster->policy, SCALEPLAN_FIELD_SCHEDULER) ==
                  SCALEPLAN_SCHEDULER_BLIND,
         .level_count = 1 + rules->floors.shape_count + rules->demands.shape_count,
-        .max_terminate = sp_record_integer(cluster->policy, SCALEPLAN_FIELD_MAX_TERMINATE),
+        .max_terminate = SP_NEW(arena, int64_t, 1 + cluster->quota_count),
     };
-    read_standings(planner);
+    for (size_t q = 0; q <= cluster->quota_count; q++)
+        planner->max_terminate[q] = sp_record_integer(q ? cluster->quotas[q - 1] : cluster->policy,
+                                                      SCALEPLAN_FIELD_MAX_TERMINATE);
+    const sp_likeness *likeness = sp_likeness_to_types(arena, rules);
+    planner->standings = SP_NEW(arena, sp_standing, cluster->replica_count);
+    for (size_t r = 0; r < cluster->replica_count; r++)
+        planner->standings[r] = standing_of(cluster, &cluster->replicas[r], likeness[r]);
     planner->replica_order = sp_sorted(arena, cluster->replica_count, by_idleness, planner);
     return planner;
 }
@@ -102,6 +84,7 @@ sp_situation sp_situation_now(sp_planner *planner) {
         .gone = SP_NEW(planner->arena, bool, cluster->replica_count),
         .coming = SP_NEW(planner->arena, int64_t, cluster->type_count),
         .available = SP_NEW(planner->arena, int64_t, cluster->type_count),
+        .removed = SP_NEW(planner->arena, int64_t, 1 + cluster->quota_count),
     };
     for (size_t t = 0; t < cluster->type_count; t++) {
         situation.coming[t] = cluster->types[t].unlisted;
@@ -119,12 +102,37 @@ sp_situation sp_situation_copy(sp_planner *planner, sp_situation situation) {
     situation.coming = SP_COPY(planner->arena, int64_t, situation.coming, cluster->type_count);
     situation.available =
         SP_COPY(planner->arena, int64_t, situation.available, cluster->type_count);
+    situation.removed =
+        SP_COPY(planner->arena, int64_t, situation.removed, 1 + cluster->quota_count);
     return situation;
+}
+
+/* The budget `k` of those that cover the replica, or SP_NONE past the last. */
+static size_t budget_of(const sp_cluster *cluster, size_t replica, size_t k) {
+    size_t t = cluster->replicas[replica].type;
+    if (!k)
+        return 0;
+    return t != SP_NONE && k <= cluster->types[t].quotas.count
+               ? 1 + cluster->types[t].quotas.at[k - 1]
+               : SP_NONE;
+}
+
+bool sp_may_remove(const sp_planner *planner, const int64_t *removed, size_t replica) {
+    for (size_t k = 0, b; (b = budget_of(planner->cluster, replica, k)) != SP_NONE; k++)
+        if (!sp_budget_allows(planner->max_terminate[b], removed[b],
+                              planner->standings[replica].hosts))
+            return false;
+    return true;
+}
+
+void sp_count_removal(const sp_planner *planner, int64_t *removed, size_t replica) {
+    for (size_t k = 0, b; (b = budget_of(planner->cluster, replica, k)) != SP_NONE; k++)
+        removed[b] += planner->standings[replica].hosts;
 }
 
 void sp_situation_remove(const sp_planner *planner, sp_situation *situation, size_t replica) {
     situation->gone[replica] = true;
-    situation->removed += planner->standings[replica].hosts;
+    sp_count_removal(planner, situation->removed, replica);
     if (planner->standings[replica].like_new)
         situation->coming[planner->cluster->replicas[replica].type]--;
 }

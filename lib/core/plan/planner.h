@@ -14,14 +14,15 @@ typedef struct sp_standing {
     bool times_out; /* it is removable, and all its hosts run and have a timeout */
     bool expired;   /* and all have reached it */
     bool counts;    /* toward its type's min */
-    bool like_new;  /* pending, and in no way different from a new launch */
+    bool like_new;  /* pending, and to the work no different from a new launch */
+    bool stands_in; /* not that, but empty and as good as a new launch */
 } sp_standing;
 
 /* The cluster as some actions would leave it. */
 typedef struct sp_situation {
     bool *gone;                  /* by replica */
     int64_t *coming, *available; /* by type; the first counts like-new and unlisted replicas */
-    int64_t removed;             /* nodes, toward max_terminate */
+    int64_t *removed; /* nodes, toward the policy's max_terminate and then each quota's */
 } sp_situation;
 
 /* Copies of a shape's share on one device. In a composite, `member` says whose. */
@@ -70,9 +71,17 @@ typedef struct sp_outcome {
     SP_VECTOR(size_t) released; /* replicas that go as idle, the longest idle first */
     int64_t *missing;           /* of mins, then of floors and of demands at each priority */
     bool complete;              /* all that fits anywhere is served */
+    bool strayed;               /* it could not place all of its warm start */
     sp_wide cost;
     sp_wide bound; /* -1 if none was proven */
 } sp_outcome;
+
+/* A packing for a search to start from. Only the batches are set, without their devices. */
+typedef struct sp_warm_start {
+    sp_serving floors, demands;
+    bool exact; /* it was made for this very situation: make its launches too, and move nothing */
+    sp_wide bound; /* of an exact one */
+} sp_warm_start;
 
 typedef struct sp_answer {
     uint64_t question;
@@ -88,7 +97,7 @@ typedef struct sp_planner {
     size_t level_count;    /* the length of an outcome's `missing` */
     size_t *replica_order; /* in which to fill them: busy ones first, the longest idle last */
     sp_standing *standings;
-    int64_t max_terminate;
+    int64_t *max_terminate; /* as a situation's `removed` */
     SP_VECTOR(sp_answer) answers;
 } sp_planner;
 
@@ -99,6 +108,9 @@ typedef struct sp_decision {
     const sp_outcome *outcome;
     scaleplan_terminate_reason *reasons; /* by replica, for those gone */
     int64_t *cancelled;                  /* by type */
+    const bool *standing_in; /* by replica: it takes the place of one of the outcome's launches */
+    int64_t *at_hand;        /* by type: those, and the replicas that were coming at the start */
+    sp_wide bound;           /* -1 unless the last round proved it */
 } sp_decision;
 
 /* planner.c */
@@ -117,11 +129,18 @@ static inline bool sp_budget_allows(int64_t budget, int64_t used, int64_t more) 
     return used ? used + more <= budget : budget > 0;
 }
 
+/* Whether every max_terminate that covers the replica allows it to go too. */
+bool sp_may_remove(const sp_planner *planner, const int64_t *removed, size_t replica);
+void sp_count_removal(const sp_planner *planner, int64_t *removed, size_t replica);
+
 /* removal.c: removes the failed, the outdated and what is over a limit, and fills `start`. */
 sp_decision sp_remove_unwanted(sp_planner *planner, const sp_result *base);
 
 /* decide.c */
 const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scaleplan_effort effort);
+/* Keeps what it can of the start, and adds the rest around it. It proves no bound. */
+const sp_outcome *sp_decide_from(sp_planner *planner, sp_situation situation,
+                                 scaleplan_effort effort, const sp_warm_start *start);
 /* Negative if `a` serves more. */
 int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_outcome *b);
 /* A lower bound on the launch cost of serving these counts of each member. `ceiling` is the cost of
@@ -129,8 +148,12 @@ int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_ou
 sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t *floors,
                      const int64_t *demands, sp_wide ceiling, scaleplan_effort effort);
 
-/* settle.c: fills `end` and `outcome`. */
-void sp_settle(sp_planner *planner, sp_decision *decision, scaleplan_effort effort);
+/* last_packing.c: NULL if the problem has none. */
+const sp_warm_start *sp_last_packing(sp_planner *planner);
+
+/* settle.c: fills the rest of the decision. `last` may be NULL. */
+void sp_settle(sp_planner *planner, sp_decision *decision, const sp_warm_start *last,
+               scaleplan_effort effort);
 /* The outcome if it was decided before, else NULL. */
 const sp_outcome *sp_recall(const sp_planner *planner, sp_situation situation,
                             scaleplan_effort effort);

@@ -13,7 +13,7 @@ static bool try_removing(remover *work, size_t replica, scaleplan_terminate_reas
     const sp_standing *standing = &work->planner->standings[replica];
     sp_situation *situation = &work->decision->start;
     if (!standing->removable || situation->gone[replica] ||
-        !sp_budget_allows(work->planner->max_terminate, situation->removed, standing->hosts))
+        !sp_may_remove(work->planner, situation->removed, replica))
         return false;
     sp_situation_remove(work->planner, situation, replica);
     work->decision->reasons[replica] = reason;
@@ -70,16 +70,16 @@ static void remove_excess(remover *work) {
     }
 }
 
-/* They take nothing from a trial's max_terminate, since any further removal rules the trial out. */
+/* Idle nodes are left for the trial to decide, since moved work may have a use for them. */
 static void repeat_removals(sp_planner *planner, sp_decision *decision, const sp_result *base) {
     for (size_t n = 0; n < planner->cluster->node_count; n++) {
         size_t r = planner->cluster->nodes[n].replica;
-        if (base->nodes[n].action == SP_TERMINATE && !decision->start.gone[r]) {
+        if (base->nodes[n].action == SP_TERMINATE &&
+            base->nodes[n].reason != SCALEPLAN_TERMINATE_IDLE && !decision->start.gone[r]) {
             sp_situation_remove(planner, &decision->start, r);
             decision->reasons[r] = (scaleplan_terminate_reason)base->nodes[n].reason;
         }
     }
-    decision->start.removed = 0;
 }
 
 sp_decision sp_remove_unwanted(sp_planner *planner, const sp_result *base) {

@@ -96,7 +96,7 @@ static void take_from(queue *line, int64_t count) {
 
 static void read_existing(reader *read, size_t index) {
     const sp_offer *offer = &read->model->instance.offers[index];
-    const size_t *nodes = read->model->origins[index].nodes;
+    const size_t *nodes = read->model->origins[index].nodes.at;
     for (int64_t purchase = 0; purchase < read->stage->packing->bought[index]; purchase++) {
         for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++) {
             queue *line = &read->queues[b];

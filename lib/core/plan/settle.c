@@ -1,7 +1,9 @@
 /* A plan must leave nothing to do, and a search cannot be counted on to find a tight packing twice.
- * So a step is a pure function of the situation, and the plan is as many steps as it takes to reach
- * a situation in which the step does nothing. A step also plans as if the coming replicas had not
- * been ordered, which finds again the very packing that ordered them. */
+ * With a tracker, the search starts from the last packing. A plan must also hold without one, so a
+ * step is a pure function of the situation, and the plan is as many steps as it takes to reach a
+ * situation in which the step does nothing. A step also plans as if the replicas that are coming,
+ * or are up and still empty, had not been ordered, which finds again the very packing that ordered
+ * them. */
 #include "pack/tuning.h"
 #include "plan/planner.h"
 
@@ -9,6 +11,7 @@
 typedef struct step {
     const sp_outcome *outcome;
     sp_situation after;
+    bool *standing_in; /* by replica */
     sp_wide cost, saving;
     bool acts;
     bool reproduces; /* it launches just what is coming already, and removes nothing */
@@ -18,6 +21,7 @@ static uint64_t question_of(const sp_planner *planner, sp_situation situation,
                             scaleplan_effort effort) {
     const sp_cluster *cluster = planner->cluster;
     uint64_t fingerprint = sp_hash(effort, situation.gone, cluster->replica_count * sizeof(bool));
+    fingerprint = sp_fingerprint(fingerprint, (uint64_t)situation.removed[0]);
     fingerprint = sp_hash(fingerprint, situation.coming, cluster->type_count * sizeof(int64_t));
     return sp_hash(fingerprint, situation.available, cluster->type_count * sizeof(int64_t));
 }
@@ -67,13 +71,14 @@ static bool passes_limit(sp_planner *planner, sp_situation before, sp_situation 
 }
 
 /* Idle replicas go only once a search without them has done as well: the next round's will be such
- * a search. Updates the situation, and returns the outcome for it. */
+ * a search. Where limits leave work unmet, they also bound what that search could launch, so it
+ * is not made. Updates the situation, and returns the outcome for it. */
 static const sp_outcome *release_idle(sp_planner *planner, sp_situation *situation,
                                       scaleplan_effort effort) {
     const sp_outcome *outcome = answer(planner, *situation, effort);
     size_t count = outcome->released.count;
     for (int tries = 0, halvings = 0; count; tries++) {
-        if (planner->callbacks->stopped || tries == SP_MOST_RELEASES) {
+        if (planner->callbacks->stopped || tries == SP_MOST_RELEASES || !outcome->complete) {
             *situation = without(planner, *situation, outcome, outcome->released.count);
             break;
         }
@@ -108,28 +113,60 @@ static sp_situation unordered(sp_planner *planner, sp_situation situation) {
     return situation;
 }
 
+/* Replicas that `basis` lacks stay if they can stand in for launches, the shortest idle first: no
+ * plan removes a node and launches its like. With `set_aside`, all that could have done so stay. */
+static void remove_or_stand_in(sp_planner *planner, step *result, sp_situation basis,
+                               int64_t *lacking, bool set_aside) {
+    const sp_cluster *cluster = planner->cluster;
+    for (size_t k = 0; k < cluster->replica_count; k++) {
+        size_t r = planner->replica_order[k];
+        const sp_replica *replica = &cluster->replicas[r];
+        bool able = lacking && planner->standings[r].stands_in;
+        if (!basis.gone[r] || result->after.gone[r])
+            continue;
+        if (able && lacking[replica->type] > 0) {
+            lacking[replica->type]--;
+            result->standing_in[r] = true;
+        } else if (!able || !set_aside) {
+            sp_situation_remove(planner, &result->after, r);
+            result->saving += (1 + (sp_wide)cluster->nodes[replica->nodes[0]].price) *
+                              (sp_wide)replica->node_count;
+        }
+    }
+}
+
+typedef enum stand_ins {
+    NO_STAND_INS,
+    RELEASED_STAND_INS, /* among the replicas that would go as idle */
+    ALL_STAND_INS       /* the basis was made by `without_stand_ins` */
+} stand_ins;
+
 /* What it takes to get from `now` to the outcome, with the removals of `basis`. */
 static step step_to(sp_planner *planner, sp_situation now, sp_situation basis,
-                    const sp_outcome *outcome) {
+                    const sp_outcome *outcome, stand_ins which) {
     const sp_cluster *cluster = planner->cluster;
     step result = {
         .outcome = outcome, .after = sp_situation_copy(planner, now), .reproduces = true};
-    result.after.gone = basis.gone;
-    result.after.removed = basis.removed;
+    result.standing_in = SP_NEW(planner->arena, bool, cluster->replica_count);
+    int64_t *lacking = SP_NEW(planner->arena, int64_t, cluster->type_count);
+    for (size_t t = 0; t < cluster->type_count; t++)
+        lacking[t] = outcome->fresh[t] - now.coming[t];
+    remove_or_stand_in(planner, &result, basis, which == NO_STAND_INS ? NULL : lacking,
+                       which == ALL_STAND_INS);
     for (size_t t = 0; t < cluster->type_count; t++) {
-        int64_t launched = SP_MAX(outcome->fresh[t] - now.coming[t], 0);
+        int64_t launched = SP_MAX(lacking[t], 0);
         result.after.coming[t] += launched;
         if (now.available[t] != SP_UNLIMITED)
             result.after.available[t] -= launched;
         result.cost += (sp_wide)cluster->types[t].price * cluster->types[t].hosts * launched;
         result.acts |= launched != 0;
-        result.reproduces &= outcome->fresh[t] == now.coming[t];
+        result.reproduces &= !lacking[t];
     }
-    for (size_t n = 0; n < cluster->node_count; n++)
-        if (basis.gone[cluster->nodes[n].replica] && !now.gone[cluster->nodes[n].replica])
-            result.saving += 1 + cluster->nodes[n].price;
     result.acts |= result.saving != 0;
     result.reproduces &= !result.acts;
+    /* A node that is larger than its type may take more of a limit than a launch would. */
+    if (which == RELEASED_STAND_INS && passes_limit(planner, now, result.after))
+        return step_to(planner, now, basis, outcome, NO_STAND_INS);
     return result;
 }
 
@@ -153,12 +190,44 @@ static step recall_step(sp_planner *planner, sp_situation now, scaleplan_effort 
     for (int level = SCALEPLAN_EFFORT_FAST; level <= (int)effort; level++) {
         const sp_outcome *outcome = sp_recall(planner, basis, (scaleplan_effort)level);
         step known = outcome && outcome->complete && !outcome->released.count
-                         ? step_to(planner, now, basis, outcome)
+                         ? step_to(planner, now, basis, outcome, RELEASED_STAND_INS)
                          : (step){0};
         if (known.reproduces)
             return known;
     }
     return (step){0};
+}
+
+/* Also without the empty replicas that are as good as new. Returns what they and the coming cost.
+ */
+static sp_wide without_stand_ins(const sp_planner *planner, sp_situation now, sp_situation *basis) {
+    const sp_cluster *cluster = planner->cluster;
+    sp_wide price = 0;
+    for (size_t r = 0; r < cluster->replica_count; r++) {
+        size_t t = cluster->replicas[r].type;
+        if (!planner->standings[r].stands_in || now.gone[r])
+            continue;
+        basis->gone[r] = true;
+        basis->available[t] += basis->available[t] != SP_UNLIMITED;
+        price += (sp_wide)cluster->types[t].price * cluster->types[t].hosts;
+    }
+    for (size_t t = 0; price && t < cluster->type_count; t++)
+        price += (sp_wide)cluster->types[t].price * cluster->types[t].hosts * now.coming[t];
+    return price;
+}
+
+/* A few launches beside many empty nodes may only be a tight packing that was not found again. */
+static step replay_for_stand_ins(sp_planner *planner, sp_situation now, step best,
+                                 scaleplan_effort effort) {
+    sp_situation basis = unordered(planner, now);
+    if (!best.cost || best.cost * SP_REPLAY_RATIO > without_stand_ins(planner, now, &basis))
+        return best;
+    const sp_outcome *outcome = release_idle(planner, &basis, effort);
+    step again = step_to(planner, now, basis, outcome, ALL_STAND_INS);
+    return outcome->complete && again.cost < best.cost && is_better(planner, again, best) &&
+                   !passes_limit(planner, now, again.after)
+               ? again
+               : best;
 }
 
 static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort effort) {
@@ -169,20 +238,22 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
             break;
         sp_situation basis = now;
         const sp_outcome *outcome = release_idle(planner, &basis, (scaleplan_effort)level);
-        step direct = step_to(planner, now, basis, outcome);
+        step direct = step_to(planner, now, basis, outcome, RELEASED_STAND_INS);
         direct.reproduces = false;
         best = !best.outcome || is_better(planner, direct, best) ? direct : best;
         const sp_outcome *first = answer(planner, now, (scaleplan_effort)level);
         if (best.outcome->complete && first->complete &&
             (!best.acts || (best.cost && best.cost <= first->bound)))
             break;
-        if (!coming || planner->callbacks->stopped)
-            continue;
-        basis = unordered(planner, now);
-        outcome = release_idle(planner, &basis, (scaleplan_effort)level);
-        step afresh = step_to(planner, now, basis, outcome);
-        if (is_better(planner, afresh, best) && !passes_limit(planner, now, afresh.after))
-            best = afresh;
+        if (coming && !planner->callbacks->stopped) {
+            basis = unordered(planner, now);
+            outcome = release_idle(planner, &basis, (scaleplan_effort)level);
+            step afresh = step_to(planner, now, basis, outcome, RELEASED_STAND_INS);
+            if (is_better(planner, afresh, best) && !passes_limit(planner, now, afresh.after))
+                best = afresh;
+        }
+        if (!planner->callbacks->stopped)
+            best = replay_for_stand_ins(planner, now, best, (scaleplan_effort)level);
     }
     return best;
 }
@@ -199,7 +270,11 @@ static step step_until_still(sp_planner *planner, sp_situation start, step last,
     }
     sp_outcome total = *last.outcome;
     total.fresh = last.after.coming;
-    return step_to(planner, start, last.after, SP_COPY(planner->arena, sp_outcome, &total, 1));
+    step all = step_to(planner, start, last.after, SP_COPY(planner->arena, sp_outcome, &total, 1),
+                       RELEASED_STAND_INS);
+    for (size_t r = 0; r < planner->cluster->replica_count; r++)
+        all.standing_in[r] |= last.standing_in[r];
+    return all;
 }
 
 /* Later steps are a matter of chance, so a lower effort's may end better. */
@@ -219,8 +294,53 @@ static step settle(sp_planner *planner, sp_situation start, scaleplan_effort eff
     return is_better(planner, best, lower) ? best : lower;
 }
 
-void sp_settle(sp_planner *planner, sp_decision *decision, scaleplan_effort effort) {
-    step all = settle(planner, decision->start, effort);
+/* The next round will start from this packing too, so idle replicas go with no further search. */
+static step step_from(sp_planner *planner, sp_situation now, const sp_warm_start *start,
+                      scaleplan_effort effort) {
+    const sp_outcome *outcome = sp_decide_from(planner, now, effort, start);
+    return step_to(planner, now, without(planner, now, outcome, outcome->released.count), outcome,
+                   RELEASED_STAND_INS);
+}
+
+static bool leaves_work_below_cutoff(const sp_work *work, const int64_t *served) {
+    for (size_t m = 0; m < work->member_count; m++)
+        if (work->members[m].priority < work->min_priority && served[m] < work->members[m].count)
+            return true;
+    return false;
+}
+
+/* The outcome may not have seen all the nodes that the plan leaves, and their room is free too. */
+static void fill_free_room(sp_planner *planner, step *all, scaleplan_effort effort) {
+    if (!leaves_work_below_cutoff(&planner->rules->demands, all->outcome->demands.served))
+        return;
+    sp_situation end = sp_situation_copy(planner, all->after);
+    for (size_t t = 0; t < planner->cluster->type_count; t++)
+        end.available[t] = 0;
+    sp_warm_start start = {all->outcome->floors, all->outcome->demands, .exact = true};
+    const sp_outcome *filled = sp_decide_from(planner, end, effort, &start);
+    if (filled->strayed)
+        return;
+    all->outcome = filled;
+    all->standing_in = SP_NEW(planner->arena, bool, planner->cluster->replica_count);
+}
+
+void sp_settle(sp_planner *planner, sp_decision *decision, const sp_warm_start *last,
+               scaleplan_effort effort) {
+    const sp_cluster *cluster = planner->cluster;
+    step all = last ? step_from(planner, decision->start, last, effort) : (step){0};
+    bool repeats = last && last->exact && !all.outcome->strayed;
+    if (!repeats && (!last || all.cost || !all.outcome->complete)) {
+        step cold = settle(planner, decision->start, effort);
+        all = last && !last->exact && is_better(planner, all, cold) ? all : cold;
+    }
+    fill_free_room(planner, &all, effort);
     decision->end = all.after;
     decision->outcome = all.outcome;
+    decision->bound = repeats ? last->bound : -1;
+    decision->standing_in = all.standing_in;
+    decision->at_hand =
+        SP_COPY(planner->arena, int64_t, decision->start.coming, cluster->type_count);
+    for (size_t r = 0; r < cluster->replica_count; r++)
+        if (all.standing_in[r])
+            decision->at_hand[cluster->replicas[r].type]++;
 }

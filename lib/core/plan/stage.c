@@ -20,14 +20,14 @@ static bool fits_somewhere(sp_packer *packer, size_t item, size_t *pairs) {
 }
 
 static void screen(sp_planner *planner, const sp_work *work, bool *included) {
-    sp_set found = {0};
     /* A composite fits nowhere if its first member does not. */
     for (size_t s = 0; s < work->shape_count; s++) {
         const sp_member *first = &work->members[work->shapes[s].members[0]];
         sp_request request = sp_request_of(planner->model_arena, first, 1);
         if (included[s] && first->count)
-            included[s] = sp_match_judge(planner->rules->matcher, &(sp_subject){.anchor = SP_NONE},
-                                         &request, &found) == SP_MATCH_FITS;
+            included[s] =
+                sp_match_judge(planner->rules->matcher, &(sp_subject){.anchor = SP_NONE}, &request,
+                               &planner->rules->matcher->found) == SP_MATCH_FITS;
     }
 }
 
@@ -205,6 +205,15 @@ static sp_wide tie_break_costs(const sp_stage *stage) {
     return 0;
 }
 
+/* What is left to do once the launches are chosen. */
+static void tidy(sp_stage *stage) {
+    empty_idle_nodes(stage);
+    if (!sp_stage_is_complete(stage))
+        sp_admit_by_priority(stage, false);
+    else
+        sp_spread_gangs(stage);
+}
+
 sp_wide sp_stage_solve(sp_stage *stage) {
     bool tiers = last_tier(stage, false) > 1;
     bool choices = false;
@@ -223,13 +232,47 @@ sp_wide sp_stage_solve(sp_stage *stage) {
         minimise_tiers(stage);
     else if (choices)
         sp_gangs_move(stage);
-    empty_idle_nodes(stage);
-    if (!sp_stage_is_complete(stage))
-        sp_admit_by_priority(stage, false);
-    else
-        sp_spread_gangs(stage);
+    tidy(stage);
     sp_admit_without_launches(stage);
     return tiers || choices ? -1 : SP_MAX(bound - tie_break_costs(stage), 0);
+}
+
+static bool is_launched(const sp_stage *stage, const sp_group *group) {
+    const sp_model *model = stage->model;
+    return model->origins[model->instance.bins[group->pattern->bin].offer].role == SP_LAUNCHABLE;
+}
+
+/* Searches for the cheapest launches for the work that is on launches, and moves no other. */
+static void minimise_launches(sp_stage *stage) {
+    sp_packing *all = stage->packing, *launches = stage->spare;
+    sp_packing_assign(launches, all);
+    for (size_t g = 0; g < launches->groups.count; g++)
+        if (launches->groups.at[g].count && !is_launched(stage, &launches->groups.at[g]))
+            sp_packing_take(launches, g, launches->groups.at[g].count);
+    while (launches->open_count)
+        sp_packing_want(launches, launches->open[0], -launches->left[launches->open[0]]);
+    for (size_t g = 0; g < all->groups.count; g++)
+        if (all->groups.at[g].count && is_launched(stage, &all->groups.at[g]))
+            sp_packing_take(all, g, all->groups.at[g].count);
+    stage->packer->instance = sp_objective_of_rest(stage->model, all->charged);
+    sp_minimise(stage->minimiser, launches, stage->effort, false);
+    stage->packer->instance = &stage->model->instance;
+    for (size_t g = 0; g < launches->groups.count; g++)
+        if (launches->groups.at[g].count)
+            sp_packing_place(all, launches->groups.at[g].pattern, launches->groups.at[g].count);
+    sp_packing_commit(all);
+}
+
+bool sp_stage_solve_from(sp_stage *stage, const sp_planner *planner, const sp_serving *start,
+                         bool exact) {
+    bool whole = sp_restore_packing(stage, planner, start, exact);
+    sp_admit_by_priority(stage, false);
+    if (!exact && stage->packing->score.cost && last_tier(stage, false) <= 1)
+        minimise_launches(stage);
+    if (!exact)
+        tidy(stage);
+    sp_admit_without_launches(stage);
+    return whole;
 }
 
 sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling) {

@@ -42,6 +42,9 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
                         scaleplan_effort effort);
 /* Admits and packs. Returns a bound on the cost, or -1 if it proved none. */
 sp_wide sp_stage_solve(sp_stage *stage);
+/* The same from a warm start, with no bound. False if not all of the start could be kept. */
+bool sp_stage_solve_from(sp_stage *stage, const sp_planner *planner, const sp_serving *start,
+                         bool exact);
 /* The bound for so many copies of each member. */
 sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling);
 bool sp_stage_is_complete(const sp_stage *stage);
@@ -62,7 +65,13 @@ bool sp_gang_admit(sp_stage *stage, size_t gang, bool repack);
 /* Tries other domains for the gangs that were admitted. */
 void sp_gangs_move(sp_stage *stage);
 
+/* warm_start.c: false if not all of the start could be placed. With `exact` it may launch. */
+bool sp_restore_packing(sp_stage *stage, const sp_planner *planner, const sp_serving *start,
+                        bool exact);
+
 /* admit.c */
+/* Leaves nothing wanted or placed. */
+void sp_start_over(sp_stage *stage);
 /* Packs everything at once, at `effort`. If that fails, it leaves the stage empty. */
 bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound);
 /* Adds what it can of what is not placed yet, the highest priority first. */

@@ -16,7 +16,7 @@ static int64_t grant(trimmer *work, size_t type, int64_t wanted) {
     int64_t hosts = work->planner->cluster->types[type].hosts;
     int64_t planned = work->decision->end.coming[type] - work->decision->start.coming[type];
     if (work->wave)
-        planned = SP_MIN(planned, work->wave[type] - work->decision->start.coming[type]);
+        planned = SP_MIN(planned, work->wave[type] - work->decision->at_hand[type]);
     int64_t allowed = SP_MAX(work->budget - work->used, 0) / hosts;
     allowed += !allowed && sp_budget_allows(work->budget, work->used, hosts);
     allowed = work->budget == SP_UNLIMITED ? SP_UNLIMITED : allowed;
@@ -55,19 +55,6 @@ static void count_copies(const sp_batch *batch, int64_t *copies) {
                 batch->host_patterns[s].entries[p].count;
 }
 
-/* Takes the gang's copies from `copies`, by shape, if all are there. */
-static bool take_gang(const sp_work *asked, const sp_gang *gang, int64_t *copies) {
-    if (gang->composite != SP_NONE && copies[gang->composite])
-        return true;
-    const sp_member *members = &asked->members[gang->first_member];
-    bool whole = gang->strategy != SCALEPLAN_STRATEGY_STRICT_PACK;
-    for (size_t m = 0; m < gang->member_count && members[m].shape != SP_NONE; m++)
-        whole &= (copies[members[m].shape] -= members[m].count) >= 0;
-    for (size_t m = 0; !whole && m < gang->member_count && members[m].shape != SP_NONE; m++)
-        copies[members[m].shape] += members[m].count;
-    return whole;
-}
-
 static void share_out(const sp_work *asked, const int64_t *planned, int64_t *copies,
                       int64_t *served) {
     for (size_t k = 0; k < asked->gang_count; k++) {
@@ -75,7 +62,7 @@ static void share_out(const sp_work *asked, const int64_t *planned, int64_t *cop
         int64_t planned_copies = 0;
         for (size_t m = gang->first_member; m < gang->first_member + gang->member_count; m++)
             planned_copies += planned[m];
-        if (planned_copies && take_gang(asked, gang, copies))
+        if (planned_copies && sp_gang_take_copies(asked, gang, copies))
             for (size_t m = gang->first_member; m < gang->first_member + gang->member_count; m++)
                 served[m] = planned[m];
     }
@@ -99,7 +86,7 @@ static sp_serving trim_serving(trimmer *work, const sp_work *asked, const sp_ser
         sp_batch batch = planned->batches.at[order[k]];
         if (batch.type != SP_NONE) {
             size_t t = batch.type;
-            int64_t at_hand = work->decision->start.coming[t] + work->result.launch[t] - taken[t];
+            int64_t at_hand = work->decision->at_hand[t] + work->result.launch[t] - taken[t];
             at_hand += grant(work, t, batch.replicas - at_hand);
             batch.replicas = SP_MIN(batch.replicas, at_hand);
             taken[t] += batch.replicas;

@@ -81,6 +81,8 @@ static inline sp_list sp_record_list(const scaleplan_record *record, scaleplan_f
     return value ? value->list : (sp_list){0};
 }
 
+/* Gives each tree the other's records and memory. Afterwards `other` is fit only to be freed. */
+void sp_tree_swap(sp_tree *tree, sp_tree *other);
 /* A map's entry, or NULL. */
 sp_entry *sp_list_find(sp_list map, const char *key);
 /* A map's amount, or 0. */

@@ -63,3 +63,18 @@ scaleplan_status scaleplan_record_status(const scaleplan_record *record, scalepl
         return record ? scaleplan_error_status(record->tree->error) : SCALEPLAN_ERROR_MEMORY;
     return sp_error_give(record ? sp_error_copy(record->tree->error) : sp_error_memory(), error);
 }
+
+static void move_to(sp_tree *tree, scaleplan_record *record) {
+    record->tree = tree;
+    for (const sp_value *value = record->values; value; value = value->next)
+        if (value->form == SCALEPLAN_FORM_RECORD || value->form == SCALEPLAN_FORM_RECORDS)
+            for (size_t i = 0; i < value->list.count; i++)
+                move_to(tree, value->list.at[i].record);
+}
+
+void sp_tree_swap(sp_tree *tree, sp_tree *other) {
+    sp_tree old = *tree;
+    *tree = *other;
+    *other = old;
+    move_to(tree, tree->root);
+}

@@ -9,6 +9,7 @@
 typedef struct sp_matcher {
     sp_classes *classes;
     sp_set rule, term, condition; /* scratch */
+    sp_set found;                 /* scratch for callers */
     sp_phrase key;
     sp_names memo; /* tolerations and comparisons that were met before, into `remembered` */
     SP_VECTOR(sp_set) remembered;

@@ -1,4 +1,4 @@
 core_sources += files(
-  'devices.c', 'first_fit.c', 'host_classes.c', 'limits.c', 'match.c', 'request.c', 'residual.c',
+  'devices.c', 'first_fit.c', 'host_classes.c', 'likeness.c', 'limits.c', 'match.c', 'packing_keys.c', 'request.c', 'residual.c',
   'rules.c', 'sizes.c', 'work.c',
 )

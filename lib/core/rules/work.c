@@ -9,7 +9,7 @@
 
 static uint64_t entry_fingerprint(scaleplan_form form, const sp_entry *entry) {
     uint64_t fingerprint = 0;
-    if (form == SCALEPLAN_FORM_RECORDS) {
+    if (form == SCALEPLAN_FORM_RECORD || form == SCALEPLAN_FORM_RECORDS) {
         for (const sp_value *value = entry->record->values; value; value = value->next)
             fingerprint += sp_field_fingerprint(entry->record, value->field);
     } else if (form == SCALEPLAN_FORM_AMOUNTS) {
@@ -283,4 +283,16 @@ sp_work sp_demands_read(sp_arena *arena, sp_classes *classes, sp_indices drained
                      (sp_work){.min_priority = least ? (int64_t)least->number : INT64_MIN},
                      sp_record_list(root, SCALEPLAN_FIELD_DEMANDS),
                      sp_record_list(root, SCALEPLAN_FIELD_GANGS), drained);
+}
+
+bool sp_gang_take_copies(const sp_work *asked, const sp_gang *gang, int64_t *copies) {
+    if (gang->composite != SP_NONE && copies[gang->composite])
+        return true;
+    const sp_member *members = &asked->members[gang->first_member];
+    bool whole = gang->strategy != SCALEPLAN_STRATEGY_STRICT_PACK;
+    for (size_t m = 0; m < gang->member_count && members[m].shape != SP_NONE; m++)
+        whole &= (copies[members[m].shape] -= members[m].count) >= 0;
+    for (size_t m = 0; !whole && m < gang->member_count && members[m].shape != SP_NONE; m++)
+        copies[members[m].shape] += members[m].count;
+    return whole;
 }

@@ -63,6 +63,8 @@ static inline size_t sp_shape_askers(const sp_shape *shape) {
 sp_work sp_floors_read(sp_arena *arena, sp_classes *classes);
 /* The demands, the gangs, and the workloads of the `drained` nodes. */
 sp_work sp_demands_read(sp_arena *arena, sp_classes *classes, sp_indices drained);
+/* Takes the gang's copies from `copies`, by shape, if all are there. */
+bool sp_gang_take_copies(const sp_work *asked, const sp_gang *gang, int64_t *copies);
 /* The same for fields that differ only in the order of their lists and maps. */
 uint64_t sp_field_fingerprint(const scaleplan_record *record, scaleplan_field field);
 

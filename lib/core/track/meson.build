@@ -1,1 +1,1 @@
-core_sources += files('track.c')
+core_sources += files('remember.c', 'track.c')

@@ -132,6 +132,18 @@ static void observe_type(observation *round, scaleplan_record *type) {
         scaleplan_record_set_number(type, SCALEPLAN_FIELD_AVAILABLE, 0);
 }
 
+static void pass_on_packing(const observation *round) {
+    const scaleplan_record *packing =
+        scaleplan_record_at(round->before, SCALEPLAN_FIELD_LAST_PACKING, 0);
+    if (!packing)
+        return;
+    scaleplan_record_clear(round->problem, SCALEPLAN_FIELD_LAST_PACKING);
+    scaleplan_record_merge(scaleplan_record_add(round->problem, SCALEPLAN_FIELD_LAST_PACKING),
+                           packing);
+    scaleplan_record_merge(scaleplan_record_add(round->after, SCALEPLAN_FIELD_LAST_PACKING),
+                           packing);
+}
+
 static scaleplan_status observe(sp_arena *arena, void *context) {
     observation *round = context;
     round->arena = arena;
@@ -151,17 +163,8 @@ static scaleplan_status observe(sp_arena *arena, void *context) {
     sp_list types = sp_record_list(round->problem, SCALEPLAN_FIELD_NODE_TYPES);
     for (size_t i = 0; i < types.count; i++)
         observe_type(round, types.at[i].record);
+    pass_on_packing(round);
     return SCALEPLAN_OK;
-}
-
-static void rehome(scaleplan_record *record, sp_tree *tree) {
-    record->tree = tree;
-    const scaleplan_field lists[] = {SCALEPLAN_FIELD_NODES, SCALEPLAN_FIELD_NODE_TYPES};
-    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
-        sp_list children = sp_record_list(record, lists[i]);
-        for (size_t j = 0; j < children.count; j++)
-            children.at[j].record->tree = tree;
-    }
 }
 
 /* The next state is a new tree, so a tracker that runs for months holds one round's memory. */
@@ -182,10 +185,7 @@ static scaleplan_status advance(scaleplan_tracker *tracker, scaleplan_tracker *n
         status = scaleplan_record_status(round.problem, error);
     if (status != SCALEPLAN_OK)
         return status;
-    sp_tree old = tracker->tree;
-    tracker->tree = next->tree;
-    next->tree = old;
-    rehome(tracker->tree.root, &tracker->tree);
+    sp_tree_swap(&tracker->tree, &next->tree);
     return SCALEPLAN_OK;
 }
 

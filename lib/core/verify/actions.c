@@ -108,6 +108,29 @@ static void check_launches(sp_check *check) {
     check_pace(check, SCALEPLAN_FIELD_MAX_LAUNCH, "max-launch", "launches", nodes, replicas);
 }
 
+static void check_quota_budgets(sp_check *check) {
+    sp_list quotas = sp_record_list(check->problem, SCALEPLAN_FIELD_QUOTAS);
+    size_t *nodes = SP_NEW(check->arena, size_t, quotas.count);
+    size_t *replicas = SP_NEW(check->arena, size_t, quotas.count);
+    for (const check_replica *replica = check->replicas;
+         replica < check->replicas + check->replica_count; replica++) {
+        for (size_t i = 0; replica->type && i < replica->type->quotas.count; i++) {
+            nodes[replica->type->quotas.at[i]] += replica->terminated + replica->drained;
+            replicas[replica->type->quotas.at[i]] += replica->terminated || replica->drained;
+        }
+    }
+    for (size_t q = 0; q < quotas.count; q++) {
+        sp_wide most =
+            check_integer(quotas.at[q].record, SCALEPLAN_FIELD_MAX_TERMINATE, CHECK_HUGE);
+        if ((sp_wide)nodes[q] > most && (replicas[q] > 1 || most == 0))
+            sp_check_fault(
+                check, "max-terminate",
+                "The plan removes or drains %zu nodes of the quota %s, whose max_terminate is %s.",
+                nodes[q], check_text(quotas.at[q].record, SCALEPLAN_FIELD_NAME),
+                sp_check_count(most).text);
+    }
+}
+
 static void check_removal_budgets(sp_check *check) {
     size_t terminated = 0, replicas = 0, drained = 0;
     for (size_t i = 0; i < check->replica_count; i++) {
@@ -135,4 +158,5 @@ void sp_check_actions(sp_check *check) {
     read_drains(check);
     check_launches(check);
     check_removal_budgets(check);
+    check_quota_budgets(check);
 }
