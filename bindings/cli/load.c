@@ -52,6 +52,17 @@ static void apply_option(scaleplan_loader *loader, const char *name, const char 
     }
 }
 
+/* Gives the readers all values of a repeated option. */
+static int pass_on(const cli_arguments *arguments, const char *name, scaleplan_loader *loader,
+                   const char *option) {
+    char *lines = NULL;
+    int status = cli_values(arguments, name, &lines);
+    if (lines)
+        scaleplan_loader_set_option(loader, option, lines, NULL);
+    free(lines);
+    return status;
+}
+
 int cli_load_with_loss(const cli_arguments *arguments, int file_count, scaleplan_loader **loader,
                        scaleplan_problem **problem, cli_loss *loss) {
     if (cli_seconds(arguments, "now", &(double){0}))
@@ -60,12 +71,12 @@ int cli_load_with_loss(const cli_arguments *arguments, int file_count, scaleplan
     *loader = scaleplan_loader_new();
     for (int i = 0; i < arguments->given_count; i++)
         apply_option(*loader, arguments->given[i].name, arguments->given[i].value);
-    char *columns = NULL;
-    if (cli_values(arguments, "column", &columns))
+    /* Work that is placed again may need a part of a pool: one zone, or no spot nodes. */
+    if (cli_value(arguments, "from-empty"))
+        scaleplan_loader_set_option(*loader, "split-pools", "", NULL);
+    if (pass_on(arguments, "without", *loader, "split-pools") ||
+        pass_on(arguments, "column", *loader, "column"))
         return CLI_BAD_INPUT;
-    if (columns)
-        scaleplan_loader_set_option(*loader, "column", columns, NULL);
-    free(columns);
     for (int i = 0; i < file_count; i++)
         scaleplan_loader_add_file(*loader, arguments->files[i], NULL);
     for (int i = 0; i < arguments->given_count; i++)

@@ -183,6 +183,25 @@ class Without(Questions):
         warned = self.plan(*words, "--set=node_types.b.labels={}")["warnings"]
         self.assertEqual([warning["code"] for warning in warned], ["assumed"])
 
+    def test_a_pool_over_two_zones_grows_in_the_one_that_is_left(self):
+        objects = []
+        for zone in "ab":
+            labels = {"eks.amazonaws.com/nodegroup": "g", ZONE: zone}
+            objects += [
+                {
+                    "kind": "Node",
+                    "metadata": {"name": zone, "labels": labels},
+                    "status": {"allocatable": {"cpu": 4, "pods": 9}},
+                },
+                pod(f"on-{zone}", nodeName=zone, cpu=3),
+            ]
+        saved = self.save({"kind": "List", "items": objects}, "list.json")
+        for lost, left in ("ab", "ba"):
+            words = saved, f"--without={ZONE}={lost}"
+            zones = {t["name"]: t["labels"].get(ZONE) for t in self.convert(*words)["node_types"]}
+            launched = [(zones[e["type"]], e["count"]) for e in self.plan(*words)["launch"]]
+            self.assertEqual(launched, [(left, 1)])
+
     def test_a_gang_forgets_its_lost_nodes(self):
         gang = "--gang={id: g, placed: [a1, b1], bundles: [{resources: {CPU: 1}}]}"
         left = self.convert(self.save(PROBLEM), gang, "--without=zone=a")
