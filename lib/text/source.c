@@ -38,8 +38,16 @@ size_t txt_decode(const char *text, size_t size, uint32_t *code) {
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
-/* Skips eight bytes at a time while none is NUL or outside ASCII. */
+/* Skips 64 bytes, then eight, at a time while none is NUL or outside ASCII. */
 static size_t skip_ascii(const char *text, size_t at, size_t size) {
+    for (uint64_t words[8]; size - at >= sizeof words; at += sizeof words) {
+        uint64_t high = 0;
+        memcpy(words, text + at, sizeof words);
+        for (size_t i = 0; i < 8; i++)
+            high |= words[i] | (words[i] - 0x0101010101010101);
+        if (high & 0x8080808080808080)
+            break;
+    }
     for (uint64_t word; size - at >= sizeof word; at += sizeof word) {
         memcpy(&word, text + at, sizeof word);
         if ((word | (word - 0x0101010101010101)) & 0x8080808080808080)

@@ -181,3 +181,23 @@ Test(view, another_planners_plan_may_name_anything) {
           "placements: [{}, {type: cpu, demands: {nothing: 1}, moved: [{}, {from: busy, id: x}]}]",
           "2 × nope");
 }
+
+Test(api, a_node_that_is_not_drained_is_shown_with_its_reason) {
+    const char *cluster = "{node_types: [{name: w, price: 2, resources: {CPU: 4}}], nodes: "
+                          "[{id: n, type: w, workloads: [{id: web, movable: true}]}]}";
+    const char *answer = "not_drained: [{node: n, reason: no_room, message: web fits nowhere.}]";
+    scaleplan_problem *problem = scaleplan_problem_new(NULL);
+    scaleplan_plan *plan = scaleplan_plan_new(NULL);
+    cr_assert(
+        !scaleplan_json_read(scaleplan_problem_root(problem), "p", cluster, strlen(cluster), NULL));
+    cr_assert(!scaleplan_json_read(scaleplan_plan_root(plan), "q", answer, strlen(answer), NULL));
+    char *whole = NULL, *why = NULL;
+    cr_assert(!scaleplan_text_plan(problem, plan, &whole, NULL));
+    cr_assert(strstr(whole, "n  w  2.00/h  web fits nowhere. [no_room]"), "%s", whole);
+    cr_assert(!scaleplan_text_why(NULL, problem, plan, "n", &why, NULL));
+    cr_assert(strstr(why, "Cause  web fits nowhere. [no_room]"), "%s", why);
+    scaleplan_text_free(whole);
+    scaleplan_text_free(why);
+    scaleplan_plan_free(plan);
+    scaleplan_problem_free(problem);
+}
