@@ -2,12 +2,14 @@
 
 #include "base/sort.h"
 #include "explain/misfit.h"
+#include "explain/obstacles.h"
 #include "explain/shortage.h"
 #include "explain/wording.h"
 
 typedef struct entry {
     sp_unmet *unmet;
     sp_subject subject;
+    const char *aside[2]; /* see sp_obstacles_explain */
 } entry;
 
 static void publish(sp_explainer *explainer, sp_unmet *unmet, scaleplan_unmet_reason reason) {
@@ -28,7 +30,9 @@ static void say_held(sp_explainer *explainer, const sp_subject *subject) {
 }
 
 /* Explains what fits nowhere or is held, and picks types for the rest. */
-static void examine(sp_explainer *explainer, sp_unmet *unmet, sp_subject *subject) {
+static void examine(sp_explainer *explainer, entry *own) {
+    sp_unmet *unmet = own->unmet;
+    sp_subject *subject = &own->subject;
     if (subject->label && subject->anchor != SP_NONE)
         subject->value =
             sp_host_label(&explainer->cluster->nodes[subject->anchor].host, subject->label);
@@ -42,6 +46,8 @@ static void examine(sp_explainer *explainer, sp_unmet *unmet, sp_subject *subjec
         unmet->held = true;
         say_held(explainer, subject);
         publish(explainer, unmet, SCALEPLAN_UNMET_AT_LIMIT);
+    } else if (sp_obstacles_explain(explainer, subject, &reason, own->aside)) {
+        publish(explainer, unmet, reason);
     }
     if (!unmet->message)
         sp_remedy_choose_types(explainer, subject);
@@ -72,9 +78,14 @@ static void explain_shortages(sp_explainer *explainer, entry *entries, const siz
         for (size_t k = first; k < end; k++) {
             entry *own = &entries[order[k]];
             bool deferred = own->unmet->reason == SCALEPLAN_UNMET_DEFERRED;
-            if (!own->unmet->message)
-                publish(explainer, own->unmet,
-                        sp_shortage_explain(explainer, &own->subject, deferred));
+            if (own->unmet->message)
+                continue;
+            scaleplan_unmet_reason reason = sp_shortage_explain(explainer, &own->subject, deferred);
+            if (own->aside[0])
+                sp_say(&explainer->message, "%s", own->aside[0]);
+            if (own->aside[1])
+                sp_say(&explainer->hint, "%s", own->aside[1]);
+            publish(explainer, own->unmet, reason);
         }
     }
 }
@@ -98,9 +109,9 @@ void sp_explain(sp_result *result) {
     };
     entry *entries = SP_NEW(arena, entry, count);
     for (size_t i = 0; i < count; i++)
-        entries[i] = (entry){&result->unmet.at[i], subject_of(rules, &result->unmet.at[i])};
+        entries[i] = (entry){&result->unmet.at[i], subject_of(rules, &result->unmet.at[i]), {0}};
     const size_t *order = sp_sorted(arena, count, as_served, entries);
     for (size_t k = 0; k < count; k++)
-        examine(&explainer, entries[order[k]].unmet, &entries[order[k]].subject);
+        examine(&explainer, &entries[order[k]]);
     explain_shortages(&explainer, entries, order, count);
 }

@@ -16,6 +16,7 @@ typedef struct sp_explainer {
     struct sp_spare *spare;
     struct sp_remedies *remedies;
     struct sp_spelling_index *spellings;
+    struct sp_final_state *final_state;
     sp_set found, other; /* scratch */
     sp_phrase message, hint;
 } sp_explainer;

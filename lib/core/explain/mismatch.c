@@ -229,23 +229,6 @@ static void say_missing_resource(report *out, const sp_request *request, sp_need
 
 /* ---- Labels and taints ---- */
 
-static void say_condition(sp_phrase *phrase, const scaleplan_record *condition) {
-    const char *key = scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY);
-    int64_t test = sp_record_integer(condition, SCALEPLAN_FIELD_OPERATOR);
-    if (test == SCALEPLAN_OPERATOR_IN || test == SCALEPLAN_OPERATOR_NOT) {
-        sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
-        sp_phrase_add(phrase, "%s %s ", key, test == SCALEPLAN_OPERATOR_IN ? "is" : "is not");
-        sp_say_texts(phrase, values, " or ");
-        if (!values.count)
-            sp_phrase_add(phrase, "one of no values");
-    } else if (test == SCALEPLAN_OPERATOR_EXISTS || test == SCALEPLAN_OPERATOR_ABSENT) {
-        sp_phrase_add(phrase, "%s is %s", key, test == SCALEPLAN_OPERATOR_EXISTS ? "set" : "unset");
-    } else {
-        sp_phrase_add(phrase, "%s is %s %s", key, test == SCALEPLAN_OPERATOR_GT ? "above" : "below",
-                      sp_number(scaleplan_record_number(condition, SCALEPLAN_FIELD_NUMBER)).text);
-    }
-}
-
 /* Ends a sentence with what the nearest class has of a label, and looks for a slip in its key. */
 static bool say_label(report *out, const char *key) {
     const char *value = sp_host_label(out->nearest->host, key);
@@ -282,7 +265,7 @@ static void say_unmet_condition(report *out, const scaleplan_record *condition) 
     if (!start_cause(out))
         return;
     sp_say(out->message, "selects nodes where ");
-    say_condition(out->message, condition);
+    sp_say_condition(out->message, condition);
     if (out->has_equals && wants_unknown_values(out, condition, key)) {
         sp_phrase_add(out->message, ", which no type or node has; they have ");
         say_words(out->message, sp_known_values(out->explainer, key));

@@ -38,6 +38,23 @@ void sp_say_classes(sp_phrase *phrase, const sp_classes *classes, sp_set set) {
         sp_phrase_add(phrase, " and %zu more", count - SP_SHOWN);
 }
 
+void sp_say_condition(sp_phrase *phrase, const scaleplan_record *condition) {
+    const char *key = scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY);
+    int64_t test = sp_record_integer(condition, SCALEPLAN_FIELD_OPERATOR);
+    if (test == SCALEPLAN_OPERATOR_IN || test == SCALEPLAN_OPERATOR_NOT) {
+        sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
+        sp_phrase_add(phrase, "%s %s ", key, test == SCALEPLAN_OPERATOR_IN ? "is" : "is not");
+        sp_say_texts(phrase, values, " or ");
+        if (!values.count)
+            sp_phrase_add(phrase, "one of no values");
+    } else if (test == SCALEPLAN_OPERATOR_EXISTS || test == SCALEPLAN_OPERATOR_ABSENT) {
+        sp_phrase_add(phrase, "%s is %s", key, test == SCALEPLAN_OPERATOR_EXISTS ? "set" : "unset");
+    } else {
+        sp_phrase_add(phrase, "%s is %s %s", key, test == SCALEPLAN_OPERATOR_GT ? "above" : "below",
+                      sp_number(scaleplan_record_number(condition, SCALEPLAN_FIELD_NUMBER)).text);
+    }
+}
+
 const char *sp_class_prefix(const sp_class *host_class) {
     return host_class->host->node ? "node " : "";
 }

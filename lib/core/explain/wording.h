@@ -16,6 +16,7 @@ const char *sp_joint(size_t index, size_t count, const char *last);
 void sp_say_texts(sp_phrase *phrase, sp_list texts, const char *last);
 /* Types by name and nodes by id: "a, b and node n1". */
 void sp_say_classes(sp_phrase *phrase, const sp_classes *classes, sp_set set);
+void sp_say_condition(sp_phrase *phrase, const scaleplan_record *condition);
 /* "node " before the name of a class that is no type, and else "". */
 const char *sp_class_prefix(const sp_class *host_class);
 const char *sp_plural(sp_wide count);

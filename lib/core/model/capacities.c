@@ -40,9 +40,14 @@ static size_t kind_of(sp_model *model, size_t host_class) {
         if (other && host->resources.at[i].amount && strcmp(other, host->accelerator) != 0)
             fingerprint += sp_text_fingerprint(other);
     }
+    const sp_topology *topology = model->work->topology;
+    if (topology)
+        fingerprint = sp_fingerprint(fingerprint, topology->site_of[host_class]);
     size_t kind =
         sp_fingerprints_put(model->arena, &vocabulary->kind_fingerprints,
                             sp_fingerprint(fingerprint, sp_text_fingerprint(host->accelerator)));
+    if (topology && kind == vocabulary->kinds.count)
+        SP_PUSH(model->arena, vocabulary->kind_sites, topology->site_of[host_class]);
     if (kind == vocabulary->kinds.count)
         SP_PUSH(model->arena, vocabulary->kinds, host);
     vocabulary->kind_of[host_class] = kind + 1;

@@ -118,12 +118,27 @@ static void add_needs(builder *build, sp_item *item, size_t index, int64_t copie
     add_term(build, counter, copies);
 }
 
-static void set_on_node(builder *build, const char *id, size_t resource, int64_t amount) {
-    sp_vocabulary *vocabulary = build->vocabulary;
-    size_t node = sp_names_find(&build->model->rules->cluster->node_ids, id);
-    SP_PUSH(build->model->arena, vocabulary->overrides,
-            (sp_override){{resource, amount}, vocabulary->first_override[node]});
+static void add_node_rules(builder *build, sp_item *item, const sp_profile *profile,
+                           int64_t copies) {
+    for (size_t c = 0; c < profile->checks.count; c++) {
+        sp_term terms[2];
+        for (size_t t = sp_model_node_terms(build->model, &profile->checks.at[c], terms); t--;) {
+            add_term(build, terms[t].resource, (sp_wide)terms[t].amount * copies);
+            item->rare |= !build->vocabulary->sparse_default.at[terms[t].resource];
+        }
+    }
+}
+
+void sp_model_set_on_node(sp_model *model, size_t node, sp_term amount) {
+    sp_vocabulary *vocabulary = model->vocabulary;
+    SP_PUSH(model->arena, vocabulary->overrides,
+            (sp_override){amount, vocabulary->first_override[node]});
     vocabulary->first_override[node] = vocabulary->overrides.count;
+}
+
+static void set_on_node(builder *build, const char *id, size_t resource, int64_t amount) {
+    size_t node = sp_names_find(&build->model->rules->cluster->node_ids, id);
+    sp_model_set_on_node(build->model, node, (sp_term){resource, amount});
 }
 
 static void add_gang_rules(builder *build, sp_item *item, const sp_shape *shape) {
@@ -173,9 +188,11 @@ static void add_item(builder *build, sp_item *item, const sp_shape *shape) {
         if (shape->composite && !member->count)
             continue;
         add_needs(build, item, shape->members[m], shape->composite ? member->count : 1);
+        if (member->profile)
+            add_node_rules(build, item, member->profile, shape->composite ? member->count : 1);
         note_label_keys(build, member->record);
         /* Even a member with no rule has one: it tolerates no taint. */
-        rule += sp_fingerprint(0, member->rule);
+        rule += sp_fingerprint(member->pin ? member->pin->fingerprint : 0, member->rule);
     }
     if (shape->gang != SP_NONE)
         add_gang_rules(build, item, shape);
@@ -214,6 +231,7 @@ void sp_model_add_items(sp_model *model, const bool *included) {
     instance->items = SP_NEW(model->arena, sp_item, instance->item_count);
     for (size_t i = 0; i < instance->item_count; i++)
         add_item(&build, &instance->items[i], &work->shapes[model->shape_of[i]]);
+    sp_model_count_residents(model);
     instance->sparse_count = build.vocabulary->sparse_default.count;
     instance->sparse_default = build.vocabulary->sparse_default.at;
 }

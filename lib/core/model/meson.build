@@ -1,1 +1,3 @@
-core_sources += files('capacities.c', 'eligible.c', 'items.c', 'model.c', 'objective.c', 'offers.c')
+core_sources += files(
+  'capacities.c', 'eligible.c', 'items.c', 'model.c', 'node_rules.c', 'objective.c', 'offers.c',
+)

@@ -7,11 +7,17 @@ uint64_t sp_label_domain(const sp_host *host, const char *label) {
     return value ? sp_text_fingerprint(value) | 2 : 0;
 }
 
+size_t sp_model_site(const sp_model *model, size_t bin) {
+    return model->vocabulary->kind_sites.at[model->instance.bins[bin].capacity->kind];
+}
+
 static bool kind_admits(const sp_model *model, size_t kind, size_t rule) {
     const sp_shape *shape = model->vocabulary->rules.at[rule];
     for (size_t m = 0; m < sp_shape_askers(shape); m++) {
         const sp_member *member = &model->work->members[shape->members[m]];
-        if ((member->count || !shape->composite) &&
+        if (!member->count && shape->composite)
+            continue;
+        if ((member->pin && !sp_pin_allows(member->pin, model->vocabulary->kind_sites.at[kind])) ||
             !sp_host_admits(model->vocabulary->kinds.at[kind], member->record))
             return false;
     }

@@ -66,6 +66,8 @@ static inline uint64_t sp_offer_domain(size_t offer) {
     return SP_ANY_DOMAIN + 1 + offer;
 }
 
+/* The work must have a topology. */
+size_t sp_model_site(const sp_model *model, size_t bin);
 /* 0 if the host lacks the label. */
 uint64_t sp_label_domain(const sp_host *host, const char *label);
 

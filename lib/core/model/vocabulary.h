@@ -29,14 +29,22 @@ typedef struct sp_vocabulary {
     SP_VECTOR(const sp_host *) kinds;
     sp_names kind_fingerprints, capacity_fingerprints;
     SP_VECTOR(const sp_capacity *) capacities;
-    size_t *kind_of;   /* by host class, plus 1 */
-    uint8_t *admitted; /* the instance's */
+    sp_indices kind_sites; /* by kind, if the work has a topology */
+    SP_VECTOR(struct sp_node_resource) node_resources;
+    size_t *first_node_resource; /* by tally, plus 1; NULL if there is none */
+    size_t *kind_of;             /* by host class, plus 1 */
+    uint8_t *admitted;           /* the instance's */
 } sp_vocabulary;
 
 static inline int sp_term_order(const void *context, size_t a, size_t b) {
     const sp_term *terms = context;
     return SP_ORDER(terms[a].resource, terms[b].resource);
 }
+
+void sp_model_set_on_node(sp_model *model, size_t node, sp_term amount);
+/* node_rules.c: the terms that a check gives an item, and then the amounts on nodes. */
+size_t sp_model_node_terms(sp_model *model, const sp_check *check, sp_term terms[2]);
+void sp_model_count_residents(sp_model *model);
 
 void sp_model_add_items(sp_model *model, const bool *included);
 /* The same number for hosts that the items cannot tell apart. */

@@ -144,6 +144,20 @@
 #define SP_MOST_REPACKED        32       /* T  more items are not packed anew into fixed launches */
 #define SP_PAIRS_BEFORE_INDEX   200000   /* G  of shape and bin, before misfits are looked up */
 
+/* ---- topology/, and its search in plan/ ---- */
+#define SP_REPLAY_CHECKS        20000    /* U  of backtracking, for an order to bind a component in */
+#define SP_MOST_FORCED_CELLS    64       /* G  among more, the bound forces no copies into domains */
+#define SP_ASSIGNMENT_TRIES     12       /* U  for a component that leaves copies over */
+#define SP_ASSIGNMENT_TICKS     2000000  /* G  for those tries */
+#define SP_ASSIGNMENT_PASSES    4        /* G  each after the one before has opened a domain */
+#define SP_ASSIGNMENT_ROUNDS    3        /* U  of assigning and packing, for each way of giving in */
+#define SP_REPAIR_ROUNDS        4        /* U  of dropping and topping up, while the nodes change */
+#define SP_REPAIR_TICKS         400000000 /* G  for topping up one packing */
+#define SP_MOST_RUINED_WHOLE    24       /* U  a move may take all of so many nodes apart */
+#define SP_MOST_TRIED_HOSTS     16       /* G  of a replica that a move launches */
+#define SP_REARRANGE_TRIES      {40, 400, 4000}  /* T  fruitless moves, by effort */
+#define SP_REARRANGE_TICKS      {2000000, 20000000, 500000000} /* U  for all the moves, by effort */
+
 /* ---- consolidate/ ---- */
 #define SP_DRAIN_TRIALS         {6, 12, 48} /* U  plans with nodes draining, by effort */
 #define SP_DRAIN_ESTIMATES      64       /* U  wasteful nodes whose saving is estimated */
@@ -156,6 +170,7 @@
 #define SP_FEW_TYPES            4        /* G  so many */
 #define SP_RIVAL_TRIES          200000   /* G  pairs of unmet work and a type it could take */
 #define SP_SPARE_ROOM_STEPS     500000   /* G  looks at nodes, for the room that a plan leaves */
+#define SP_OBSTACLE_STEPS       2000000  /* G  looks at nodes, for the rules in the way of work */
 #define SP_SPELLING_STEPS       4000000  /* G  pairs of letters compared, over all hints */
 /* clang-format on */
 

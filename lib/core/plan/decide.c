@@ -1,6 +1,8 @@
 /* One answer to one situation: the mins, the floors, the demands, and which idle nodes go. */
 #include "base/sort.h"
 #include "bound/bound.h"
+#include "plan/arrange.h"
+#include "plan/bind.h"
 #include "plan/stage.h"
 
 typedef struct decider {
@@ -136,26 +138,47 @@ static void take_up(decider *work, const sp_serving *serving, uint8_t why) {
             launch(work, t, used[t] - work->supply.coming[t]);
 }
 
+/* A second stage builds on the first one's choices, so its bound proves nothing. */
+static void end_stage(decider *work, sp_wide bound, bool complete) {
+    work->outcome->bound = !work->stages++ && bound >= 0 ? work->outcome->cost + bound : -1;
+    work->outcome->complete &= complete;
+}
+
+static void pack(decider *work, bool floors, sp_serving *serving) {
+    sp_planner *planner = work->planner;
+    sp_stage *stage =
+        sp_stage_open(planner, &work->supply,
+                      floors ? &planner->rules->floors : &planner->rules->demands, work->effort);
+    if (!stage)
+        return;
+    sp_wide bound = -1;
+    if (!work->start)
+        bound = sp_stage_solve(stage);
+    else if (!sp_stage_solve_from(stage, planner,
+                                  floors ? &work->start->floors : &work->start->demands,
+                                  work->start->exact))
+        work->outcome->strayed = true;
+    end_stage(work, bound, sp_stage_is_complete(stage));
+    sp_stage_read(stage, planner->arena, serving);
+}
+
+static void arrange(decider *work, sp_serving *serving) {
+    sp_arrangement result =
+        work->start ? sp_arrange_from(work->planner, &work->supply, work->effort, work->start)
+                    : sp_arrange(work->planner, &work->supply, work->effort);
+    work->outcome->strayed |= result.strayed;
+    end_stage(work, result.bound, result.complete);
+    *serving = result.serving;
+}
+
 static void serve(decider *work, bool floors) {
     sp_planner *planner = work->planner;
     sp_serving *serving = floors ? &work->outcome->floors : &work->outcome->demands;
     sp_mark mark = sp_arena_mark(planner->model_arena);
-    sp_stage *stage =
-        sp_stage_open(planner, &work->supply,
-                      floors ? &planner->rules->floors : &planner->rules->demands, work->effort);
-    if (stage) {
-        sp_wide bound = -1;
-        if (!work->start)
-            bound = sp_stage_solve(stage);
-        else if (!sp_stage_solve_from(stage, planner,
-                                      floors ? &work->start->floors : &work->start->demands,
-                                      work->start->exact))
-            work->outcome->strayed = true;
-        /* A second stage builds on the first one's choices, so its bound proves nothing. */
-        work->outcome->bound = !work->stages++ && bound >= 0 ? work->outcome->cost + bound : -1;
-        work->outcome->complete &= sp_stage_is_complete(stage);
-        sp_stage_read(stage, planner->arena, serving);
-    }
+    if (!floors && planner->rules->demands.topology)
+        arrange(work, serving);
+    else
+        pack(work, floors, serving);
     sp_arena_rewind(planner->model_arena, mark);
     take_up(work, serving, floors ? SP_HELD_FOR_FLOOR : SP_HELD_FOR_WORK);
 }
@@ -188,7 +211,7 @@ static void release(decider *work) {
 
 /* Each priority's count goes where its first shape is. Work below min_priority is left out, so that
  * no dearer outcome wins by serving more of it. */
-static void count_missing(const sp_work *asked, const int64_t *served, int64_t *missing) {
+void sp_count_missing(const sp_work *asked, const int64_t *served, int64_t *missing) {
     for (size_t s = 0, level = 0; s < asked->shape_count; s++) {
         const sp_shape *shape = &asked->shapes[s];
         if (shape->priority < asked->min_priority)
@@ -212,10 +235,17 @@ static const sp_outcome *decide_in_order(sp_planner *planner, sp_situation situa
     serve(&work, floors_first);
     serve(&work, !floors_first);
     release(&work);
-    count_missing(&planner->rules->floors, outcome->floors.served, outcome->missing + 1);
-    count_missing(&planner->rules->demands, outcome->demands.served,
-                  outcome->missing + 1 + planner->rules->floors.shape_count);
-    return outcome;
+    sp_count_missing(&planner->rules->floors, outcome->floors.served, outcome->missing + 1);
+    sp_count_missing(&planner->rules->demands, outcome->demands.served,
+                     outcome->missing + 1 + planner->rules->floors.shape_count);
+    if (floors_first || !planner->rules->demands.topology)
+        return outcome;
+    /* What the floors launch or keep may be a domain that the demands did not reckon with. */
+    sp_situation after = sp_situation_copy(planner, situation);
+    for (size_t i = 0; i < outcome->released.count; i++)
+        after.gone[outcome->released.at[i]] = true;
+    after.coming = outcome->fresh;
+    return sp_bind_outcome(planner, sp_fleet_of(planner, after, NULL), outcome);
 }
 
 int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_outcome *b) {
@@ -269,11 +299,13 @@ sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t 
     sp_wide mins = work.outcome->cost;
     sp_wide bound = 0;
     for (int of_floors = 0; of_floors < 2 && mins + bound < ceiling; of_floors++) {
+        const sp_work *asked = of_floors ? &planner->rules->floors : &planner->rules->demands;
+        const int64_t *served = of_floors ? floors : demands;
         sp_stage *stage =
-            sp_stage_open(planner, &work.supply,
-                          of_floors ? &planner->rules->floors : &planner->rules->demands, effort);
-        sp_wide proven =
-            stage ? sp_stage_prove(stage, of_floors ? floors : demands, ceiling - mins) : 0;
+            asked->topology ? NULL : sp_stage_open(planner, &work.supply, asked, effort);
+        sp_wide proven = stage ? sp_stage_prove(stage, served, ceiling - mins) : 0;
+        if (asked->topology)
+            proven = sp_arrange_prove(planner, &work.supply, served, ceiling - mins, effort);
         bound = SP_MAX(bound, proven);
     }
     return sp_checked_bound(mins + bound, ceiling);

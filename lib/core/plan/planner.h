@@ -141,6 +141,8 @@ const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scalepl
 /* Keeps what it can of the start, and adds the rest around it. It proves no bound. */
 const sp_outcome *sp_decide_from(sp_planner *planner, sp_situation situation,
                                  scaleplan_effort effort, const sp_warm_start *start);
+/* Adds to `missing`, by the first shape of each priority. */
+void sp_count_missing(const sp_work *asked, const int64_t *served, int64_t *missing);
 /* Negative if `a` serves more. */
 int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_outcome *b);
 /* A lower bound on the launch cost of serving these counts of each member. `ceiling` is the cost of

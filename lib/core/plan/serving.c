@@ -54,15 +54,14 @@ static void make_queues(reader *read) {
     }
 }
 
-static void read_device_uses(const reader *read, sp_host_pattern *host_pattern,
+static void read_device_uses(const sp_model *model, sp_arena *arena, sp_host_pattern *host_pattern,
                              const sp_pattern *pattern, const sp_host *host) {
-    const sp_model *model = read->model;
-    host_pattern->device_uses = SP_NEW(read->arena, sp_device_use, pattern->assignment_count);
-    sp_mark mark = sp_arena_mark(read->scratch);
+    host_pattern->device_uses = SP_NEW(arena, sp_device_use, pattern->assignment_count);
+    sp_mark mark = sp_arena_mark(model->scratch);
     for (size_t device_set = 0;
          pattern->assignment_count && device_set < model->instance.device_set_count; device_set++) {
         sp_device_list devices = sp_devices_of(
-            read->scratch, host, model->device_set_names[device_set], model->work->floors);
+            model->scratch, host, model->device_set_names[device_set], model->work->floors);
         for (size_t s = 0; s < pattern->assignment_count; s++) {
             sp_device_assignment assignment = sp_pattern_assignments(pattern)[s];
             const sp_share *share =
@@ -74,18 +73,16 @@ static void read_device_uses(const reader *read, sp_host_pattern *host_pattern,
                                     devices.order[assignment.device], assignment.count};
         }
     }
-    sp_arena_rewind(read->scratch, mark);
+    sp_arena_rewind(model->scratch, mark);
 }
 
-static sp_host_pattern host_pattern_of(const reader *read, const sp_pattern *pattern,
-                                       const sp_host *host, size_t node, int64_t count) {
-    sp_host_pattern host_pattern = {
-        .node = node, .count = count, .entry_count = pattern->entry_count};
-    host_pattern.entries =
-        SP_COPY(read->arena, sp_pattern_entry, pattern->entries, pattern->entry_count);
+sp_host_pattern sp_host_pattern_of(const sp_model *model, sp_arena *arena,
+                                   const sp_pattern *pattern, const sp_host *host, size_t node) {
+    sp_host_pattern host_pattern = {.node = node, .count = 1, .entry_count = pattern->entry_count};
+    host_pattern.entries = SP_COPY(arena, sp_pattern_entry, pattern->entries, pattern->entry_count);
     for (size_t p = 0; p < pattern->entry_count; p++)
-        host_pattern.entries[p].item = read->model->shape_of[pattern->entries[p].item];
-    read_device_uses(read, &host_pattern, pattern, host);
+        host_pattern.entries[p].item = model->shape_of[pattern->entries[p].item];
+    read_device_uses(model, arena, &host_pattern, pattern, host);
     return host_pattern;
 }
 
@@ -105,7 +102,7 @@ static void read_existing(reader *read, size_t index) {
                     continue;
                 const sp_host *host = &read->model->rules->cluster->nodes[*nodes].host;
                 sp_host_pattern host_pattern =
-                    host_pattern_of(read, line->next->pattern, host, *nodes, 1);
+                    sp_host_pattern_of(read->model, read->arena, line->next->pattern, host, *nodes);
                 SP_PUSH(read->arena, read->serving->batches,
                         (sp_batch){SP_NONE, 1, 0,
                                    SP_COPY(read->arena, sp_host_pattern, &host_pattern, 1), 1});
@@ -139,8 +136,9 @@ static void read_fresh(reader *read, size_t index) {
             while (hosts && line->next != line->end) {
                 int64_t count = SP_MIN(hosts, line->next->count);
                 sp_host_pattern host_pattern =
-                    host_pattern_of(read, line->next->pattern,
-                                    b ? &type->other_host : &type->first_host, SP_NONE, count);
+                    sp_host_pattern_of(read->model, read->arena, line->next->pattern,
+                                       b ? &type->other_host : &type->first_host, SP_NONE);
+                host_pattern.count = count;
                 host_pattern.first_host = !b && offer->bin_count > 1;
                 for (size_t p = 0; p < host_pattern.entry_count; p++)
                     priority = SP_MAX(

@@ -123,7 +123,9 @@ sp_stage *sp_stage_open(sp_planner *planner, const sp_supply *supply, const sp_w
     if (!stage->model->instance.item_count)
         return NULL;
     stage->packer->ticks = stage->packer->open_bin.ticks = 0;
-    sp_presolve(&stage->model->instance, planner->scratch, copies_asked(stage));
+    /* Until work is split by domain, nothing tells the presolve that domains differ. */
+    if (!work->topology || work->levels)
+        sp_presolve(&stage->model->instance, planner->scratch, copies_asked(stage));
     sp_value_items(stage->packer);
     stage->minimiser = sp_minimiser_new(stage->packer);
     stage->packing = sp_packing_new(stage->packer);
@@ -220,7 +222,7 @@ sp_wide sp_stage_solve(sp_stage *stage) {
     for (size_t g = 0; g < stage->work->gang_count; g++)
         choices |= stage->possible[g] && sp_gang_chooses_domain(&stage->work->gangs[g]);
     sp_wide bound = 0;
-    stage->minimiser->reports = !tiers && !stage->work->floors;
+    stage->minimiser->reports = !tiers && !stage->work->floors && !stage->work->topology;
     if (!sp_admit_all(stage, tiers ? SCALEPLAN_EFFORT_FAST : stage->effort, &bound)) {
         stage->minimiser->reports = false;
         sp_admit_by_priority(stage, true);

@@ -84,5 +84,8 @@ void sp_spread_gangs(sp_stage *stage);
 
 /* serving.c: reads the packing into `serving`, in `arena`. */
 void sp_stage_read(const sp_stage *stage, sp_arena *arena, sp_serving *serving);
+/* For one host. `node` may be SP_NONE. */
+sp_host_pattern sp_host_pattern_of(const sp_model *model, sp_arena *arena,
+                                   const sp_pattern *pattern, const sp_host *host, size_t node);
 
 #endif

@@ -1,6 +1,7 @@
 #include "plan/trim.h"
 
 #include "base/sort.h"
+#include "plan/bind.h"
 #include "plan/blind.h"
 
 typedef struct trimmer {
@@ -47,7 +48,7 @@ static int by_priority(const void *context, size_t a, size_t b) {
     return SP_ORDER(batches[b].priority, batches[a].priority);
 }
 
-static void count_copies(const sp_batch *batch, int64_t *copies) {
+void sp_count_copies(const sp_batch *batch, int64_t *copies) {
     for (size_t s = 0; s < batch->host_pattern_count; s++)
         for (size_t p = 0; p < batch->host_patterns[s].entry_count; p++)
             copies[batch->host_patterns[s].entries[p].item] +=
@@ -55,8 +56,7 @@ static void count_copies(const sp_batch *batch, int64_t *copies) {
                 batch->host_patterns[s].entries[p].count;
 }
 
-static void share_out(const sp_work *asked, const int64_t *planned, int64_t *copies,
-                      int64_t *served) {
+void sp_share_out(const sp_work *asked, const int64_t *planned, int64_t *copies, int64_t *served) {
     for (size_t k = 0; k < asked->gang_count; k++) {
         const sp_gang *gang = &asked->gangs[asked->gang_order[k]];
         int64_t planned_copies = 0;
@@ -91,12 +91,23 @@ static sp_serving trim_serving(trimmer *work, const sp_work *asked, const sp_ser
             batch.replicas = SP_MIN(batch.replicas, at_hand);
             taken[t] += batch.replicas;
         }
-        count_copies(&batch, copies);
+        sp_count_copies(&batch, copies);
         if (batch.replicas)
             SP_PUSH(arena, kept.batches, batch);
     }
-    share_out(asked, planned->served, copies, kept.served);
+    sp_share_out(asked, planned->served, copies, kept.served);
     return kept;
+}
+
+/* Without the launches that wait, some copies may no longer bind. */
+static void keep_what_binds(trimmer *work) {
+    sp_planner *planner = work->planner;
+    sp_fleet fleet = sp_fleet_of(planner, work->decision->end, work->decision->standing_in);
+    for (size_t t = 0; t < planner->cluster->type_count; t++)
+        fleet.fresh[t] = work->decision->at_hand[t] + work->result.launch[t];
+    sp_bound_serving bound = sp_bind(planner->arena, planner->rules, fleet, &work->result.demands);
+    sp_drop_empty_batches(&bound.serving);
+    work->result.demands = bound.dropped ? bound.serving : work->result.demands;
 }
 
 sp_trimmed sp_trim(sp_planner *planner, const sp_decision *decision) {
@@ -117,5 +128,7 @@ sp_trimmed sp_trim(sp_planner *planner, const sp_decision *decision) {
     /* The last step's packing may leave a replica empty that it takes to settle. */
     for (size_t k = 0; k < cluster->type_count; k++)
         grant(&work, planner->rules->type_order[k], SP_UNLIMITED);
+    if (planner->rules->demands.topology)
+        keep_what_binds(&work);
     return work.result;
 }

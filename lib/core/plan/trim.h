@@ -13,6 +13,11 @@ typedef struct sp_trimmed {
 
 sp_trimmed sp_trim(sp_planner *planner, const sp_decision *decision);
 
+/* Adds the batch's copies to `copies`, by shape. */
+void sp_count_copies(const sp_batch *batch, int64_t *copies);
+/* Takes from `copies` what each member is `served`: up to `planned`, and for a gang all or none. */
+void sp_share_out(const sp_work *asked, const int64_t *planned, int64_t *copies, int64_t *served);
+
 /* placements.c */
 sp_placements sp_place_members(sp_planner *planner, const sp_decision *decision,
                                const sp_work *asked, const sp_serving *serving);

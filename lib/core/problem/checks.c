@@ -2,6 +2,7 @@
 
 #include "base/phrase.h"
 #include "problem/fields.h"
+#include "problem/selection.h"
 
 #include <string.h>
 
@@ -37,6 +38,11 @@ static scaleplan_error *check_demand(const scaleplan_problem *problem,
                               sp_number(sp_amount_to_number(amount)).text,
                               (long long)(amount / SP_UNIT), (long long)(amount / SP_UNIT + 1));
     }
+    for (size_t f = 0; demand->field == SCALEPLAN_FIELD_FLOORS && f < SP_RULE_FIELD_COUNT; f++)
+        if (sp_record_list(demand, sp_rule_field(f)).count)
+            return sp_error_at(SCALEPLAN_ERROR_INVALID, demand, sp_rule_field(f), NULL,
+                               "a floor takes no spread, affinity or anti_affinity. Give a floor "
+                               "with a selector for each domain, or use max_per_node.");
     if (demand->field == SCALEPLAN_FIELD_BUNDLES &&
         sp_record_integer(demand, SCALEPLAN_FIELD_PRIORITY))
         return SP_INVALID(demand, PRIORITY, NULL,
@@ -195,7 +201,7 @@ static scaleplan_error *check_list(work_check *check, const scaleplan_record *pa
     return error;
 }
 
-scaleplan_error *sp_check_work(sp_arena *arena, const sp_cluster *cluster) {
+scaleplan_error *sp_check_work(sp_arena *arena, sp_cluster *cluster) {
     static const scaleplan_field lists[] = {SCALEPLAN_FIELD_DEMANDS, SCALEPLAN_FIELD_GANGS,
                                             SCALEPLAN_FIELD_FLOORS};
     sp_mark mark = sp_arena_mark(arena);
@@ -204,5 +210,5 @@ scaleplan_error *sp_check_work(sp_arena *arena, const sp_cluster *cluster) {
     for (size_t i = 0; i < sizeof lists / sizeof *lists && !error; i++)
         error = check_list(&check, cluster->problem->tree.root, lists[i]);
     sp_arena_rewind(arena, mark);
-    return error;
+    return error ? error : sp_check_topology(arena, cluster, check.copies);
 }

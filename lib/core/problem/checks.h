@@ -13,7 +13,9 @@ scaleplan_error *sp_check_records(const scaleplan_problem *problem);
 /* Needs the types, with their prices. */
 scaleplan_error *sp_read_quotas(sp_arena *arena, sp_cluster *cluster);
 /* The ids of demands, gangs and floors, and the nodes that gangs name. */
-scaleplan_error *sp_check_work(sp_arena *arena, const sp_cluster *cluster);
+scaleplan_error *sp_check_work(sp_arena *arena, sp_cluster *cluster);
+/* Sets has_topology, and refuses too much such work among so many `waiting` copies. */
+scaleplan_error *sp_check_topology(sp_arena *arena, sp_cluster *cluster, double waiting);
 /* Gives each type its price. */
 scaleplan_error *sp_price_types(sp_arena *arena, sp_cluster *cluster);
 

@@ -46,7 +46,8 @@ typedef struct sp_cluster {
     const scaleplan_record **quotas; /* by name */
     size_t type_count, node_count, replica_count, quota_count;
     sp_names type_names, node_ids;
-    bool estimated; /* the prices are */
+    bool estimated;    /* the prices are */
+    bool has_topology; /* some work has a spread, an affinity or an anti-affinity */
 } sp_cluster;
 
 /* Validates the problem and fills `cluster`, or returns the fault. The arena needs an escape. */

@@ -22,6 +22,16 @@ void sp_classes_name_label(sp_classes *classes, const char *key) {
         SP_PUSH(classes->arena, classes->labels, (sp_asked_label){.key = key});
 }
 
+void sp_classes_name_selector(sp_classes *classes, const scaleplan_record *record) {
+    sp_list terms = sp_record_list(record, SCALEPLAN_FIELD_SELECTOR);
+    for (size_t t = 0; t < terms.count; t++) {
+        sp_list conditions = sp_record_list(terms.at[t].record, SCALEPLAN_FIELD_CONDITIONS);
+        for (size_t c = 0; c < conditions.count; c++)
+            sp_classes_name_label(
+                classes, scaleplan_record_text(conditions.at[c].record, SCALEPLAN_FIELD_KEY));
+    }
+}
+
 const char *sp_accelerator_resource(sp_arena *arena, const char *accelerator) {
     sp_phrase name = {.arena = arena};
     if (accelerator)
@@ -43,13 +53,7 @@ size_t sp_classes_name_needs(sp_classes *classes, const scaleplan_record *demand
     sp_list accelerators = sp_record_list(demand, SCALEPLAN_FIELD_ACCELERATOR_TYPE);
     for (size_t i = 0; i < accelerators.count; i++)
         name_resource(classes, sp_accelerator_resource(classes->arena, accelerators.at[i].text));
-    sp_list terms = sp_record_list(demand, SCALEPLAN_FIELD_SELECTOR);
-    for (size_t t = 0; t < terms.count; t++) {
-        sp_list conditions = sp_record_list(terms.at[t].record, SCALEPLAN_FIELD_CONDITIONS);
-        for (size_t c = 0; c < conditions.count; c++)
-            sp_classes_name_label(
-                classes, scaleplan_record_text(conditions.at[c].record, SCALEPLAN_FIELD_KEY));
-    }
+    sp_classes_name_selector(classes, demand);
     return count;
 }
 

@@ -77,6 +77,7 @@ typedef struct sp_need {
  * resources, and lists them in `needs` if that is not NULL. */
 size_t sp_classes_name_needs(sp_classes *classes, const scaleplan_record *demand, sp_need *needs);
 void sp_classes_name_label(sp_classes *classes, const char *key);
+void sp_classes_name_selector(sp_classes *classes, const scaleplan_record *record);
 void sp_classes_index(sp_classes *classes);
 
 /* Of the node or, for SP_NONE, of the type. */

@@ -100,6 +100,12 @@ static uint64_t taints_of(const sp_host *host) {
                : 0;
 }
 
+static bool is_alike_to_topology(const sp_topology *topology, size_t node, size_t type) {
+    return !topology ||
+           (sp_site_of(topology, node, SP_NONE) == sp_site_of(topology, SP_NONE, type) &&
+            topology->first_resident[node] == topology->first_resident[node + 1]);
+}
+
 static sp_likeness compare_host(const noticed *work, size_t n, bool first) {
     const sp_node *node = &work->rules->cluster->nodes[n];
     sp_host_id fresh = {SP_NONE, node->type, first};
@@ -107,7 +113,8 @@ static sp_likeness compare_host(const noticed *work, size_t n, bool first) {
     bool same_taints = taints_of(&node->host) == taints_of(usual);
     if (node->busy || node->head || !sp_node_takes_work(node) ||
         (!same_taints && node->host.taints.count) ||
-        !has_its_types_labels(work, &node->host, usual))
+        !has_its_types_labels(work, &node->host, usual) ||
+        !is_alike_to_topology(work->rules->demands.topology, n, node->type))
         return SP_UNLIKE;
     sp_list daemons = sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS);
     for (size_t d = 0; d < daemons.count; d++)

@@ -141,6 +141,8 @@ static void apply_rules(sp_matcher *matcher, const sp_subject *subject, const sp
     narrowing pass = {classes->arena, into, among, lenient, 0};
     if (sp_subject_is_pinned(subject))
         narrow(&pass, beside_anchor(matcher, subject));
+    if (request->among)
+        narrow(&pass, *request->among);
     if (subject->value)
         narrow(&pass, sp_classes_labelled(classes, subject->label, subject->value));
     /* A selector narrows most, but resources tell better which type was meant. */

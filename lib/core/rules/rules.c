@@ -14,9 +14,12 @@ static void name_movable_work(sp_classes *classes) {
     const sp_cluster *cluster = classes->cluster;
     for (size_t n = 0; n < cluster->node_count; n++) {
         sp_list workloads = sp_record_list(cluster->nodes[n].record, SCALEPLAN_FIELD_WORKLOADS);
-        for (size_t w = 0; w < workloads.count; w++)
-            if (scaleplan_record_flag(workloads.at[w].record, SCALEPLAN_FIELD_MOVABLE))
-                sp_classes_name_needs(classes, workloads.at[w].record, NULL);
+        for (size_t w = 0; w < workloads.count; w++) {
+            if (!scaleplan_record_flag(workloads.at[w].record, SCALEPLAN_FIELD_MOVABLE))
+                continue;
+            sp_classes_name_needs(classes, workloads.at[w].record, NULL);
+            sp_topology_name_labels(classes, workloads.at[w].record);
+        }
     }
 }
 
@@ -34,6 +37,8 @@ sp_rules sp_rules_compile(sp_arena *arena, const sp_cluster *cluster) {
     if (sp_record_value(cluster->policy, SCALEPLAN_FIELD_CONSOLIDATE))
         name_movable_work(rules.classes);
     sp_classes_index(rules.classes);
+    if (rules.demands.topology)
+        sp_topology_find_sites(arena, rules.demands.topology);
     rules.residuals = sp_residuals_new(rules.classes);
     return rules;
 }
@@ -50,5 +55,7 @@ sp_rules sp_rules_with_drains(sp_arena *arena, const sp_rules *rules, sp_indices
     changed.cluster = cluster;
     changed.limits = sp_limits_read(arena, cluster, rules->type_order);
     changed.demands = sp_demands_read(arena, rules->classes, nodes);
+    if (changed.demands.topology)
+        sp_topology_find_sites(arena, changed.demands.topology);
     return changed;
 }

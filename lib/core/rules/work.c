@@ -36,11 +36,18 @@ uint64_t sp_field_fingerprint(const scaleplan_record *record, scaleplan_field fi
     return fingerprint ? sp_fingerprint(field, fingerprint) : 0;
 }
 
+/* A member's profile stands for these, so labels that no rule selects keep nothing apart. */
+static bool is_topological(scaleplan_field field) {
+    return field == SCALEPLAN_FIELD_LABELS || field == SCALEPLAN_FIELD_SPREAD ||
+           field == SCALEPLAN_FIELD_AFFINITY || field == SCALEPLAN_FIELD_ANTI_AFFINITY;
+}
+
 /* Taken from the field table, so that a new rule tells demands apart without being listed here. */
 static uint64_t rule_of(const scaleplan_record *record) {
     uint64_t rule = 0;
     for (const sp_value *value = record->values; value; value = value->next)
-        if (sp_form_is_list(value->form) && value->field != SCALEPLAN_FIELD_RESOURCES)
+        if (sp_form_is_list(value->form) && value->field != SCALEPLAN_FIELD_RESOURCES &&
+            !is_topological(value->field))
             rule += sp_field_fingerprint(record, value->field);
     return rule;
 }
@@ -60,11 +67,16 @@ static sp_member *add_member(sp_arena *arena, sp_classes *classes, sp_work *work
         .shape = SP_NONE,
         .from = SP_NONE,
         .rule = rule_of(record),
+        .profile = sp_profile_of(work->topology, record),
     };
     member->need_count = sp_classes_name_needs(classes, record, member->needs);
     member->fingerprint =
         sp_fingerprint(member->rule + sp_field_fingerprint(record, SCALEPLAN_FIELD_RESOURCES),
                        (uint64_t)member->max_per_node);
+    if (member->profile) {
+        member->fingerprint += member->profile->fingerprint;
+        sp_topology_name_labels(classes, record);
+    }
     return member;
 }
 
@@ -111,6 +123,7 @@ static void add_gang(sp_arena *arena, sp_classes *classes, sp_work *work,
         const sp_member *bundle =
             add_member(arena, classes, work, bundles.at[b].record, work->gang_count);
         gang->copies += bundle->count;
+        gang->has_profile |= bundle->profile != NULL;
         gang->fingerprint += sp_fingerprint(bundle->fingerprint, (uint64_t)bundle->count);
     }
     sort_bundles(arena, &work->members[gang->first_member], bundles.count);
@@ -130,7 +143,8 @@ static int compare_gangs(const void *context, size_t a, size_t b) {
 
 /* Bundles of loose gangs are as good as demands once admitted, so they merge across gangs. */
 static bool binds_bundles(const sp_gang *gang) {
-    return gang->strategy != SCALEPLAN_STRATEGY_PACK || gang->label || gang->within_replica;
+    return gang->strategy != SCALEPLAN_STRATEGY_PACK || gang->label || gang->within_replica ||
+           gang->has_profile;
 }
 
 typedef struct sorting {
@@ -213,12 +227,16 @@ static void make_shapes(sp_arena *arena, sp_work *work) {
     }
 }
 
+static bool would_move(const scaleplan_record *workload) {
+    return sp_workload_copies(workload, true) != sp_workload_copies(workload, false);
+}
+
 static void add_workloads(sp_arena *arena, sp_classes *classes, sp_work *work, size_t from) {
     const sp_node *node = &classes->cluster->nodes[from];
     sp_list workloads = sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS);
     for (size_t w = 0; w < workloads.count; w++) {
         const scaleplan_record *workload = workloads.at[w].record;
-        if (sp_workload_copies(workload, true) == sp_workload_copies(workload, false))
+        if (!would_move(workload))
             continue;
         sp_member *member = add_member(arena, classes, work, workload, SP_NONE);
         sp_phrase id = {.arena = arena};
@@ -246,6 +264,29 @@ static void share_limits(sp_arena *arena, sp_work *work) {
     }
 }
 
+static size_t list_waiting(const scaleplan_record **waiting, size_t count, sp_list list) {
+    for (size_t i = 0; i < list.count; i++)
+        if (would_move(list.at[i].record))
+            waiting[count++] = list.at[i].record;
+    return count;
+}
+
+static sp_topology *read_topology(sp_arena *arena, sp_classes *classes, size_t most,
+                                  sp_list demands, sp_list gangs, sp_indices drained) {
+    if (!classes->cluster->has_topology)
+        return NULL;
+    const scaleplan_record **waiting = SP_NEW(arena, const scaleplan_record *, most);
+    size_t count = list_waiting(waiting, 0, demands);
+    for (size_t g = 0; g < gangs.count; g++)
+        count = list_waiting(waiting, count,
+                             sp_record_list(gangs.at[g].record, SCALEPLAN_FIELD_BUNDLES));
+    for (size_t i = 0; i < drained.count; i++)
+        count = list_waiting(waiting, count,
+                             sp_record_list(classes->cluster->nodes[drained.at[i]].record,
+                                            SCALEPLAN_FIELD_WORKLOADS));
+    return sp_topology_read(arena, classes, waiting, count);
+}
+
 static sp_work read_work(sp_arena *arena, sp_classes *classes, sp_work work, sp_list demands,
                          sp_list gangs, sp_indices drained) {
     size_t members = demands.count;
@@ -255,6 +296,8 @@ static sp_work read_work(sp_arena *arena, sp_classes *classes, sp_work work, sp_
         members +=
             sp_record_list(classes->cluster->nodes[drained.at[i]].record, SCALEPLAN_FIELD_WORKLOADS)
                 .count;
+    if (!work.floors)
+        work.topology = read_topology(arena, classes, members, demands, gangs, drained);
     work.members = SP_NEW(arena, sp_member, members);
     work.gangs = SP_NEW(arena, sp_gang, gangs.count);
     for (size_t d = 0; d < demands.count; d++)

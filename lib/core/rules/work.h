@@ -2,7 +2,20 @@
 #ifndef SCALEPLAN_RULES_WORK_H
 #define SCALEPLAN_RULES_WORK_H
 
-#include "rules/host_classes.h"
+#include "rules/topology.h"
+
+/* The sites that some copies are kept to. */
+typedef struct sp_pin {
+    const bool *allowed;   /* by site; NULL for all */
+    const size_t *cell_of; /* by site; unless it is NULL, only those in `cell` */
+    size_t cell;
+    uint64_t fingerprint;
+} sp_pin;
+
+static inline bool sp_pin_allows(const sp_pin *pin, size_t site) {
+    return (!pin->allowed || pin->allowed[site]) &&
+           (!pin->cell_of || pin->cell_of[site] == pin->cell);
+}
 
 /* A demand, a floor, a bundle, or a workload that would move. */
 typedef struct sp_member {
@@ -11,10 +24,12 @@ typedef struct sp_member {
     sp_need *needs;
     size_t need_count;
     int64_t count, priority, max_per_node;
-    size_t gang, shape;   /* either may be SP_NONE */
-    size_t from;          /* the node that a workload would leave, or SP_NONE */
-    uint64_t fingerprint; /* of all that it asks, but not its id or count */
-    uint64_t rule;        /* a fingerprint of what it asks of a host, amounts aside */
+    size_t gang, shape;        /* either may be SP_NONE */
+    size_t from;               /* the node that a workload would leave, or SP_NONE */
+    uint64_t fingerprint;      /* of all that it asks, but not its id or count */
+    uint64_t rule;             /* a fingerprint of what it asks of a host, amounts aside */
+    const sp_profile *profile; /* NULL if no rule of topology concerns it */
+    const sp_pin *pin;         /* NULL until the work is split by domain */
 } sp_member;
 
 /* Its id in the problem. That of a workload may repeat, unlike `id`. */
@@ -42,6 +57,7 @@ typedef struct sp_gang {
     size_t first_member, member_count;
     size_t composite; /* a shape, or SP_NONE */
     uint64_t fingerprint;
+    bool has_profile; /* some bundle has */
 } sp_gang;
 
 typedef struct sp_work {
@@ -52,11 +68,20 @@ typedef struct sp_work {
     sp_gang *gangs;       /* in the problem's order */
     size_t *gang_order;   /* by falling priority, then the smallest first */
     size_t member_count, shape_count, gang_count;
+    sp_topology *topology; /* NULL if no member has a profile */
+    /* By tally on key `node`: the least count that a spread is taken to end with, 0 for an affinity
+     * that only running work meets, or SP_UNLIMITED to leave the rule out. NULL leaves all out. */
+    const int64_t *levels;
 } sp_work;
 
 /* How many of its members say what it asks: all that are alike ask what the first one does. */
 static inline size_t sp_shape_askers(const sp_shape *shape) {
     return shape->composite ? shape->member_count : 1;
+}
+
+static inline bool sp_shape_has_profile(const sp_work *work, const sp_shape *shape) {
+    return shape->composite ? work->gangs[shape->gang].has_profile
+                            : work->members[shape->members[0]].profile != NULL;
 }
 
 /* Both name to `classes` what the work asks for. */

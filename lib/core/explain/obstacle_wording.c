@@ -1,0 +1,204 @@
+/* The sentence for a rule that is in the way: the rule, the domains, and who is there. */
+#include "explain/obstacles.h"
+#include "explain/wording.h"
+
+typedef struct speaker {
+    sp_explainer *explainer;
+    sp_final_state *state;
+    const sp_obstacle *obstacle;
+    size_t tally;
+    const sp_scope *scope;
+    sp_phrase *message, *hint;
+} speaker;
+
+static const sp_host *host_of(const sp_explainer *explainer, sp_spot spot) {
+    return sp_host_at(explainer->cluster, (sp_host_id){spot.node, spot.type, true});
+}
+
+static const char *spot_name(sp_explainer *explainer, sp_spot spot) {
+    sp_phrase name = {.arena = explainer->arena};
+    if (spot.node != SP_NONE)
+        sp_phrase_add(&name, "node %s", explainer->cluster->nodes[spot.node].id);
+    else
+        sp_phrase_add(&name, "a new %s", explainer->cluster->types[spot.type].name);
+    return name.text;
+}
+
+const char *sp_domain_name(sp_explainer *explainer, size_t tally, sp_spot spot) {
+    const sp_scope *scope = sp_tally_scope(explainer->final_state->topology, tally);
+    return scope->by_node ? spot_name(explainer, spot)
+                          : sp_host_label(host_of(explainer, spot), scope->key);
+}
+
+/* "in zone=a, b or c", or "on node n1". */
+static void say_domains(const speaker *say, const char *const *names, size_t count,
+                        const char *last) {
+    if (say->scope->by_node)
+        sp_phrase_add(say->message, "on ");
+    else
+        sp_phrase_add(say->message, "in %s=", say->scope->key);
+    for (size_t d = 0; d < SP_MIN(count, SP_SHOWN); d++)
+        sp_phrase_add(say->message, "%s%s", sp_joint(d, count, last), names[d]);
+    if (count > SP_SHOWN)
+        sp_phrase_add(say->message, "%sothers", last);
+}
+
+static const char *full_name(const speaker *say, sp_spot spot) {
+    sp_phrase name = {.arena = say->explainer->arena};
+    sp_phrase_add(&name, "%s%s%s", say->scope->by_node ? "" : say->scope->key,
+                  say->scope->by_node ? "" : "=", sp_domain_name(say->explainer, say->tally, spot));
+    return name.text;
+}
+
+static int64_t count_at(const speaker *say, sp_spot spot) {
+    size_t domain = sp_ledger_domain(say->state->ledger, say->tally, spot.where);
+    return domain == SP_NONE ? -1 : sp_ledger_count(say->state->ledger, say->tally, domain);
+}
+
+/* The id of work on the node that the tally counts, or NULL. */
+static const char *counted_on(const speaker *say, sp_spot spot) {
+    const sp_topology *topology = say->state->topology;
+    for (size_t r = spot.node == SP_NONE ? 0 : topology->first_resident[spot.node];
+         spot.node != SP_NONE && r < topology->first_resident[spot.node + 1]; r++)
+        if (topology->residents.at[r].tally == say->tally)
+            return scaleplan_record_text(topology->residents.at[r].workload, SCALEPLAN_FIELD_ID);
+    for (size_t c = 0; spot.placement && c < spot.placement->copies.count; c++) {
+        const sp_member *member =
+            &say->explainer->rules->demands.members[spot.placement->copies.at[c].member];
+        if (member->profile && sp_profile_counts_in(member->profile, say->tally))
+            return sp_member_name(member);
+    }
+    return NULL;
+}
+
+/* A node with such work: in the domain of `near`, or for NULL in any. */
+static const sp_spot *find_counted(const speaker *say, const sp_spot *near) {
+    const sp_ledger *ledger = say->state->ledger;
+    for (size_t s = 0; s < say->state->spots.count && say->state->steps_left-- > 0; s++) {
+        const sp_spot *spot = &say->state->spots.at[s];
+        size_t domain = sp_ledger_domain(ledger, say->tally, spot->where);
+        if (domain != SP_NONE &&
+            (!near || domain == sp_ledger_domain(ledger, say->tally, near->where)) &&
+            counted_on(say, *spot))
+            return spot;
+    }
+    return NULL;
+}
+
+static void say_no_domain(const speaker *say, const char *rule) {
+    sp_spot spot = say->obstacle->example;
+    const char *name = spot.node == SP_NONE ? say->explainer->cluster->types[spot.type].name
+                                            : spot_name(say->explainer, spot);
+    if (say->scope->by_node || sp_host_label(host_of(say->explainer, spot), say->scope->key)) {
+        sp_say(say->message,
+               "Its spread over %s leaves out %s, which lacks another spread's key "
+               "or is not in among.",
+               say->scope->key, name);
+        sp_say(say->hint, "Give %s the keys of all its spreads, or widen among.", name);
+        return;
+    }
+    sp_say(say->message, "Its %s needs the label %s, which %s lacks.", rule, say->scope->key, name);
+    sp_say(say->hint, "Give %s the label %s, or change the rule's key.", name, say->scope->key);
+}
+
+static void say_spread(const speaker *say) {
+    const sp_check *check = say->obstacle->check;
+    int64_t least = sp_ledger_least(say->state->ledger, check);
+    int64_t domains = sp_ledger_domains(say->state->ledger, say->tally);
+    sp_say(say->message, "Its spread over %s, with max_skew %lld, allows no more ", say->scope->key,
+           (long long)check->max_skew);
+    say_domains(say, say->obstacle->names, say->obstacle->domains, " or ");
+    if (domains < check->min_domains) {
+        sp_phrase_add(say->message, " while there %s %lld domain%s, and min_domains is %lld.",
+                      domains == 1 ? "is" : "are", (long long)domains, sp_plural(domains),
+                      (long long)check->min_domains);
+        sp_say(say->hint, "Add nodes with another value of %s, or lower min_domains to %lld.",
+               say->scope->key, (long long)SP_MAX(domains, 1));
+        return;
+    }
+    const sp_spot *lowest = NULL;
+    for (size_t s = 0; !lowest && s < say->state->spots.count && say->state->steps_left-- > 0; s++)
+        lowest = count_at(say, say->state->spots.at[s]) == least ? &say->state->spots.at[s] : NULL;
+    const char *name = lowest ? full_name(say, *lowest) : "another domain";
+    sp_phrase_add(say->message, " while %s has %lld.", name, (long long)least);
+    sp_say(say->hint, "A copy %s %s would let more follow, and so would a larger max_skew.",
+           say->scope->by_node ? "on" : "in", name);
+}
+
+static void say_selected(const speaker *say) {
+    const scaleplan_record *rule = say->state->topology->tallies.at[say->tally].rule;
+    sp_list terms = sp_record_list(rule, SCALEPLAN_FIELD_SELECTOR);
+    sp_list conditions =
+        sp_record_list(terms.count ? terms.at->record : NULL, SCALEPLAN_FIELD_CONDITIONS);
+    sp_phrase_add(say->message, "%s",
+                  !terms.count       ? "work of its own id"
+                  : conditions.count ? "work whose "
+                                     : "any work");
+    for (size_t c = 0; c < conditions.count; c++) {
+        sp_phrase_add(say->message, "%s", sp_joint(c, conditions.count, " and "));
+        sp_say_condition(say->message, conditions.at[c].record);
+    }
+}
+
+static void say_affinity(const speaker *say) {
+    const sp_spot *other = find_counted(say, NULL);
+    sp_say(say->message, "Its affinity needs ");
+    say_selected(say);
+    sp_phrase_add(say->message, " %s the same %s", say->scope->by_node ? "on" : "in",
+                  say->scope->key);
+    if (other) {
+        const char *name = full_name(say, *other);
+        sp_phrase_add(say->message, ", as %s is %s %s.", counted_on(say, *other),
+                      say->scope->by_node ? "on" : "in", name);
+        if (!say->scope->by_node)
+            sp_say(say->hint, "Give it room in %s.", name);
+        sp_say(say->hint, "Run such work elsewhere too, or loosen the affinity.");
+    } else if (sp_ledger_total(say->state->ledger, say->tally)) {
+        sp_phrase_add(say->message, ".");
+        sp_say(say->hint, "Run such work elsewhere too, or loosen the affinity.");
+    } else {
+        sp_phrase_add(say->message, ", and none that all its terms select runs or is planned.");
+        sp_say(say->hint, "Start such work first, or check the affinity's selector.");
+    }
+}
+
+static void say_anti_affinity(const speaker *say, bool own) {
+    const sp_spot *other = find_counted(say, &say->obstacle->example);
+    const char *who = other ? counted_on(say, *other) : "other work";
+    if (own)
+        sp_say(say->message, "Its anti_affinity allows none ");
+    else
+        sp_say(say->message, "The anti_affinity of %s allows none ", who);
+    say_domains(say, say->obstacle->names, say->obstacle->domains, " or ");
+    if (other)
+        sp_phrase_add(say->message, ": %s is on %s", who, spot_name(say->explainer, *other));
+    sp_phrase_add(say->message, ".");
+    if (!say->scope->by_node)
+        sp_say(say->hint, "Add nodes with another value of %s, or loosen %s anti_affinity.",
+               say->scope->key, own ? "its" : "that");
+    else if (!own)
+        sp_say(say->hint, "Move %s, or loosen its anti_affinity.", who);
+    else
+        sp_say(say->hint, "Without its anti_affinity, it could share a node.");
+}
+
+void sp_say_obstacle(sp_explainer *explainer, const sp_obstacle *obstacle) {
+    sp_final_state *state = explainer->final_state;
+    size_t tally = obstacle->check->tally;
+    sp_rule_kind kind = state->topology->tallies.at[tally].kind;
+    speaker say = {explainer,
+                   state,
+                   obstacle,
+                   tally,
+                   sp_tally_scope(state->topology, tally),
+                   &explainer->message,
+                   &explainer->hint};
+    if (!obstacle->domains)
+        say_no_domain(&say, kind == SP_SPREAD ? "spread" : "affinity");
+    else if (kind == SP_SPREAD)
+        say_spread(&say);
+    else if (kind == SP_AFFINITY)
+        say_affinity(&say);
+    else
+        say_anti_affinity(&say, kind == SP_ANTI_AFFINITY);
+}

@@ -1,0 +1,305 @@
+#include "explain/obstacles.h"
+
+#include "base/sort.h"
+#include "explain/misfit.h"
+#include "explain/wording.h"
+#include "pack/tuning.h"
+
+#include <string.h>
+
+/* Where further copies of one request could be launched. */
+typedef struct opening {
+    sp_spot spot;
+    sp_set types;
+    int64_t copies, on_host, per_node;
+} opening;
+
+typedef struct inquiry {
+    sp_explainer *explainer;
+    sp_final_state *state;
+    const sp_profile *profile;
+    sp_set holders;
+    SP_VECTOR(opening) openings;
+    SP_VECTOR(sp_location) trail; /* of the copies that were bound to try */
+    sp_obstacle obstacles[SP_SHOWN];
+    size_t obstacle_count;
+    const sp_spot *full; /* a node where a copy would pass, had it room */
+} inquiry;
+
+static void bind_placement(const sp_explainer *explainer, sp_final_state *state, sp_spot spot) {
+    for (size_t c = 0; spot.placement && c < spot.placement->copies.count; c++) {
+        sp_copies copies = spot.placement->copies.at[c];
+        const sp_profile *profile = explainer->rules->demands.members[copies.member].profile;
+        if (profile)
+            sp_ledger_bind(state->ledger, profile, spot.where, copies.count);
+    }
+    SP_PUSH(explainer->arena, state->spots, spot);
+}
+
+/* Like nodes with no profile on them count as one. */
+static void add_new_nodes(const sp_explainer *explainer, sp_final_state *state, size_t t) {
+    const sp_type_usage *type = &explainer->usage.types[t];
+    size_t site = sp_site_of(state->topology, SP_NONE, t);
+    sp_wide hosts = (sp_wide)type->new_replicas * explainer->cluster->types[t].hosts;
+    sp_ledger_add_hosts(state->ledger, site, (int64_t)SP_MIN(hosts, SP_UNLIMITED));
+    for (size_t p = 0; p < type->placements.count; p++) {
+        const sp_placement *placement = type->placements.at[p];
+        int64_t count = 0;
+        for (size_t c = 0; c < placement->copies.count; c++)
+            if (explainer->rules->demands.members[placement->copies.at[c].member].profile)
+                count = placement->count;
+        for (hosts -= count; count; count--)
+            bind_placement(explainer, state,
+                           (sp_spot){{site, state->next_host++}, SP_NONE, t, placement});
+    }
+    if (hosts > 0)
+        bind_placement(explainer, state, (sp_spot){{site, state->next_host++}, SP_NONE, t, NULL});
+}
+
+static int by_id(const void *context, size_t a, size_t b) {
+    const sp_node *nodes = context;
+    return strcmp(nodes[a].id, nodes[b].id);
+}
+
+static sp_final_state *final_state(sp_explainer *explainer) {
+    if (explainer->final_state)
+        return explainer->final_state;
+    const sp_cluster *cluster = explainer->cluster;
+    sp_final_state *state = explainer->final_state = SP_NEW(explainer->arena, sp_final_state, 1);
+    state->topology = explainer->rules->demands.topology;
+    state->ledger = sp_ledger_new(explainer->arena, state->topology);
+    state->next_host = cluster->node_count;
+    state->steps_left = SP_OBSTACLE_STEPS;
+    const size_t *order = sp_sorted(explainer->arena, cluster->node_count, by_id, cluster->nodes);
+    for (const size_t *n = order; n < order + cluster->node_count; n++) {
+        if (explainer->result->nodes[*n].action == SP_TERMINATE)
+            continue;
+        sp_ledger_add_node(state->ledger, *n);
+        bind_placement(explainer, state,
+                       (sp_spot){{sp_site_of(state->topology, *n, SP_NONE), *n},
+                                 *n,
+                                 SP_NONE,
+                                 explainer->usage.placements[*n]});
+    }
+    for (size_t k = 0; k < cluster->type_count; k++)
+        add_new_nodes(explainer, state, explainer->rules->type_order[k]);
+    return state;
+}
+
+static void note_obstacle(inquiry *ask, const sp_check *check, sp_spot spot) {
+    size_t index = 0;
+    while (index < ask->obstacle_count && ask->obstacles[index].check != check)
+        index++;
+    if (index == SP_SHOWN)
+        return;
+    sp_obstacle *obstacle = &ask->obstacles[index];
+    if (index == ask->obstacle_count)
+        ask->obstacles[ask->obstacle_count++] = (sp_obstacle){.check = check, .example = spot};
+    if (obstacle->domains > SP_SHOWN ||
+        sp_ledger_domain(ask->state->ledger, check->tally, spot.where) == SP_NONE)
+        return;
+    const char *name = sp_domain_name(ask->explainer, check->tally, spot);
+    for (size_t d = 0; d < obstacle->domains; d++)
+        if (strcmp(obstacle->names[d], name) == 0)
+            return;
+    if (!obstacle->domains)
+        obstacle->example = spot;
+    if (obstacle->domains < SP_SHOWN)
+        obstacle->names[obstacle->domains] = name;
+    obstacle->domains++;
+}
+
+static bool passes(inquiry *ask, sp_spot spot) {
+    const sp_check *check = sp_ledger_refusal(ask->state->ledger, ask->profile, spot.where);
+    if (check)
+        note_obstacle(ask, check, spot);
+    ask->state->steps_left--;
+    return !check;
+}
+
+static int by_price(const void *context, size_t a, size_t b) {
+    const inquiry *ask = context;
+    const sp_class *classes = ask->explainer->classes->list.at;
+    return SP_ORDER(classes[ask->openings.at[a].spot.type].price_rank,
+                    classes[ask->openings.at[b].spot.type].price_rank);
+}
+
+/* One for each site, the cheapest first. */
+static void list_openings(inquiry *ask) {
+    const sp_classes *classes = ask->explainer->classes;
+    sp_arena *arena = ask->explainer->arena;
+    size_t *of_site = SP_NEW(arena, size_t, ask->state->topology->site_examples.count);
+    SP_EACH_MEMBER (t, ask->holders) {
+        if (!sp_set_has(classes->types, t))
+            continue;
+        size_t site = ask->state->topology->site_of[t];
+        if (!of_site[site]) {
+            SP_PUSH(arena, ask->openings,
+                    (opening){{{site, ask->state->next_host++}, SP_NONE, t, NULL},
+                              .per_node = SP_UNLIMITED});
+            of_site[site] = ask->openings.count;
+        }
+        opening *own = &ask->openings.at[of_site[site] - 1];
+        sp_set_append(arena, &own->types, t);
+        if (classes->list.at[t].price_rank < classes->list.at[own->spot.type].price_rank)
+            own->spot.type = t;
+    }
+    const size_t *order = sp_sorted(arena, ask->openings.count, by_price, ask);
+    const opening *unsorted = SP_COPY(arena, opening, ask->openings.at, ask->openings.count);
+    for (size_t k = 0; k < ask->openings.count; k++)
+        ask->openings.at[k] = unsorted[order[k]];
+}
+
+/* On the opening's last new node, or else on one more. */
+static bool bind_at(inquiry *ask, opening *own) {
+    sp_ledger *ledger = ask->state->ledger;
+    ask->state->steps_left--;
+    if (sp_ledger_refusal(ledger, ask->profile, own->spot.where)) {
+        sp_location next = {own->spot.where.site, ask->state->next_host};
+        if (!own->on_host || sp_ledger_refusal(ledger, ask->profile, next))
+            return false;
+        own->per_node = SP_MIN(own->per_node, own->on_host);
+        own->on_host = 0;
+        own->spot.where.host = ask->state->next_host++;
+    }
+    sp_ledger_bind(ledger, ask->profile, own->spot.where, 1);
+    SP_PUSH(ask->explainer->arena, ask->trail, own->spot.where);
+    own->on_host++;
+    own->copies++;
+    return true;
+}
+
+/* Returns how many of the copies no launch would let bind. */
+static int64_t bind_on_launches(inquiry *ask, int64_t copies) {
+    for (size_t k = 0; copies && k < ask->openings.count;) {
+        bool bound = bind_at(ask, &ask->openings.at[k]);
+        copies -= bound;
+        k = bound ? 0 : k + 1;
+        if (bound && ask->state->steps_left < 0) {
+            ask->openings.at[0].copies += copies;
+            return 0;
+        }
+    }
+    return copies;
+}
+
+static void find_obstacles(inquiry *ask) {
+    const sp_explainer *explainer = ask->explainer;
+    ask->obstacle_count = 0;
+    for (size_t k = 0; k < ask->openings.count; k++) {
+        sp_spot spot = ask->openings.at[k].spot;
+        spot.where.host = ask->state->next_host++;
+        passes(ask, spot);
+    }
+    for (size_t s = 0; s < ask->state->spots.count && (ask->state->steps_left > 0 || s < SP_SHOWN);
+         s++) {
+        const sp_spot *spot = &ask->state->spots.at[s];
+        if (sp_set_has(ask->holders, sp_class_of(explainer->classes, spot->node, spot->type)) &&
+            passes(ask, *spot) && !ask->full)
+            ask->full = spot;
+    }
+}
+
+static void say_obstacles(inquiry *ask) {
+    for (size_t i = 0; i < ask->obstacle_count; i++)
+        sp_say_obstacle(ask->explainer, &ask->obstacles[i]);
+}
+
+static void say_blocked(inquiry *ask, const sp_subject *subject, const sp_request *request) {
+    sp_explainer *explainer = ask->explainer;
+    const sp_spot *full = ask->full;
+    sp_misfit_say_bundle(explainer, subject, request);
+    if (!full) {
+        sp_say(&explainer->message, "has no node that the rules allow.");
+    } else if (full->node != SP_NONE) {
+        sp_say(&explainer->message, "may go on no new node, and node %s has no room for it.",
+               explainer->cluster->nodes[full->node].id);
+        sp_say(&explainer->hint, "Free room on node %s.", explainer->cluster->nodes[full->node].id);
+    } else {
+        sp_say(&explainer->message, "may go on no further node, and the new %s has no room for it.",
+               explainer->cluster->types[full->type].name);
+        sp_say(&explainer->hint, "Add a larger node type.");
+    }
+    say_obstacles(ask);
+}
+
+typedef SP_VECTOR(sp_request) request_list;
+
+static void add_requests(const inquiry *ask, sp_request request, request_list *requests) {
+    for (size_t k = 0; k < ask->openings.count; k++) {
+        const opening *own = &ask->openings.at[k];
+        sp_request part = request;
+        part.count = part.left = own->copies;
+        part.per_node = SP_MIN(part.per_node, own->per_node);
+        part.among = &own->types;
+        if (own->copies)
+            SP_PUSH(ask->explainer->arena, *requests, part);
+    }
+}
+
+static void take_back(const inquiry *ask) {
+    for (size_t c = 0; c < ask->trail.count; c++)
+        sp_ledger_bind(ask->state->ledger, ask->profile, ask->trail.at[c], -1);
+}
+
+/* The copies stay bound, so that a gang's later bundles see them. Returns whether it is blocked. */
+static bool inquire(inquiry *ask, const sp_subject *subject, const sp_request *request,
+                    request_list *requests) {
+    sp_explainer *explainer = ask->explainer;
+    sp_holders(explainer, subject, request, sp_match_scope(&explainer->matcher), &ask->holders);
+    list_openings(ask);
+    find_obstacles(ask);
+    if (!ask->obstacle_count && !ask->openings.count) {
+        SP_PUSH(explainer->arena, *requests, *request);
+        return false;
+    }
+    if (!subject->gang)
+        say_obstacles(ask);
+    int64_t stuck = bind_on_launches(ask, request->count);
+    if (!stuck || (stuck < request->count && !subject->gang)) {
+        add_requests(ask, *request, requests);
+        if (stuck)
+            sp_say(&explainer->message, "Even so, the rules leave no node for %s cop%s.",
+                   sp_count_text(stuck).text, stuck == 1 ? "y" : "ies");
+        return false;
+    }
+    explainer->message.length = explainer->hint.length = 0;
+    find_obstacles(ask);
+    say_blocked(ask, subject, request);
+    return true;
+}
+
+bool sp_obstacles_explain(sp_explainer *explainer, sp_subject *subject,
+                          scaleplan_unmet_reason *reason, const char *aside[2]) {
+    const sp_topology *topology = explainer->rules->demands.topology;
+    if (!topology || subject->kind != SP_WORK_DEMAND)
+        return false;
+    inquiry *asked = SP_NEW(explainer->arena, inquiry, subject->part_count);
+    request_list requests = {0};
+    bool blocked = false;
+    size_t count = 0;
+    for (; count < subject->part_count && !blocked; count++) {
+        const sp_request *request = &subject->parts[count];
+        inquiry *ask = &asked[count];
+        *ask = (inquiry){explainer, final_state(explainer),
+                         .profile = sp_profile_of(topology, request->demands.at->record)};
+        if (ask->profile)
+            blocked = inquire(ask, subject, request, &requests);
+        else
+            SP_PUSH(explainer->arena, requests, *request);
+        *reason = ask->full ? SCALEPLAN_UNMET_AT_LIMIT : SCALEPLAN_UNMET_NO_MATCH;
+    }
+    while (count)
+        take_back(&asked[--count]);
+    if (blocked)
+        return true;
+    subject->parts = requests.at;
+    subject->part_count = requests.count;
+    if (explainer->message.length) {
+        aside[0] = sp_arena_text(explainer->arena, explainer->message.text);
+        aside[1] =
+            explainer->hint.length ? sp_arena_text(explainer->arena, explainer->hint.text) : NULL;
+    }
+    explainer->message.length = explainer->hint.length = 0;
+    return false;
+}

@@ -1,0 +1,42 @@
+/* For unmet work that would fit a node: which rules of topology are in its way. */
+#ifndef SCALEPLAN_EXPLAIN_OBSTACLES_H
+#define SCALEPLAN_EXPLAIN_OBSTACLES_H
+
+#include "explain/explainer.h"
+#include "topology/ledger.h"
+
+/* A node once the plan is carried out; or, with no placement and no node, one more of a type. */
+typedef struct sp_spot {
+    sp_location where;
+    size_t node, type;
+    const sp_placement *placement; /* or NULL */
+} sp_spot;
+
+/* The cluster as the plan leaves it. */
+typedef struct sp_final_state {
+    const sp_topology *topology;
+    sp_ledger *ledger;
+    SP_VECTOR(sp_spot) spots;
+    size_t next_host;
+    int64_t steps_left;
+} sp_final_state;
+
+/* A check, and the places where it stops a copy. */
+typedef struct sp_obstacle {
+    const sp_check *check;
+    sp_spot example;      /* in a domain, unless none is */
+    const char *names[3]; /* of the first domains */
+    size_t domains;       /* how many there are, counted only a little past those */
+} sp_obstacle;
+
+/* obstacles.c. Keeps the subject's requests to the domains that its rules allow. If they allow no
+ * launch, it writes the message and the hint, sets *reason and returns true. Otherwise *aside is
+ * what to add to the words on limits, in two parts for the message and the hint, or NULL. */
+bool sp_obstacles_explain(sp_explainer *explainer, sp_subject *subject,
+                          scaleplan_unmet_reason *reason, const char *aside[2]);
+
+/* obstacle_wording.c */
+const char *sp_domain_name(sp_explainer *explainer, size_t tally, sp_spot spot);
+void sp_say_obstacle(sp_explainer *explainer, const sp_obstacle *obstacle);
+
+#endif

@@ -1,0 +1,1 @@
+core_sources += files('assign.c', 'ledger.c', 'relax.c', 'replay.c', 'split.c', 'terrain.c')

@@ -1,0 +1,176 @@
+# Spread, affinity and anti-affinity in the planner's own format. Each cost is the optimum, worked
+# out by hand. A small node has 4 CPUs, and costs 0.10 in zone a, 0.13 in b and 0.17 in c.
+
+one zone is the only domain until another has a node:
+  problem:
+    node_types: &zones
+      - &a {name: small-a, price: 0.1, resources: {CPU: 4}, labels: {zone: a}}
+      - &b {name: small-b, price: 0.13, resources: {CPU: 4}, labels: {zone: b}}
+      - &c {name: small-c, price: 0.17, resources: {CPU: 4}, labels: {zone: c}}
+    demands:
+      - {id: web, count: 6, resources: {CPU: 1}, spread: [{key: zone}]}
+  cost: 0.2
+  unmet: 0
+
+min_domains opens three zones:
+  problem:
+    node_types: *zones
+    demands:
+      - {id: web, count: 3, resources: {CPU: 1}, spread: [{key: zone, min_domains: 3}]}
+  cost: 0.4
+  unmet: 0
+
+a launch for other work opens a domain:
+  # One web fits beside db, so a1 may take only two. The fourth is cheapest in b.
+  problem:
+    node_types: *zones
+    nodes:
+      - {id: a1, type: small-a}
+    demands:
+      - {id: web, count: 4, resources: {CPU: 1}, spread: [{key: zone}]}
+      - {id: db, resources: {CPU: 3}, selector: {zone: c}}
+  cost: 0.3
+  unmet: 0
+
+new copies go to the zones that lag:
+  problem:
+    node_types: *zones
+    nodes:
+      - {id: a1, type: small-a, workloads: [{id: web, count: 3, resources: {CPU: 0.5}}]}
+      - {id: b1, type: small-b, workloads: [{id: web, resources: {CPU: 4}}]}
+      - {id: c1, type: small-c, used: {CPU: 4}}
+    demands:
+      - {id: web, count: 3, resources: {CPU: 0.5}, spread: [{key: zone}]}
+  cost: 0.3
+  unmet: 0
+
+a zone at its max holds the others back:
+  problem:
+    node_types: [*a, *b, {name: small-c, price: 0.17, max: 1, resources: {CPU: 4}, labels: {zone: c}}]
+    nodes: &full
+      - {id: a1, type: small-a, used: {CPU: 4}}
+      - {id: b1, type: small-b, used: {CPU: 4}}
+      - {id: c1, type: small-c, used: {CPU: 4}}
+    demands:
+      - {id: web, count: 6, resources: {CPU: 1}, spread: [{key: zone}]}
+  cost: 0.23
+  unmet: 4
+  mentions: [zone=c has 0, Raise the max of small-c to 2]
+
+a limit on nodes is shared out evenly:
+  problem:
+    node_types: *zones
+    nodes: *full
+    demands:
+      - {id: web, count: 30, resources: {CPU: 2}, spread: [{key: zone}]}
+    policy: {max_nodes: 9}
+  cost: 0.8
+  unmet: 18
+
+spread over zones and nodes together:
+  problem:
+    node_types: *zones
+    nodes: *full
+    demands:
+      - {id: web, count: 6, resources: {CPU: 0.5}, spread: [{key: zone}, {key: node}]}
+  cost: 0.8
+  unmet: 0
+
+spread over nodes launches nothing while every node has room:
+  problem:
+    node_types: *zones
+    nodes:
+      - {id: a1, type: small-a, workloads: [{id: web, resources: {CPU: 0.1}}]}
+      - {id: a2, type: small-a}
+      - {id: b1, type: small-b}
+    demands:
+      - {id: web, count: 100, resources: {CPU: 0.1}, spread: [{key: node}]}
+  cost: 0
+  unmet: 0
+
+anti-affinity over zones allows one copy in each:
+  problem:
+    node_types: *zones
+    demands:
+      - {id: db, count: 4, resources: {CPU: 1}, anti_affinity: [{key: zone}]}
+  cost: 0.4
+  unmet: 1
+  mentions: [Its anti_affinity allows none in zone=, another value of zone]
+
+running work repels work that has no rule:
+  problem:
+    node_types: *zones
+    nodes:
+      - id: a1
+        type: small-a
+        workloads: [{id: guard, resources: {CPU: 1}, anti_affinity: [{key: zone, selector: {app: web}}]}]
+    demands:
+      - {id: web, resources: {CPU: 1}, labels: {app: web}}
+  cost: 0.13
+  unmet: 0
+
+two workloads keep off each other's nodes, but not their own:
+  problem:
+    node_types: *zones
+    demands:
+      - {id: noisy, count: 5, resources: {CPU: 1}, labels: {app: noisy}}
+      - {id: quiet, count: 3, resources: {CPU: 1}, anti_affinity: [{key: node, selector: {app: noisy}}]}
+  cost: 0.3
+  unmet: 0
+
+a group goes to the zone that holds all of it:
+  problem:
+    node_types: [{name: small-a, price: 0.1, max: 2, resources: {CPU: 4}, labels: {zone: a}}, *b, *c]
+    demands:
+      - {id: ring, count: 3, resources: {CPU: 3}, affinity: [{key: zone}]}
+  cost: 0.39
+  unmet: 0
+
+affinity follows other waiting work:
+  problem:
+    node_types: *zones
+    demands:
+      - {id: api, resources: {CPU: 3}, affinity: [{key: zone, selector: {app: store}}]}
+      - {id: store, resources: {CPU: 3}, labels: {app: store}, selector: {zone: b}}
+  cost: 0.26
+  unmet: 0
+
+affinity for work that is nowhere says so:
+  problem:
+    node_types: *zones
+    demands:
+      - {id: api, resources: {CPU: 1}, affinity: [{key: zone, selector: {app: store}}]}
+  cost: 0
+  unmet: 1
+  mentions: [app is store, no_match]
+
+a gang that cannot bind whole is left out whole:
+  problem:
+    node_types: *zones
+    gangs:
+      - {id: quorum, bundles: [{id: voter, count: 4, resources: {CPU: 1}, anti_affinity: [{key: zone}]}]}
+  cost: 0
+  unmet: 1
+  mentions: [bundle voter]
+
+consolidation keeps a spread:
+  problem:
+    node_types: [*a, *b, *c, {name: large-c, price: 0.68, resources: {CPU: 16}, labels: {zone: c}}]
+    nodes:
+      - {id: a1, type: small-a, workloads: [&web {id: web, resources: {CPU: 1}, movable: true, spread: [{key: zone, min_domains: 3}]}]}
+      - {id: b1, type: small-b, workloads: [*web]}
+      - {id: c1, type: large-c, workloads: [*web]}
+    policy: {consolidate: {max_nodes: 1}}
+  cost: 0.17
+  drain: [c1]
+
+max_launch defers the copies that would not bind yet:
+  problem:
+    node_types: *zones
+    nodes: *full
+    demands:
+      - {id: web, count: 12, resources: {CPU: 1}, spread: [{key: zone}]}
+    policy: {max_launch: 2}
+  cost: 0.23
+  unmet: 10
+  mentions: [deferred]
