@@ -2,9 +2,9 @@
 
 with-servers check_claims.py SCALEPLAN [SEED...]
 
-Nodes have seeded random ResourceSlices, and no node can be launched. Waves of Pods ask for devices.
-Each wave is planned from the API server's own Lists: each Pod must be bound when it is pinned to its
-planned Node, and each that the plan leaves unmet must then be refused.
+Nodes have seeded random ResourceSlices, and no node can be launched. Waves of Pods are planned
+from the API server's own Lists: each Pod must be bound when it is pinned to its planned Node, and
+each that the plan leaves unmet must then be refused.
 """
 
 import collections

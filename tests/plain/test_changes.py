@@ -1,4 +1,4 @@
-"""Manifests over what is running, Jobs' finer rules, odd objects, and advice in Kubernetes' words."""
+"""Rollouts, Jobs' finer rules, odd objects, advice in Kubernetes' words, and KubeRay's Pods."""
 
 import unittest
 

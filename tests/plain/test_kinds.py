@@ -1,4 +1,4 @@
-"""In seeded random mixes of kinds, known and unknown, nothing that runs Pods is dropped in silence."""
+"""In seeded mixes of kinds, known and unknown, nothing that runs Pods is dropped in silence."""
 
 import json
 import os
@@ -128,3 +128,14 @@ class Silence(unittest.TestCase):
         database = thing("Database", "db", template(), api="example.org/v1", uid="1")
         self.assertEqual(said("held", database, pod(owner="Database/db")), "")
         self.assertIn("Database default/db owns nothing", said("held", database, pod()))
+        owners = [{"kind": "Job", "name": "j", "controller": True}]
+        queued = thing(
+            "Workload",
+            "w",
+            template(),
+            api="kueue.x-k8s.io/v1beta2",
+            uid="1",
+            ownerReferences=owners,
+        )
+        self.assertEqual(said("held", queued, pod(owner="Job/j")), "")
+        self.assertIn("Workload default/w", said("held", queued, pod()))

@@ -97,8 +97,9 @@ static bool is_represented(const plain_cluster *cluster, size_t number) {
     const plain_owner *self = plain_table_find(&cluster->owners, cluster->unread.names.at[number]);
     const char *maker =
         unread->controller == TXT_NONE ? NULL : cluster->owners.names.at[unread->controller];
-    return (self && self->has_children) || plain_table_find(&cluster->pods, maker) ||
-           plain_table_find(&cluster->kept, maker);
+    const plain_owner *made_by = plain_table_find(&cluster->owners, maker);
+    return (self && self->has_children) || (made_by && made_by->live > 0) ||
+           plain_table_find(&cluster->pods, maker) || plain_table_find(&cluster->kept, maker);
 }
 
 void plain_warn_of_unread(plain_cluster *cluster) {

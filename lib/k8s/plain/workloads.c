@@ -36,7 +36,7 @@ typedef struct workload_kind {
 #define KUBEFLOW(name, specs)                                                                      \
     {                                                                                              \
         "kubeflow.org", name, &plain_families[PLAIN_OF_KUBEFLOW],                                  \
-            SETS({.each = specs, .template = "template", .count = "replicas"}),                    \
+            SETS({.each = (specs), .template = "template", .count = "replicas"}),                  \
             .suspend = "runPolicy.suspend", .managed_by = "runPolicy.managedBy",                   \
             .minimum = "runPolicy.schedulingPolicy.minAvailable"                                   \
     }
