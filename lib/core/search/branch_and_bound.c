@@ -377,21 +377,24 @@ sp_exact sp_solve_exactly(const sp_packing *empty, sp_packing *best, sp_packing 
               .best = best,
               .trial = trial,
               .deadline = limits.deadline};
-    bool complete = ceiling >= 0;
-    ceiling = complete ? ceiling : (sp_wide)1 << 120;
-    t.finished = choose_rows(&t, ceiling, limits);
-    bool listed = t.finished;
+    assert(best || ceiling >= 0);
+    bool whole = !best || !best->open_count;
+    ceiling = whole ? ceiling : (sp_wide)1 << 120;
+    bool listed = t.finished = choose_rows(&t, ceiling, limits);
     int64_t optional = empty->score.optional_missing;
-    if (listed && !complete && optional)
+    if (listed && !whole && optional)
         minimise(&t, true, optional,
                  best->score.missing ? optional + 1 : best->score.optional_missing);
-    if (listed && (complete || !optional || !best->score.missing))
-        minimise(&t, false, complete || !optional ? 0 : best->score.optional_missing,
-                 best && !best->score.missing ? best->score.cost : ceiling);
+    /* The best score so far, if its packing places all that it must. */
+    sp_score known = best ? best->score : (sp_score){.cost = ceiling};
+    if (listed && !(known.missing && optional))
+        minimise(&t, false, known.optional_missing, known.missing ? ceiling : known.cost);
+    known = best ? best->score : known;
     bool proves = listed;
     for (size_t row = 0; row < packer->instance->row_count; row++)
         proves &= !packer->instance->rows[row].unproven;
     sp_arena_rewind(packer->scratch, mark);
-    return (sp_exact){proves && (complete || !best->open_count) ? t.proven : 0, t.finished,
-                      proves && t.finished && !complete && best->score.missing};
+    return (sp_exact){.bound = proves && !known.missing && !known.optional_missing ? t.proven : 0,
+                      .finished = t.finished,
+                      .infeasible = proves && t.finished && known.missing};
 }

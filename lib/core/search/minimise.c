@@ -47,6 +47,7 @@ static run start(sp_minimiser *minimiser, const sp_packing *packing) {
     return (run){.tools = minimiser,
                  .packer = minimiser->packer,
                  .instance = minimiser->packer->instance,
+
                  .ceiling = -1};
 }
 

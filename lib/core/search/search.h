@@ -22,8 +22,8 @@ typedef struct sp_search_limits {
 } sp_search_limits;
 
 /* ruin_recreate.c. Both commit. The first recreates with the greedy, the second with a dive. */
-void sp_search_greedily(sp_packing *packing, sp_search_limits searching);
-void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_search_limits searching);
+void sp_search_greedily(sp_packing *packing, sp_search_limits limits);
+void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_search_limits limits);
 
 /* surrogate_limits.c: improves `best`, which has copies left over. False, with nothing done, if no
  * shared limit is tight. `trial` is scratch. */
