@@ -5,7 +5,7 @@
  * or are up and still empty, had not been ordered, which finds again the very packing that ordered
  * them. */
 #include "pack/tuning.h"
-#include "plan/planner.h"
+#include "plan/bind.h"
 
 /* An outcome, and the situation that carrying it out gives. */
 typedef struct step {
@@ -167,6 +167,10 @@ static step step_to(sp_planner *planner, sp_situation now, sp_situation basis,
     /* A node that is larger than its type may take more of a limit than a launch would. */
     if (which == RELEASED_STAND_INS && passes_limit(planner, now, result.after))
         return step_to(planner, now, basis, outcome, NO_STAND_INS);
+    /* The outcome may be for fewer nodes than there are, and each node may be a domain. */
+    if (planner->rules->demands.topology)
+        result.outcome = sp_bind_outcome(
+            planner, sp_fleet_of(planner, result.after, result.standing_in), outcome);
     return result;
 }
 
@@ -224,7 +228,7 @@ static step replay_for_stand_ins(sp_planner *planner, sp_situation now, step bes
         return best;
     const sp_outcome *outcome = release_idle(planner, &basis, effort);
     step again = step_to(planner, now, basis, outcome, ALL_STAND_INS);
-    return outcome->complete && again.cost < best.cost && is_better(planner, again, best) &&
+    return again.outcome->complete && again.cost < best.cost && is_better(planner, again, best) &&
                    !passes_limit(planner, now, again.after)
                ? again
                : best;
