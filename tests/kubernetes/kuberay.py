@@ -51,7 +51,12 @@ def set_phase(api, pod, phase):
     ready = {"type": "Ready", "status": str(phase == "Running")}
     state = {"running": {}} if phase == "Running" else {"terminated": {"exitCode": 1}}
     containers = [
-        {"name": each["name"], "ready": phase == "Running", "state": state}
+        {
+            "name": each["name"],
+            "ready": phase == "Running",
+            "state": state,
+            "resources": each["resources"],
+        }
         for each in pod["spec"]["containers"]
     ]
     status = {"phase": phase, "conditions": [ready], "containerStatuses": containers}

@@ -51,6 +51,12 @@ def process_of(pod, container):
     return [as_in_the_pod(word, environment) for word in words], environment
 
 
+def _is_resized(pod):
+    statuses = {each["name"]: each for each in pod["status"]["containerStatuses"]}
+    container = pod["spec"]["containers"][0]
+    return container["resources"] != statuses[container["name"]]["resources"]
+
+
 class Kubelet:
     def __init__(self, api):
         self._api = api
@@ -90,9 +96,9 @@ class Kubelet:
                 self._processes[name] = subprocess.Popen(
                     command, env={**os.environ, **environment}, start_new_session=True
                 )
-                set_phase(self._api, pod, "Running")
-            elif self._processes[name].poll() is not None and pod["status"]["phase"] == "Running":
-                set_phase(self._api, pod, "Failed")
+            phase = "Running" if self._processes[name].poll() is None else "Failed"
+            if phase != pod["status"]["phase"] or _is_resized(pod):
+                set_phase(self._api, pod, phase)
 
     def _end(self, name):
         process = self._processes.pop(name)

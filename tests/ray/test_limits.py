@@ -44,6 +44,11 @@ def test_under_max_price_a_type_without_a_price_is_not_launched():
     assert "planning failed" not in log
 
 
+def test_nor_is_it_under_a_quotas_max_price():
+    reply, _ = schedule(request([GPU, NEW], asks=WORK), ["quotas=[{name: q, max_price: 30}]"])
+    assert launched(reply) == {"gpu": 3}
+
+
 def test_a_setting_can_give_the_missing_price():
     reply, log = schedule(request([GPU, NEW], asks=WORK), [*CAP, "node_types.new.group.price=4"])
     assert launched(reply) == {"new.group": 5} and "no price" not in log
@@ -74,6 +79,7 @@ def test_nodes_of_a_removed_type_count_toward_max_price():
         ("node_types.gpu.max=8", 7),
         ("node_types.*.available=0", 0),
         ("policy.max_price=9", 0),
+        ("quotas=[{name: q, types: [gpu], max_nodes: 3}]", 2),
         ("policy.effort=fast", 50),
     ],
 )

@@ -1,6 +1,7 @@
 """The manual's KubeRay examples, under KubeRay's operator on a real API server. The head and the
 workers are real Ray nodes, and the sidecar has only the rights that the operator grants it."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -29,6 +30,8 @@ from live import (
     waiting_tasks,
 )
 from ray._private.authentication.authentication_utils import is_token_auth_enabled
+from ray.autoscaler.v2.scheduler import SchedulingRequest
+from scheduling import needs_field
 
 import scaleplan
 
@@ -179,6 +182,28 @@ def test_a_multi_host_replica_comes_and_goes_whole():
         assert ray.get(holder.pod.remote(), timeout=PATIENCE_S) == busy
         ray.kill(holder)
         wait_until_empty()
+
+
+@needs_field(SchedulingRequest, "ippr_specs")
+def test_a_pod_is_resized_in_place_for_work_that_it_is_too_small_for():
+    size = {"cpu": 1, "memory": "1Gi"}
+    container = {"name": "ray", "image": "ray", "resources": {"requests": size, "limits": size}}
+    group = {
+        "groupName": "elastic",
+        "maxReplicas": 1,
+        "rayStartParams": {},
+        "labels": {"size": "elastic"},
+        "template": {"spec": {"containers": [container]}},
+    }
+    add("/spec/workerGroupSpecs/-", group)
+    largest = {"max-cpu": 3, "max-memory": "2Gi", "resize-timeout": PATIENCE_S}
+    add("/metadata/annotations", {"ray.io/ippr": json.dumps({"groups": {"elastic": largest}})})
+    task = my_group.options(num_cpus=3, label_selector=group["labels"]).remote()
+    with sidecar():
+        assert ray.get(task, timeout=PATIENCE_S) == "elastic"
+    (pod,) = pods()
+    assert pod["spec"]["containers"][0]["resources"]["limits"]["cpu"] == "3"
+    assert said("scaleplan: resizing", "to 3 CPUs and 2 GiB")
 
 
 def test_the_sidecar_refuses_a_price_cap_that_it_could_not_keep(tmp_path):

@@ -227,6 +227,13 @@ def test_snapshot_says_when_no_head_answers():
     assert "no Ray head answers at 127.0.0.1:9" in done.stderr
 
 
+def test_snapshot_says_when_a_token_is_missing(monkeypatch):
+    monkeypatch.delenv("RAY_AUTH_TOKEN")
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    done = subprocess.run([*LAUNCHER, "snapshot"], capture_output=True, text=True)
+    assert done.returncode == 2 and "token" in done.stderr and "Traceback" not in done.stderr
+
+
 def test_no_round_has_failed():
     assert not said("planning failed")
     assert "Traceback" not in FAKE_PROVIDER_RACE.sub("", (logs() / "monitor.log").read_text())

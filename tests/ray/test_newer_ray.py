@@ -94,7 +94,8 @@ def test_no_resize_breaks_a_limit():
     asked = resizable([instance(SMALL, used={"CPU": 1})], [tasks(1, {"CPU": 6})])
     assert actions(Scheduler(set=["limits.CPU=8"]).schedule(asked))[:2] == ([(8, 16)], 0)
     for each in (asked, unreadable(asked)):
-        assert actions(Scheduler(set=["limits.CPU=7"]).schedule(each))[:2] == ([], 0)
+        for limit in ("limits.CPU=7", "quotas=[{name: q, types: [small], limits: {CPU: 7}}]"):
+            assert actions(Scheduler(set=[limit]).schedule(each))[:2] == ([], 0)
     assert actions(Scheduler().schedule(unreadable(asked)))[:2] == ([(8, 16)], 0)
 
 

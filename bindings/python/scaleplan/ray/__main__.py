@@ -13,7 +13,7 @@ from ._events import price_warnings
 from ._lifetime import end_with_cluster
 from ._round import Context, Round
 from ._settings import Settings
-from ._snapshot import fetch_slices, fetch_status, request_from
+from ._snapshot import fetch_slices, fetch_status, request_from, require_token
 from ._versions import version_warning
 
 
@@ -66,6 +66,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _monitor(address: str | None, arguments: list[str]) -> None:
+    require_token()
     sys.argv[1:] = arguments
     if address:
         sys.argv.append(f"--gcs-address={address}")

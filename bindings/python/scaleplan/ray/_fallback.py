@@ -10,7 +10,7 @@ from ray.core.generated.instance_manager_pb2 import TerminationRequest
 
 from .. import plan
 from ._reply import reply_for
-from ._resize import RESIZED
+from ._resize import size_limits
 from ._round import Context, Round
 
 
@@ -40,7 +40,7 @@ def cut(theirs: Any, request: Any, context: Context) -> tuple[Round, Any]:
 
     allowed = reply_for(round, plan(problem))
     reply = replace(theirs, to_launch=allowed.to_launch, to_terminate=allowed.to_terminate)
-    if any(name in context.settings.policy.get("limits", ()) for name in RESIZED):
+    if size_limits(problem):
         _keep_resizes(reply, round.resizes.requests())
     return round, reply
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from .. import Unmet
 
-REASONS = ("unknown_resource", "no_match", "too_large", "unavailable", "at_limit", "deferred")
+REASONS = get_args(get_type_hints(Unmet)["reason"])
 SOLVE_BUCKETS_S = (0.001, 0.005, 0.025, 0.1, 0.5, 1, 2.5, 5, 10)
 
 

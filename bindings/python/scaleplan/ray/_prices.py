@@ -65,7 +65,7 @@ def set_prices(
     cluster: Cluster, prices: Mapping[str, float | str] | None, settings: Settings
 ) -> Unpriced:
     """A group that someone adds must not stop the cluster from scaling, nor lift `max_price`."""
-    prices, capped = prices or {}, "max_price" in settings.policy
+    prices, capped = prices or {}, settings.caps_price
     workers = {node["type"] for node in cluster.nodes if not node.get("head")} if capped else set()
     # Nodes of a type that was removed are still paid for.
     cluster.node_types += [

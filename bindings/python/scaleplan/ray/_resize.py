@@ -69,6 +69,23 @@ class Resizes:
         return [each for each in self._statuses.values() if each.has_resize_request_to_send()]
 
 
+def size_limits(problem: Json) -> list[Json]:
+    """The policy and the quotas that limit what a resize adds."""
+    rules = (problem.get("policy", {}), *problem.get("quotas", ()))
+    return [rule for rule in rules if any(name in rule.get("limits", ()) for name in RESIZED)]
+
+
+def is_within_limits(cluster: Cluster, problem: Json) -> bool:
+    """A plan limits only launches, and takes the nodes' sizes as given. To be safe, a quota's
+    selector is taken to match every type."""
+    for rule in size_limits(problem):
+        types, limits = rule.get("types"), rule["limits"]
+        totals = cluster.totals(n for n in cluster.nodes if not types or n["type"] in types)
+        if any(totals[name] > float(limits[name]) for name in RESIZED if name in limits):
+            return False
+    return True
+
+
 def _loads(plan: Plan) -> Counter[tuple[str | None, str]]:
     loads: Counter[tuple[str | None, str]] = Counter()
     for placement in (*plan.placements, *plan.floor_placements):

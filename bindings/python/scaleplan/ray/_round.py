@@ -11,7 +11,7 @@ from .. import LoadedProblem, Plan, load, plan
 from ._cluster import Cluster, Json
 from ._failures import avoided_types
 from ._prices import set_prices
-from ._resize import RESIZED, Resizes
+from ._resize import Resizes, is_within_limits
 from ._settings import Settings
 from ._shares import Shares, spread_shares
 from ._slices import Slices
@@ -71,7 +71,7 @@ class Round:
         problem, result = self._solve_by(deadline)
         if self.resizes.can_grow and (result.launch or result.unmet):
             grown = Round(self.request, self.context, self._revision, grow=True)
-            if grown._is_within_limits():
+            if is_within_limits(grown.cluster, problem.to_dict()):
                 grown_problem, grown_result = grown._solve_by(deadline)
                 if grown.resizes.queue(grown_result, result):
                     return grown, grown_problem, grown_result
@@ -84,9 +84,3 @@ class Round:
             result = plan(problem, time_limit_s=max(0, deadline - time.monotonic()))
             if not self.work.fall_back(result.unmet):
                 return problem, result
-
-    def _is_within_limits(self) -> bool:
-        """A plan limits only launches, and takes the nodes' sizes as given."""
-        limits = self.context.settings.policy.get("limits", {})
-        totals = self.cluster.totals(self.cluster.nodes)
-        return all(totals[name] <= float(limits[name]) for name in RESIZED if name in limits)

@@ -48,7 +48,7 @@ class Scheduler(IResourceScheduler):  # type: ignore[misc]
         time_limit_s: float = 5,
     ) -> None:
         settings = Settings(set)
-        if "max_price" in settings.policy and not (prices or settings.give_price()):
+        if settings.caps_price and not (prices or settings.give_price()):
             raise InvalidError("max_price needs real prices. Give them with --prices.")
         self._context = Context(checked_prices(prices or {}), settings)
         self._shadow = shadow

@@ -29,10 +29,14 @@ class Settings:
             settings = [f"{path}={to_json(value).decode()}" for path, value in settings.items()]
         self._all = [settings] if isinstance(settings, str) else list(settings)
         self._once_applied: set[str] = set()
-        for setting in self._all:
+        # Quotas name types in their values, so only the real cluster can check them.
+        quotas = [setting for setting in self._all if setting.startswith("quotas")]
+        others = [setting for setting in self._all if setting not in quotas]
+        for setting in others:
             _check(setting)
-        general = [setting for setting in self._all if not NAMED.match(setting)]
+        general = [setting for setting in others if not NAMED.match(setting)]
         self.policy: dict[str, Any] = load(_stand_in({}), set=general).to_dict().get("policy", {})
+        self.caps_price = "max_price" in self.policy or any("max_price" in each for each in quotas)
 
     def __bool__(self) -> bool:
         return bool(self._all)

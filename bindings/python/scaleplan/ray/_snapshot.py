@@ -6,6 +6,7 @@ import socket
 from typing import Any
 
 from ray._common.network_utils import parse_address
+from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
 from ray._raylet import GcsClient
 from ray.autoscaler._private.kuberay.node_provider import KubernetesHttpApiClient
 from ray.autoscaler._private.util import is_placement_group_resource
@@ -15,6 +16,7 @@ from ray.autoscaler.v2.schema import AutoscalerInstance
 from ray.autoscaler.v2.utils import is_head_node
 from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply, NodeStatus
 from ray.core.generated.instance_manager_pb2 import Instance, NodeKind
+from ray.exceptions import AuthenticationError
 
 from .. import Error, InvalidError
 from ._slices import Slices
@@ -34,8 +36,17 @@ def require_head(address: str) -> None:
         raise Error(f"no Ray head answers at {address} ({error}). Check --address.") from None
 
 
+def require_token() -> None:
+    """Where Ray needs one and has none, its client would abort the process."""
+    try:
+        ensure_token_if_auth_enabled(create_token_if_missing=False)
+    except AuthenticationError as error:
+        raise Error(str(error)) from None
+
+
 def fetch_status(address: str) -> Any:
     require_head(address)
+    require_token()
     return GetClusterStatusReply.FromString(GcsClient(address).get_cluster_status(TIMEOUT_S))
 
 
