@@ -200,7 +200,7 @@ def test_a_share_that_no_single_gpu_has_room_for_gets_a_new_node():
 
 def test_a_misspelt_resource_is_explained_once_and_can_be_replayed(folder):
     task = my_group.options(resources={"license": 1}).remote()
-    wait_for("the explanation", lambda: said("scaleplan", "license", "licence"))
+    wait_for("the explanation", lambda: said("scaleplan: {license: 1}", "licence"))
 
     problem = scaleplan.load(
         snapshot("--autoscaling-config", folder / "config.json", "--prices", folder / "prices.yaml")
@@ -212,7 +212,7 @@ def test_a_misspelt_resource_is_explained_once_and_can_be_replayed(folder):
     replayed = scaleplan.plan(folder / "replay/problem.json")
     assert int(replayed.revision.split()[1]) > 1
     assert replayed.digest == json.loads((folder / "replay/plan.json").read_text())["digest"]
-    assert len(said("scaleplan", "license")) == 1
+    assert len(said("scaleplan: {license: 1}")) == 1
     exported = metrics()
     assert exported["scaleplan_unmet_requests", "unknown_resource"] == 1
     assert exported["scaleplan_fallback_rounds_total"] == 0

@@ -10,8 +10,11 @@ import ray
 from prometheus_client import CollectorRegistry
 from ray.autoscaler._private.kuberay import run_autoscaler
 from ray.autoscaler.v2 import autoscaler
+from ray.autoscaler.v2.instance_manager.instance_manager import InstanceManager
+from ray.autoscaler.v2.instance_manager.instance_storage import InstanceStorage
+from ray.autoscaler.v2.instance_manager.storage import InMemoryStorage
 from ray.autoscaler.v2.scheduler import ResourceDemandScheduler
-from ray.core.generated.instance_manager_pb2 import Instance
+from ray.core.generated.instance_manager_pb2 import Instance, UpdateInstanceManagerStateRequest
 from scheduling import event_log, group, instance, kind, launched, request, tasks
 
 import scaleplan
@@ -87,6 +90,26 @@ def test_a_type_that_is_avoided_is_named_once_with_the_cause_whatever_its_priori
         "minutes it gets only work that no other type can take."
     )
     assert not any("avoiding" in line for line in lines_of(scheduler, log, asked))
+
+
+@pytest.mark.parametrize("cause", ["no capacity", "There are workers to be deleted from: {'a'}"])
+def test_the_cause_of_a_failure_survives_rays_instance_manager(monkeypatch, cause):
+    for name in ("ResourceDemandScheduler", "KubeRayProvider"):
+        monkeypatch.setattr(autoscaler, name, getattr(autoscaler, name))
+    install()
+    failed, storage = instance(CPU, Instance.REQUESTED), InstanceStorage("c", InMemoryStorage())
+    id = failed.im_instance.instance_id
+    version = storage.batch_upsert_instances([failed.im_instance]).version
+    change = UpdateInstanceManagerStateRequest(expected_version=version)
+    change.updates.add(
+        instance_id=id, new_instance_status=Instance.ALLOCATION_FAILED, details=cause
+    )
+    InstanceManager(storage, []).update_instance_manager_state(change)
+    failed.im_instance = storage.get_instances()[0][id]
+    assert failed.im_instance.status == Instance.ALLOCATION_FAILED
+    log = event_log()
+    lines = lines_of(Scheduler(log), log, request([CPU], [failed]))
+    assert [f"failed to launch ({cause})" in line for line in lines] == [True] * ("no" in cause)
 
 
 def test_an_untested_ray_is_named_once(monkeypatch):

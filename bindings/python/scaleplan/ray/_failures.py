@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from ray.autoscaler.v2.instance_manager.instance_manager import InstanceManager
 from ray.core.generated.instance_manager_pb2 import Instance
 
 FAILED_TO_START = (Instance.ALLOCATION_FAILED, Instance.ALLOCATION_TIMEOUT)
@@ -44,6 +45,23 @@ def avoided_types(request: Any) -> dict[str, Avoided]:
         name: Avoided(LAST_RESORT - ranks.index(each), failures[name][1])
         for name, each in badness.items()
     }
+
+
+def keep_causes() -> None:
+    """Has Ray write why a launch failed into the instance's history, where it leaves it out."""
+    update_instance = getattr(InstanceManager, "_update_instance", None)
+    if update_instance is None or hasattr(update_instance, "keeps_causes"):
+        return
+
+    def update_and_keep(instance: Any, update: Any) -> Any:
+        updated = update_instance(instance, update)
+        if update.new_instance_status in FAILED_TO_START:
+            updated.status_history[-1].details = update.details
+        return updated
+
+    vars(update_and_keep)["keeps_causes"] = True
+    if isinstance(vars(InstanceManager).get("_update_instance"), staticmethod):
+        InstanceManager._update_instance = staticmethod(update_and_keep)
 
 
 def _last_failures(instances: Iterable[Any], doubted: set[str]) -> dict[str, tuple[float, str]]:

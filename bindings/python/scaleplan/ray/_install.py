@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any
 
 from .. import InvalidError
+from ._failures import keep_causes
 from ._scheduler import Scheduler
 from ._slices import Slices, observing_provider
 from ._versions import this_ray
@@ -25,6 +26,7 @@ def install(**options: Any) -> None:
     if not all(hasattr(autoscaler, name) for name in names):
         raise RuntimeError(f"Ray builds its scheduler in an unknown way: {this_ray()}.")
     Scheduler(**options)  # refuses a wrong option now, while the caller is there to see it
+    keep_causes()
     slices = Slices()
 
     def build(event_logger: Any = None) -> Scheduler:
