@@ -65,3 +65,17 @@ Test(drain, saves_money) {
     FINDS("saving", THIN("consolidate: {min_saving: 0.81}", MOVABLE), MOVE_TO("small", ALL_WEB));
     FINDS("saving", THIN(ALLOWED, MOVABLE), MOVE_TO("big", ALL_WEB));
 }
+
+Test(drain, waits_until_the_work_is_unchanged) {
+#define WAITS "consolidate: {after_s: 60}"
+    ACCEPTS(THIN(WAITS, "unchanged_s: 60, " MOVABLE), MOVE_TO("small", ALL_WEB));
+    FINDS("drain-early", THIN(WAITS, "unchanged_s: 59, " MOVABLE), MOVE_TO("small", ALL_WEB));
+    FINDS("drain-early", THIN(WAITS, MOVABLE), MOVE_TO("small", ALL_WEB));
+#define OWN_WAIT(seconds)                                                                          \
+    "policy: {" WAITS                                                                              \
+    "}, node_types: [{name: t, resources: {CPU: 4}, consolidate_after_s: " seconds                 \
+    "}], nodes: [{id: a, type: t, unchanged_s: 30, " MOVABLE "}, {id: b, type: t}]"
+#define ALL_TO_B "drain: [{node: a}], placements: [{node: b, moved: [" ALL_WEB "]}]"
+    ACCEPTS(OWN_WAIT("30"), ALL_TO_B);
+    FINDS("drain-early", OWN_WAIT("31"), ALL_TO_B);
+}

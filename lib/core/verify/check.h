@@ -124,6 +124,8 @@ typedef struct sp_check {
     size_t load;        /* numbers the loads */
     size_t search_left; /* steps left for finding devices that the plan does not give */
     bool launches_serve_only_moves;
+    bool has_topology;                  /* some work has a spread or an affinity */
+    SP_VECTOR(struct check_load) loads; /* the placements, kept only then */
 } sp_check;
 
 /* Some copies of one work on one node. */
@@ -219,6 +221,8 @@ sp_wide sp_check_offered(const check_offer *offer, const char *resource, bool fi
 const char *sp_check_label(const check_offer *offer, const char *key);
 /* Whether the labels match one of the terms, or there is none. */
 bool sp_check_selected(const check_offer *offer, sp_list terms);
+bool sp_check_work_selected(record_ref work, sp_list terms);
+bool sp_check_tolerates(const check_offer *offer, record_ref work);
 void sp_check_match(sp_check *check, const check_load *load, const check_work *work);
 
 /* ---- The rules, in the order that they are checked ---- */
@@ -235,5 +239,7 @@ void sp_check_devices(sp_check *check, const check_load *load, check_resource *r
 void sp_check_device_names(sp_check *check, const check_load *load);
 void sp_check_gangs(sp_check *check, const check_load *load);
 void sp_check_figures(sp_check *check);
+bool sp_check_has_topology(const sp_check *check);
+void sp_check_spread_and_affinity(sp_check *check);
 
 #endif

@@ -135,6 +135,11 @@ bool sp_check_selected(const check_offer *offer, sp_list terms) {
     return terms.count == 0;
 }
 
+bool sp_check_work_selected(record_ref work, sp_list terms) {
+    check_offer labelled = {.node = work, .accelerator = own_label(work, accelerator_label)};
+    return sp_check_selected(&labelled, terms);
+}
+
 static bool covers(record_ref toleration, record_ref taint, scaleplan_field field) {
     const char *accepted = check_text(toleration, field), *actual = check_text(taint, field);
     return !accepted || strcmp(accepted, actual ? actual : "") == 0;
@@ -149,6 +154,14 @@ static bool is_tolerated(record_ref taint, sp_list tolerations) {
             return true;
     }
     return false;
+}
+
+bool sp_check_tolerates(const check_offer *offer, record_ref work) {
+    sp_list tolerations = sp_record_list(work, SCALEPLAN_FIELD_TOLERATIONS);
+    for (size_t i = 0; i < offer->taints.count; i++)
+        if (!is_tolerated(offer->taints.at[i].record, tolerations))
+            return false;
+    return true;
 }
 
 void sp_check_match(sp_check *check, const check_load *load, const check_work *work) {

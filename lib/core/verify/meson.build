@@ -1,4 +1,5 @@
 core_sources += files(
-  'actions.c', 'check.c', 'cluster.c', 'devices.c', 'figures.c', 'gangs.c', 'limits.c', 'load.c',
-  'match.c', 'placements.c', 'removal.c', 'verify.c',
+  'actions.c', 'binding_order.c', 'check.c', 'cluster.c', 'devices.c', 'domains.c', 'figures.c',
+  'gangs.c', 'limits.c', 'load.c', 'match.c', 'placements.c', 'removal.c', 'tenants.c',
+  'topology.c', 'verify.c',
 )

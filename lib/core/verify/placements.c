@@ -112,6 +112,11 @@ static void read_items(pass *walk, check_load *load) {
     load->item_count = walk->items.count;
     if (demands.count && !load->node)
         walk->check->launches_serve_only_moves = false;
+    if (walk->check->has_topology && !walk->floors) {
+        check_load kept = *load;
+        kept.items = SP_COPY(walk->check->arena, check_item, load->items, load->item_count);
+        SP_PUSH(walk->check->arena, walk->check->loads, kept);
+    }
 }
 
 static sp_wide pool_size(const check_type *type, bool ordered) {
@@ -237,6 +242,7 @@ static void check_list(sp_check *check, scaleplan_field field) {
 
 void sp_check_placements(sp_check *check) {
     check->launches_serve_only_moves = true;
+    check->has_topology = sp_check_has_topology(check);
     check_list(check, SCALEPLAN_FIELD_PLACEMENTS);
     check_list(check, SCALEPLAN_FIELD_FLOOR_PLACEMENTS);
 }

@@ -44,7 +44,23 @@ static void check_termination(sp_check *check, const check_node *node) {
                        node->reason == SCALEPLAN_TERMINATE_FAILED ? "failed" : "outdated");
 }
 
+static void check_unchanged(sp_check *check, const check_node *node) {
+    const check_type *type = node->replica->type;
+    const sp_value *wait =
+        sp_record_value(type ? type->record : NULL, SCALEPLAN_FIELD_CONSOLIDATE_AFTER_S);
+    if (!wait)
+        wait = sp_record_value(scaleplan_record_at(check->policy, SCALEPLAN_FIELD_CONSOLIDATE, 0),
+                               SCALEPLAN_FIELD_AFTER_S);
+    const sp_value *given = sp_record_value(node->record, SCALEPLAN_FIELD_UNCHANGED_S);
+    double unchanged = given ? given->number : 0;
+    if (wait && unchanged < wait->number)
+        sp_check_fault(check, "drain-early",
+                       "Node %s is drained after %s s unchanged, and must wait for %s s.", node->id,
+                       sp_number(unchanged).text, sp_number(wait->number).text);
+}
+
 static void check_drain(sp_check *check, const check_node *node) {
+    check_unchanged(check, node);
     if (node->state == SCALEPLAN_STATE_DRAINING)
         sp_check_fault(check, "draining", "Node %s is drained, but is already draining.", node->id);
     sp_list workloads = sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS);

@@ -27,6 +27,7 @@ static scaleplan_status check_all(sp_arena *arena, void *context) {
     sp_check_limits(check);
     sp_check_placements(check);
     sp_check_figures(check);
+    sp_check_spread_and_affinity(check);
     return scaleplan_record_status(check->report, NULL);
 }
 

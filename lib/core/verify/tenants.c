@@ -1,0 +1,263 @@
+/* The nodes that a plan leaves, the work on them, and which rules select which work. */
+#include "verify/topology.h"
+
+#include <string.h>
+
+static const scaleplan_field rule_fields[] = {
+    [CHECK_SPREAD] = SCALEPLAN_FIELD_SPREAD,
+    [CHECK_AFFINITY] = SCALEPLAN_FIELD_AFFINITY,
+    [CHECK_ANTI_AFFINITY] = SCALEPLAN_FIELD_ANTI_AFFINITY,
+};
+
+static void read_sites(check_topology *topology) {
+    sp_check *check = topology->check;
+    for (size_t i = 0; i < check->node_count; i++) {
+        const check_node *node = &check->nodes[i];
+        SP_PUSH(check->arena, topology->sites,
+                (check_site){sp_check_node_offer(node), NULL, node->id, !node->terminated});
+    }
+    for (size_t i = 0; i < check->type_count; i++) {
+        const check_type *type = &check->types[i];
+        sp_wide replicas = type->launched + type->unlisted - type->cancelled;
+        SP_PUSH(check->arena, topology->sites,
+                (check_site){type->offer, NULL, NULL, replicas * type->hosts});
+    }
+    for (size_t i = 0; i < check->loads.count; i++) {
+        const check_load *load = &check->loads.at[i];
+        check_site site = {*load->offer, load, NULL, load->count};
+        if (load->node) {
+            topology->sites.at[load->node - check->nodes].load = load;
+            continue;
+        }
+        size_t empty = check->node_count + (size_t)(load->type - check->types);
+        topology->sites.at[empty].count -= load->count;
+        SP_PUSH(check->arena, topology->sites, site);
+    }
+}
+
+static void add_tenant(check_topology *topology, const check_site *site, record_ref record,
+                       sp_wide copies, bool waiting) {
+    check_tenant tenant = {.record = record,
+                           .id = scaleplan_record_text(record, SCALEPLAN_FIELD_ID),
+                           .site = site,
+                           .copies = copies,
+                           .waiting = waiting};
+    if (copies > 0)
+        SP_PUSH(topology->check->arena, topology->tenants, tenant);
+}
+
+static void add_tenants(check_topology *topology) {
+    for (size_t s = 0; s < topology->sites.count; s++) {
+        const check_site *site = &topology->sites.at[s];
+        for (size_t i = 0; site->load && i < site->load->item_count; i++)
+            add_tenant(topology, site, site->load->items[i].work->record,
+                       site->load->items[i].copies, true);
+    }
+    for (size_t n = 0; n < topology->check->node_count; n++) {
+        const check_node *node = &topology->check->nodes[n];
+        sp_list workloads = sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS);
+        for (size_t i = 0; !node->terminated && i < workloads.count; i++) {
+            record_ref workload = workloads.at[i].record;
+            if (!node->drained || check_flag(workload, SCALEPLAN_FIELD_DAEMON))
+                add_tenant(topology, &topology->sites.at[n], workload,
+                           check_integer(workload, SCALEPLAN_FIELD_COUNT, 1), false);
+        }
+    }
+}
+
+/* ---- Rules that say the same share a counter ---- */
+
+/* Of selector terms, their conditions, or tolerations. */
+static uint64_t records_fingerprint(sp_list records) {
+    uint64_t all = 0;
+    for (size_t i = 0; i < records.count; i++) {
+        uint64_t one = 0;
+        for (const sp_value *value = records.at[i].record->values; value; value = value->next) {
+            uint64_t content = 0;
+            if (value->form == SCALEPLAN_FORM_RECORDS)
+                content = records_fingerprint(value->list);
+            else if (value->form == SCALEPLAN_FORM_TEXT)
+                content = sp_text_fingerprint(value->text);
+            else if (value->form == SCALEPLAN_FORM_TEXTS)
+                for (size_t j = 0; j < value->list.count; j++)
+                    content = sp_fingerprint(content, sp_text_fingerprint(value->list.at[j].text));
+            else
+                content = sp_hash(0, &value->number, sizeof value->number);
+            one += sp_fingerprint(value->field, content);
+        }
+        all = sp_fingerprint(all, one);
+    }
+    return all;
+}
+
+/* The rules that must all select some work for `rule` to count it: affinity terms act together. */
+static sp_list selecting_rules(const check_counter *counter, sp_entry *alone) {
+    if (counter->kind == CHECK_AFFINITY)
+        return sp_record_list(counter->owner->record, SCALEPLAN_FIELD_AFFINITY);
+    *alone =
+        sp_record_list(counter->owner->record, rule_fields[counter->kind]).at[counter->rule->index];
+    return (sp_list){.at = alone, .count = 1};
+}
+
+static uint64_t work_fingerprint(const check_counter *counter) {
+    sp_entry alone;
+    sp_list rules = selecting_rules(counter, &alone);
+    uint64_t all = 0;
+    for (size_t i = 0; i < rules.count; i++) {
+        sp_list terms = sp_record_list(rules.at[i].record, SCALEPLAN_FIELD_SELECTOR);
+        all += terms.count ? records_fingerprint(terms)
+                           : sp_fingerprint(1, sp_text_fingerprint(counter->owner->id));
+    }
+    return all;
+}
+
+static uint64_t nodes_fingerprint(const check_counter *counter) {
+    uint64_t all = sp_fingerprint(counter->kind, sp_text_fingerprint(counter->key));
+    if (counter->kind != CHECK_SPREAD)
+        return all;
+    record_ref work = counter->owner->record;
+    sp_list rules = sp_record_list(work, SCALEPLAN_FIELD_SPREAD);
+    for (size_t i = 0; i < rules.count; i++)
+        all += sp_text_fingerprint(check_text(rules.at[i].record, SCALEPLAN_FIELD_KEY));
+    record_ref among = scaleplan_record_at(counter->rule, SCALEPLAN_FIELD_AMONG, 0);
+    all = sp_fingerprint(
+        all, records_fingerprint(sp_record_list(among ? among : work, SCALEPLAN_FIELD_SELECTOR)));
+    if (!check_flag(among, SCALEPLAN_FIELD_TOLERATED))
+        return all;
+    return sp_fingerprint(all,
+                          records_fingerprint(sp_record_list(work, SCALEPLAN_FIELD_TOLERATIONS)));
+}
+
+static bool selects(const check_counter *counter, const check_tenant *tenant) {
+    if (counter->kind == CHECK_SPREAD && check_flag(tenant->record, SCALEPLAN_FIELD_TERMINATING))
+        return false;
+    sp_entry alone;
+    sp_list rules = selecting_rules(counter, &alone);
+    for (size_t i = 0; i < rules.count; i++) {
+        sp_list terms = sp_record_list(rules.at[i].record, SCALEPLAN_FIELD_SELECTOR);
+        if (terms.count ? !sp_check_work_selected(tenant->record, terms)
+                        : strcmp(tenant->id, counter->owner->id) != 0)
+            return false;
+    }
+    return true;
+}
+
+static void read_rules(check_topology *topology, sp_names *known, check_tenant *tenant,
+                       check_rule_kind kind) {
+    sp_arena *arena = topology->check->arena;
+    sp_list rules = sp_record_list(tenant->record, rule_fields[kind]);
+    for (size_t i = 0; i < rules.count; i++) {
+        record_ref rule = rules.at[i].record;
+        check_counter counter = {.kind = kind,
+                                 .key = check_text(rule, SCALEPLAN_FIELD_KEY),
+                                 .owner = tenant,
+                                 .rule = rule,
+                                 .for_waiting = tenant->waiting,
+                                 .batch = SP_NONE};
+        counter.nodes_fingerprint = nodes_fingerprint(&counter);
+        size_t number = sp_fingerprints_put(
+            arena, known, sp_fingerprint(counter.nodes_fingerprint, work_fingerprint(&counter)));
+        if (number == topology->counters.count)
+            SP_PUSH(arena, topology->counters, SP_COPY(arena, check_counter, &counter, 1));
+        SP_PUSH(arena, tenant->rules,
+                (check_rule){rule, topology->counters.at[number], selects(&counter, tenant)});
+    }
+}
+
+/* ---- An index of tenants by id and by label, so that a rule tries only likely ones ---- */
+
+typedef struct tenant_index {
+    sp_arena *arena;
+    sp_names numbers;
+    SP_VECTOR(sp_indices) lists;
+    sp_indices all;
+} tenant_index;
+
+/* A NULL key stands for the id. */
+static sp_indices *tenants_with(tenant_index *index, const char *key, const char *value) {
+    size_t number =
+        sp_fingerprints_put(index->arena, &index->numbers,
+                            sp_fingerprint(sp_text_fingerprint(key), sp_text_fingerprint(value)));
+    if (number == index->lists.count)
+        SP_PUSH(index->arena, index->lists, (sp_indices){0});
+    return &index->lists.at[number];
+}
+
+static void index_tenant(tenant_index *index, const check_tenant *tenant, size_t number) {
+    SP_PUSH(index->arena, index->all, number);
+    sp_indices *list = tenants_with(index, NULL, tenant->id);
+    SP_PUSH(index->arena, *list, number);
+    sp_list labels = sp_record_list(tenant->record, SCALEPLAN_FIELD_LABELS);
+    for (size_t i = 0; i < labels.count; i++) {
+        list = tenants_with(index, labels.at[i].key, labels.at[i].text);
+        SP_PUSH(index->arena, *list, number);
+    }
+}
+
+/* The term's `in` condition that the fewest tenants meet, or NULL. */
+static record_ref narrowest_condition(tenant_index *index, record_ref term) {
+    sp_list conditions = sp_record_list(term, SCALEPLAN_FIELD_CONDITIONS);
+    record_ref narrowest = NULL;
+    size_t fewest = SIZE_MAX;
+    for (size_t i = 0; i < conditions.count; i++) {
+        record_ref condition = conditions.at[i].record;
+        if (check_integer(condition, SCALEPLAN_FIELD_OPERATOR, 0) != SCALEPLAN_OPERATOR_IN)
+            continue;
+        const char *key = check_text(condition, SCALEPLAN_FIELD_KEY);
+        sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
+        size_t count = 0;
+        for (size_t j = 0; j < values.count; j++)
+            count += tenants_with(index, key, values.at[j].text)->count;
+        if (count < fewest) {
+            fewest = count;
+            narrowest = condition;
+        }
+    }
+    return narrowest;
+}
+
+static void try_tenants(check_topology *topology, check_counter *counter, const sp_indices *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        check_tenant *tenant = &topology->tenants.at[list->at[i]];
+        if (!tenant->waiting && !counter->for_waiting)
+            return;
+        if (tenant->last_tried != counter && selects(counter, tenant))
+            SP_PUSH(topology->check->arena, tenant->counted_by, counter);
+        tenant->last_tried = counter;
+    }
+}
+
+static void select_tenants(check_topology *topology, tenant_index *index, check_counter *counter) {
+    sp_list terms = sp_record_list(counter->rule, SCALEPLAN_FIELD_SELECTOR);
+    if (terms.count == 0)
+        try_tenants(topology, counter, tenants_with(index, NULL, counter->owner->id));
+    for (size_t i = 0; i < terms.count; i++) {
+        record_ref condition = narrowest_condition(index, terms.at[i].record);
+        if (!condition) {
+            try_tenants(topology, counter, &index->all);
+            return;
+        }
+        const char *key = check_text(condition, SCALEPLAN_FIELD_KEY);
+        sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
+        for (size_t j = 0; j < values.count; j++)
+            try_tenants(topology, counter, tenants_with(index, key, values.at[j].text));
+    }
+}
+
+void sp_check_read_tenants(check_topology *topology) {
+    read_sites(topology);
+    add_tenants(topology);
+    sp_names known = {0};
+    tenant_index index = {.arena = topology->check->arena};
+    for (size_t i = 0; i < topology->tenants.count; i++) {
+        check_tenant *tenant = &topology->tenants.at[i];
+        if (tenant->waiting) {
+            read_rules(topology, &known, tenant, CHECK_SPREAD);
+            read_rules(topology, &known, tenant, CHECK_AFFINITY);
+        }
+        read_rules(topology, &known, tenant, CHECK_ANTI_AFFINITY);
+        index_tenant(&index, tenant, i);
+    }
+    for (size_t i = 0; i < topology->counters.count; i++)
+        select_tenants(topology, &index, topology->counters.at[i]);
+}
