@@ -17,10 +17,13 @@ static void buy_no_more(sp_instance *instance, size_t offer, const sp_wide *char
 sp_instance *sp_objective_of_tier(const sp_model *model, const sp_wide *charged, int tier) {
     sp_instance *instance = copy_of(model);
     for (size_t o = 0; o < instance->offer_count; o++) {
-        if (instance->offers[o].tier != tier)
+        /* Among equally cheap choices for this tier, the tiers before it decide. */
+        if (instance->offers[o].tier == tier && tier > 1)
+            instance->offers[o].cost *= SP_TIER_WEIGHT;
+        if (instance->offers[o].tier > tier) {
             instance->offers[o].cost = 0;
-        if (instance->offers[o].tier > tier)
             buy_no_more(instance, o, charged);
+        }
     }
     return instance;
 }

@@ -62,6 +62,23 @@ static void start_admitting(sp_stage *stage) {
     stage->epoch++;
 }
 
+/* The cheapest domain for each gang in turn may leave no room for the rest. */
+static bool place_in_any_domains(sp_stage *stage, level all) {
+    sp_start_over(stage);
+    take_plain_gangs(stage, all, false);
+    want_demands(stage, all);
+    for (size_t k = 0; k < all.end_gang; k++) {
+        size_t index = stage->work->gang_order[k];
+        const sp_gang *gang = &stage->work->gangs[index];
+        if (sp_gang_waits(stage, index) && sp_gang_chooses_domain(gang)) {
+            sp_gang_want(stage, index, sp_gang_anywhere(gang), 1);
+            stage->admitted[index] = true;
+        }
+    }
+    stage->minimiser->reports = false;
+    return sp_search_domains(stage) >= 0;
+}
+
 bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
     level all = above_cutoff(stage);
     bool placed = true;
@@ -78,6 +95,8 @@ bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
         *bound = sp_minimise(stage->minimiser, stage->packing, effort, true);
         placed = !stage->packing->open_count;
     }
+    if (!placed && sp_domains_are_searched(stage))
+        placed = place_in_any_domains(stage, all);
     if (placed)
         take_plain_gangs(stage, all, true);
     else

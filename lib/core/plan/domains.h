@@ -36,4 +36,11 @@ void sp_domain_leave(sp_stage *stage, sp_domain_choice choice);
 /* Drops every new replica. Nothing may be placed. */
 void sp_domains_forget(sp_stage *stage);
 
+/* domain_search.c. Whether the problem is small, and has gangs within labels but none within a
+ * replica. */
+bool sp_domains_are_searched(const sp_stage *stage);
+/* Improves the stage's packing, whole or not, by choosing anew the domains of all admitted gangs.
+ * Returns a lower bound over all choices, or -1 if none places everything. */
+sp_wide sp_search_domains(sp_stage *stage);
+
 #endif

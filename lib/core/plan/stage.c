@@ -164,6 +164,11 @@ static int last_tier(const sp_stage *stage, bool only_bought) {
 
 /* Types of the lowest priority are cut down first, with all others free. */
 static void minimise_tiers(sp_stage *stage) {
+    if (stage->effort != SCALEPLAN_EFFORT_FAST && sp_domains_are_searched(stage)) {
+        use_objective(stage, sp_objective_of_tier(stage->model, stage->packing->charged,
+                                                  last_tier(stage, false)));
+        sp_search_domains(stage);
+    }
     int last = last_tier(stage, true);
     stage->minimiser->share = 2.0 / SP_MAX(last, 2);
     for (int tier = last; tier > 0; tier--) {
@@ -230,13 +235,16 @@ sp_wide sp_stage_solve(sp_stage *stage) {
             bound = sp_minimise(stage->minimiser, stage->packing, stage->effort, false);
     }
     stage->minimiser->reports = false;
+    bound = tiers || choices ? -1 : bound;
     if (tiers)
         minimise_tiers(stage);
+    else if (stage->effort != SCALEPLAN_EFFORT_FAST && sp_domains_are_searched(stage))
+        bound = sp_search_domains(stage);
     else if (choices)
         sp_gangs_move(stage);
     tidy(stage);
     sp_admit_without_launches(stage);
-    return tiers || choices ? -1 : SP_MAX(bound - tie_break_costs(stage), 0);
+    return bound < 0 ? -1 : SP_MAX(bound - tie_break_costs(stage), 0);
 }
 
 static bool is_launched(const sp_stage *stage, const sp_group *group) {
