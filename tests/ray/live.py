@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from ray.autoscaler.v2.sdk import get_cluster_status
+from ray.exceptions import RpcError
 
 ADDRESS = "127.0.0.1:6379"
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
@@ -81,7 +82,10 @@ def head_is_up():
     with socket.socket() as probe:
         if probe.connect_ex(("127.0.0.1", 6379)):
             return False
-    report = status()
+    try:
+        report = status()
+    except RpcError:
+        return False
     return bool(report.idle_nodes or report.active_nodes)
 
 
@@ -92,9 +96,16 @@ def start_head(**environment):
         "--num-gpus=0 --include-dashboard=false --disable-usage-stats"
     )
     os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex()  # which newer releases ask for by default
-    head = subprocess.Popen(command.split(), env={**os.environ, **environment})
-    wait_for("the head", lambda: head.poll() is not None or head_is_up())
-    assert head.poll() is None
+    head = None
+
+    def is_up():
+        nonlocal head
+        # On a busy machine `ray start` gives up after 30 s, which no setting changes.
+        if head is None or head.poll() is not None:
+            head = subprocess.Popen(command.split(), env={**os.environ, **environment})
+        return head_is_up()
+
+    wait_for("the head", is_up)
     return head
 
 
