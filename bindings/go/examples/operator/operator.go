@@ -135,10 +135,12 @@ func (o *operator) plan(ctx context.Context, cluster *view) (*scaleplan.Plan, er
 	if err := cluster.Observe(&o.tracker, time.Now()); err != nil {
 		return nil, err
 	}
-	if err := save(o.stateFile, o.tracker); err != nil {
-		return nil, err
-	}
 	plan, err := cluster.Solve(ctx)
+	if err == nil {
+		// The next round starts from this packing, so it does not change its mind for nothing.
+		err = cluster.Remember(&o.tracker, plan)
+	}
+	err = join(err, save(o.stateFile, o.tracker))
 	if err != nil || plan.Digest == o.digest {
 		return plan, err
 	}
