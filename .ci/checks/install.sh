@@ -39,5 +39,6 @@ cc plan-files.c -o plan-files $(pkg-config --cflags --libs scaleplan-adapters)
 "$scratch/prefix/bin/scaleplan" plan gpu-burst.yaml >expected
 grep -q ^Launch planned
 head -n "$(wc -l <planned)" expected | diff planned -
+[[ $("$scratch/prefix/bin/kubectl-scaleplan" --help) == "Usage: kubectl scaleplan"* ]]
 test -s "$scratch/prefix/share/man/man1/scaleplan.1"
 echo "ok: with pkg-config"

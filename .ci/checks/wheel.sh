@@ -1,14 +1,15 @@
 # The Python package, installed in a clean environment outside the checkout from a wheel, from the
 # sdist and from a git URL, plans the README's example as the command line does. The oldest Python
-# that we support builds them; a newer one also takes the wheel.
+# that we support builds the first two; a newer one takes the wheel, and builds from the URL in
+# isolation, as a user's pip does. release.sh checks the wheel that carries its libraries.
 source "$(dirname "$0")/../lib.sh"
-need_apt git python3-venv
+need_apt "${BUILD_PACKAGES[@]}" git python3-venv
 need_conda wheel python=3.9 meson-python python-build pip patchelf ninja
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset PYTHONPATH
-export PIP_NO_INDEX=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+export PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 # An sdist and a clone hold only what is committed, so commit a copy of the working tree.
 mkdir "$scratch/checkout"
@@ -25,7 +26,7 @@ plans() {
     local environment
     environment=$(mktemp -d -p "$scratch")
     "$1" -m venv --without-pip "$environment"
-    quietly pip install --no-build-isolation --no-deps \
+    quietly pip install --no-index --no-build-isolation --no-deps \
         --target "$("$environment/bin/python" -c 'import site; print(*site.getsitepackages()[:1])')" "$2"
     "$environment/bin/python" -I -c 'import scaleplan
 print(scaleplan.plan("gpu-burst.yaml").to_json(), end="")' | diff expected -
@@ -41,12 +42,20 @@ for module in $(cd checkout/bindings/python && find scaleplan -name '*.py'); do
 done
 plans /usr/bin/python3 "$wheel"
 plans python dist/scaleplan-*.tar.gz
-plans python "git+file://$scratch/checkout"
+
+/usr/bin/python3 -m venv isolated
+quietly env PATH=/usr/bin:/bin isolated/bin/pip install "git+file://$scratch/checkout"
+isolated/bin/python -I -c 'import scaleplan
+print(scaleplan.plan("gpu-burst.yaml").to_json(), end="")' | diff expected -
+isolated/bin/scaleplan plan gpu-burst.yaml -o json | diff expected -
+[[ $(isolated/bin/kubectl-scaleplan --help) == "Usage: kubectl scaleplan"* ]]
+echo "ok: a git URL, with build isolation"
 
 # An editable install follows the sources.
 python -m venv --without-pip --system-site-packages editable
-quietly editable/bin/python -m pip install --no-build-isolation --no-deps -e checkout
+quietly editable/bin/python -m pip install --no-index --no-build-isolation --no-deps -e checkout
 echo 'EDITED = True' >>checkout/bindings/python/scaleplan/__init__.py
 editable/bin/python -c 'import scaleplan
 print(scaleplan.EDITED and scaleplan.plan("gpu-burst.yaml").to_json(), end="")' | diff expected -
+editable/bin/scaleplan plan gpu-burst.yaml -o json | diff expected -
 echo "ok: editable"
