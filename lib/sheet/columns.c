@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sheet/lists.h"
+#include "text/names.h"
 
 typedef struct heading_row {
     sheet_role role;
@@ -98,6 +99,10 @@ static sheet_meaning meaning_of(const sheet_table *table, size_t column) {
     sheet_meaning own = {.role = SHEET_IS_RESOURCE};
     if (!*heading)
         return (sheet_meaning){.key = ""};
+    /* Karpenter's labels of a machine hold numbers too. */
+    if (row == KNOWN_END && (txt_starts_with(heading, "karpenter.") ||
+                             txt_starts_with(heading, "eks.amazonaws.com/instance-")))
+        return (sheet_meaning){.role = SHEET_IS_LABEL, .key = heading};
     if (row < KNOWN_END && row->role != SHEET_IS_RESOURCE) {
         own = (sheet_meaning){.role = row->role, .key = row->key};
         if (own.role == SHEET_IS_PRICE || own.role == SHEET_IS_SPOT_PRICE)

@@ -89,6 +89,13 @@ class Requirements(unittest.TestCase):
             "instance-local-nvme, which the price list does not give", found["not-modelled"]
         )
 
+    def test_so_is_one_that_a_pod_selects_on_until_a_column_gives_it(self):
+        selects = big("w", nodeSelector={AWS + "local-nvme": "150"})
+        self.assertIn("A Pod selects on", plan(LIST, nodepool(), selects)["not-modelled"])
+        given = f"name,vcpu,memory_gib,price,{AWS}local-nvme\nm5.xlarge,4,16,1,\nm5d.xlarge,4,16,2,150\n"
+        found = plan(given, nodepool(), selects)
+        self.assertEqual((found["launch"], found["not-modelled"]), ({"p/m5d.xlarge": 1}, ""))
+
     def test_a_pool_that_allows_nothing_or_has_no_list_says_so(self):
         self.assertIn(
             "allows no row",
@@ -273,6 +280,49 @@ class Claims(unittest.TestCase):
         self.assertEqual(
             plan(LIST, nodepool(M5), claim, big("a"), options=NOON)["launch"], {"p/m5.xlarge": 1}
         )
+
+
+class Disruption(unittest.TestCase):
+    def removed(self, *others, annotations=None, **disruption):
+        """Of twelve empty Nodes."""
+        pool = nodepool(M5, disruption=disruption, annotations=annotations)
+        nodes = [member(f"n{number}") for number in range(12)]
+        return len(plan(LIST, pool, NO_GRACE, *nodes, *others, options=NOON)["gone"])
+
+    def drained(self, *others, since="00:05", ready="True", **disruption):
+        """Of two Nodes whose Pods would fit on a third."""
+        status = {
+            "startTime": f"2026-03-02T{since}:00Z",
+            "conditions": [{"type": "Ready", "status": ready}],
+        }
+        objects = [member("a"), pod("anchor", "a"), member("b"), member("c")]
+        objects += [pod(f"on-{name}", name, "ReplicaSet/r", status=status) for name in "bc"]
+        pool = nodepool(M5, disruption={"budgets": [{"nodes": "100%"}], **disruption})
+        return len(plan(LIST, pool, CONSOLIDATE, *objects, *others, options=NOON)["drain"])
+
+    def test_the_strictest_budget_holds_and_a_tenth_by_default(self):
+        self.assertEqual(self.removed(), 2)
+        self.assertEqual(self.removed(budgets=[{"nodes": "50%"}, {"nodes": "4"}]), 4)
+        self.assertEqual(self.removed(budgets=[{"nodes": "0", "reasons": ["Drifted"]}]), 12)
+        self.assertEqual(self.removed(member("leaving", unschedulable=True)), 1)
+
+    def test_a_budget_holds_while_its_schedule_is_active(self):
+        for schedule, duration, is_active in (
+            ("0 9 * * mon-fri", "8h", True),
+            ("0 9 * * mon-fri", "3h", False),
+            ("0 9 * * 0,6", "8h", False),
+            ("0 18 * * 5", "66h1m", True),
+            ("*/15 * * * *", "1m", True),
+            ("0 0 15 * mon", "24h", True),
+            ("@monthly", "24h", False),
+            ("@daily", "12h30m", True),
+        ):
+            budgets = [{"nodes": "0", "schedule": schedule, "duration": duration}]
+            self.assertEqual(self.removed(budgets=budgets), 0 if is_active else 12, schedule)
+
+    def test_a_pool_turns_no_removal_on(self):
+        pool = nodepool(disruption={"consolidateAfter": "0s"})
+        self.assertEqual(plan(LIST, pool, member("n"))["gone"], [])
 
 
 class Machines(unittest.TestCase):

@@ -40,8 +40,9 @@ static void learn_labels(const plain_cluster *cluster, const plain_type *source,
     for (size_t i = 0; i < scaleplan_record_count(sample->record, labels); i++) {
         const char *key = scaleplan_record_key_at(sample->record, labels, i);
         const char *value = scaleplan_record_text_at(sample->record, labels, i);
-        /* Labels that a NodePool's Node has beyond the machine's may be of an older template. */
-        if (is_offering && !plain_is_machine_label(key))
+        /* Labels that a NodePool's Node has beyond the machine's may be of an older template. One
+         * in brackets stands for its DRA devices. */
+        if (is_offering && !plain_is_machine_label(key) && *key != '(')
             continue;
         if (plain_label(type->record, key) || strcmp(key, PLAIN_HOST_LABEL) == 0 ||
             (has_accelerator && strcmp(key, "ray.io/accelerator-type") == 0) ||
