@@ -4,3 +4,4 @@ source tests/kubernetes/lib.sh
 
 "$WITH_SERVERS" python3 tests/kubernetes/check_scheduler.py "$SCALEPLAN" "$@"
 "$WITH_SERVERS" python3 tests/kubernetes/check_claims.py "$SCALEPLAN" "$@"
+"$WITH_SERVERS" python3 tests/kubernetes/check_topology.py "$SCALEPLAN" "$@"

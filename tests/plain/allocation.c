@@ -63,11 +63,10 @@ Test(allocation, with_findings) {
 }
 
 /* With its plan, whose warnings and hints the reader adds. */
-static scaleplan_status read_workloads(const void *context, char **text) {
-    (void)context;
+static scaleplan_status plan_file(const void *context, char **text) {
     scaleplan_loader *loader = scaleplan_loader_new();
-    scaleplan_loader_add_file(loader, WORKLOADS, NULL);
-    scaleplan_loader_set(loader, "node_types.gpu.max=1", NULL);
+    scaleplan_loader_add_file(loader, context, NULL);
+    scaleplan_loader_set(loader, "policy.max_nodes=2", NULL);
     scaleplan_problem *problem = NULL;
     scaleplan_plan *plan = NULL;
     scaleplan_status status = scaleplan_loader_finish(loader, &problem, NULL);
@@ -84,5 +83,9 @@ static scaleplan_status read_workloads(const void *context, char **text) {
 }
 
 Test(allocation, with_workloads_and_claims) {
-    cr_assert(fail_each_allocation(read_workloads, NULL) > 500);
+    cr_assert(fail_each_allocation(plan_file, SEEDS "/workloads.yaml") > 500);
+}
+
+Test(allocation, with_rules_and_volumes) {
+    cr_assert(fail_each_allocation(plan_file, SEEDS "/topology.yaml") > 500);
 }

@@ -5,8 +5,8 @@ endif
 test('plain-allocation',
      executable('plain-allocation', 'allocation.c', objects: library_objects,
                 c_args: ['-DCLUSTER="@0@"'.format(meson.current_source_dir() / 'cluster.yaml'),
-                         '-DWORKLOADS="@0@"'.format(
-                           meson.project_source_root() / 'fuzz/corpus/manifest/workloads.yaml')],
+                         '-DSEEDS="@0@"'.format(
+                           meson.project_source_root() / 'fuzz/corpus/manifest')],
                 dependencies: failing_malloc_dep),
      suite: 'plain', timeout: 300)
 
@@ -16,7 +16,7 @@ test('supply-allocation',
                 dependencies: failing_malloc_dep),
      suite: 'plain', timeout: 300)
 
-names = ['pods', 'nodes', 'types', 'pools', 'changes', 'workloads', 'claims', 'kinds', 'damage',
+names = ['pods', 'nodes', 'types', 'pools', 'changes', 'workloads', 'claims', 'topology', 'kinds', 'damage',
          'members']
 foreach name : python.found() ? names : []
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name],

@@ -2,13 +2,14 @@
 
 import pathlib
 import random
+import re
 import unittest
 
 import yaml
 from objects import POOLS, run
 
 CLUSTER = pathlib.Path(__file__).with_name("cluster.yaml")
-WORKLOADS = CLUSTER.parents[2] / "fuzz/corpus/manifest/workloads.yaml"
+SEEDS = CLUSTER.parents[2] / "fuzz/corpus/manifest"
 
 
 def places(value):
@@ -23,7 +24,10 @@ class Damage(unittest.TestCase):
         self.damage(CLUSTER)
 
     def test_each_field_of_workloads_and_claims(self):
-        self.damage(WORKLOADS)
+        self.damage(SEEDS / "workloads.yaml")
+
+    def test_each_field_of_rules_and_volumes(self):
+        self.damage(SEEDS / "topology.yaml")
 
     def damage(self, path):
         rng, objects = random.Random(1), list(yaml.safe_load_all(path.read_text()))
@@ -39,7 +43,7 @@ class Damage(unittest.TestCase):
                 refused = (
                     done.returncode == 2
                     and done.stderr
-                    and "memory" not in done.stderr.replace("memory:", "")
+                    and not re.search("memory(?!:| must)", done.stderr)
                 )
                 self.assertTrue(done.returncode == 0 or refused, (key, parent[key], done.stderr))
             parent[key] = kept

@@ -15,6 +15,7 @@ VOLUMES = ["hostPath", "emptyDir", "persistentVolumeClaim", "ephemeral", "secret
 PORT = {"name": "http", "containerPort": 80, "protocol": "UDP", "hostIP": "10.0.0.1"}
 HELD = {"name": "c", "ready": True, "resources": {"requests": {"cpu": "500m"}}}
 REFUSED = {"type": "PodResizePending", "reason": "Infeasible", "message": "no room"}
+LOSABLE = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
 VARIANTS = [
     *({"volumes": [{"name": "v", source: {}}]} for source in VOLUMES),
     {"containers": [UNREAD | container(cpu=2) | {"ports": [PORT | {"hostPort": 81}]}]},
@@ -41,6 +42,8 @@ VARIANTS = [
     {"labels": {"app": "a"}, "affinity": apart_from("a")},
     {"affinity": {"podAffinity": {REQUIRED: [{"topologyKey": "zone"}]}}},
     {"topologySpreadConstraints": [{"maxSkew": 1}], "resourceClaims": [{"name": "gpu"}]},
+    {"topologySpreadConstraints": [{"topologyKey": "size", "labelSelector": {}}]},
+    {"volumes": [{"name": "v", "emptyDir": {}}], "metadata": {"annotations": {LOSABLE: "v"}}},
     {"schedulingGates": [{"name": "wait"}]},
     {"containers": [UNREAD | container(cpu="many")]},
     {"containers": [UNREAD | {"ports": {"hostPort": 80}}]},
@@ -92,8 +95,9 @@ class Members(unittest.TestCase):
         text = json.dumps({"kind": "List", "items": items})
         found = answers(text, ".json")
         self.assertEqual(found, answers(text, ".yaml"))
-        avoided = json.loads(found[0][1])["demands"][0]["selector"]["metadata.name"]["not"]
-        self.assertEqual(sorted(avoided), ["n1", "n3"])
+        nodes = json.loads(found[0][1])["nodes"]
+        selected = [n["id"] for n in nodes if n["workloads"][0].get("labels", {}).get("app") == "b"]
+        self.assertEqual(selected, ["n1", "n3"])
 
     def test_like_pods_whose_keys_have_escapes(self):
         items = [node(), *(pod(name, "n", "Job/j") for name in "ab")]

@@ -336,13 +336,12 @@ class Movable(unittest.TestCase):
             {"metadata": annotated("karpenter.sh/do-not-disrupt")},
             {"volumes": [{"hostPath": {"path": "/data"}}]},
             {"volumes": [{"persistentVolumeClaim": {}}]},
-            {"affinity": apart_from("web", "zone")},
         ):
             self.assertFalse(self.movable(**fields), fields)
 
-    def test_anti_affinity_to_other_workloads_pins_both(self):
-        self.assertTrue(self.movable(affinity=apart_from("web")))
-        self.assertFalse(self.movable(pod("q", "m", "ReplicaSet/db", affinity=apart_from("web"))))
+    def test_anti_affinity_pins_no_pod(self):
+        self.assertTrue(self.movable(affinity=apart_from("web", "zone")))
+        self.assertTrue(self.movable(pod("q", "m", "ReplicaSet/db", affinity=apart_from("web"))))
 
     def test_budgets_by_selector(self):
         def expression(test, *values):

@@ -24,8 +24,6 @@ from objects import (
     warnings,
 )
 
-TEAM = {"matchLabels": {"team": "a"}}
-
 
 class Requests(unittest.TestCase):
     def expect(self, wanted, **spec):
@@ -250,11 +248,6 @@ class Apart(unittest.TestCase):
             self.assertEqual(launches(POOLS, node(), *pods), {"small": 1})
             self.assertEqual(warnings(POOLS, node(), *pods), [])
 
-    def test_a_bound_pods_choice_of_namespaces_is_a_gap_for_others(self):
-        holder = self.web("a", "n", app="db", affinity=apart_from("web", namespaceSelector=TEAM))
-        other = self.web("b", affinity=None, metadata={"namespace": "x"})
-        self.assertIn("namespaceSelector", warnings(POOLS, node(), holder, other)[0])
-
     def test_a_term_that_matches_no_replica_does_not_spread_them(self):
         self.assertEqual(
             launches(POOLS, self.web("a", app="db"), self.web("b", app="db")), {"small": 1}
@@ -264,11 +257,9 @@ class Apart(unittest.TestCase):
         daemons = controller("DaemonSet", "d", labels={"app": "web"})
         self.assertIn("daemons", warnings(POOLS, self.web("a"), daemons)[0])
 
-    def test_two_waiting_workloads_are_a_gap(self):
-        self.assertIn(
-            "other waiting Pods",
-            warnings(POOLS, self.web("a"), self.web("b", owner=None, affinity=None))[0],
-        )
+    def test_two_waiting_workloads_keep_apart(self):
+        pods = [self.web("a"), self.web("b", owner=None, affinity=None)]
+        self.assertEqual((launches(POOLS, *pods), warnings(POOLS, *pods)), ({"small": 2}, []))
 
 
 class Controllers(unittest.TestCase):
@@ -323,14 +314,7 @@ class Controllers(unittest.TestCase):
 class Findings(unittest.TestCase):
     def test_each_gap_is_named_for_waiting_pods_only(self):
         for word, spec in {
-            "topologySpread": {
-                "topologySpreadConstraints": [{"whenUnsatisfiable": "DoNotSchedule"}]
-            },
-            "podAffinity": {"affinity": {"podAffinity": {REQUIRED: [{}]}}},
-            "topologyKey": {"affinity": apart_from("x", "zone")},
-            "namespaceSelector": {"affinity": apart_from("x", namespaceSelector=TEAM)},
-            "mismatchLabelKeys": {"affinity": apart_from("x", mismatchLabelKeys=["team"])},
-            "volumes": {"volumes": [{"persistentVolumeClaim": {"claimName": "c"}}]},
+            "disk": {"volumes": [{"rbd": {}}]},
             "resourceClaims": {"resourceClaims": [{"name": "gpu"}]},
             "schedulerName": {"schedulerName": "volcano"},
             "runtimeClassName": {"runtimeClassName": "kata"},
@@ -354,7 +338,6 @@ class Findings(unittest.TestCase):
         for word, objects in {
             "LimitRange": [thing("LimitRange", "l"), pod()],
             "bound to gone": [pod(on="gone")],
-            "no Pods": [node()],
             "Job default/v": [thing("Job", "v", {}, api="batch.volcano.sh/v1alpha1")],
             "no spec.template": [thing("Deployment", "d", {"replicas": 2})],
         }.items():

@@ -250,6 +250,10 @@ class Topology(unittest.TestCase):
         jobs = job_set(metadata={"annotations": {f"alpha.{JOBSET}exclusive-topology": ZONE}})
         for workload in (llm, jobs):
             self.assertEqual([gang["within"] for gang in gangs(workload)], [ZONE] * 2)
+            found = plan(ZONES, workload)
+            self.assertEqual(
+                ([each["type"] for each in found["launch"]], found["warnings"]), (["a", "b"], [])
+            )
 
 
 class Held(unittest.TestCase):

@@ -58,11 +58,13 @@ static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_inp
                         const char *kind, const cJSON *object);
 
 static bool is_plain_pod(const cJSON *item) {
-    return txt_equals(txt_get(item, "kind"), "Pod") && !ray_cluster_of(item);
+    return txt_equals(txt_get(item, "kind"), "Pod") && !ray_cluster_of(item) &&
+           plain_members_suffice(item);
 }
 
 static bool is_plain_in_pod_list(const cJSON *item) {
-    return txt_get(item, "kind") ? is_plain_pod(item) : !ray_cluster_of(item);
+    return txt_get(item, "kind") ? is_plain_pod(item)
+                                 : !ray_cluster_of(item) && plain_members_suffice(item);
 }
 
 /* The items of a typed list, such as the API server's PodList, leave their kind to it. */
@@ -208,6 +210,8 @@ static bool adjust(void *opaque, scaleplan_loader *loader, scaleplan_problem *pr
     k8s_state *state = opaque;
     if (state->layer == K8S_LAYER_RAY)
         return ray_adjust(&state->ray, scaleplan_problem_root(problem));
+    if (state->plain)
+        plain_offer_attachments(state->plain, problem);
     return !state->plain || plain_adjust(state->plain, problem);
 }
 

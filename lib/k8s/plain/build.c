@@ -51,11 +51,13 @@ static bool link_pods(plain_cluster *cluster) {
 
 bool plain_build(plain_cluster *cluster, const scaleplan_record *given, scaleplan_record *built) {
     find_given_nodes(cluster, given);
+    /* Without a use for ages, the problem stays free of the clock. */
+    cluster->gives_ages = io_option(cluster->loader, "now");
     bool ok = plain_expand_workloads(cluster) && plain_find_families(cluster) &&
               plain_count_replicas(cluster) && plain_resolve_claims(cluster) &&
-              plain_form_gangs(cluster) && link_pods(cluster) &&
-              plain_build_types(cluster, given, built) && plain_choose_ports(cluster) &&
-              plain_write_demands(cluster, given, built) && plain_keep_apart(cluster);
+              plain_resolve_volumes(cluster) && plain_form_gangs(cluster) && link_pods(cluster) &&
+              plain_find_profiles(cluster) && plain_build_types(cluster, given, built) &&
+              plain_choose_ports(cluster) && plain_write_demands(cluster, given, built);
     if (ok) {
         plain_apply_budgets(cluster);
         plain_check_listing(cluster);

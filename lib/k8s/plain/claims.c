@@ -199,6 +199,7 @@ static bool charge_pod(resolver *in, plain_pod *pod) {
     draft.requests = total.requests.at;
     draft.request_count = total.requests.count;
     draft.node_selector = txt_first(total.node_selector) ? total.node_selector : NULL;
+    draft.is_narrowed = draft.spread;
     draft.claims = draft.claim_statuses = NULL;
     draft.gaps |= total.is_exact ? 0 : 1U << PLAIN_GAP_CLAIMS;
     size_t shape = ok ? plain_add_shape(cluster, &draft) : TXT_NONE;

@@ -19,6 +19,9 @@ plain_cluster *plain_new(void) {
         .unread.entry_size = sizeof(plain_unread),
         .kept.entry_size = sizeof(plain_object),
         .arrivals.entry_size = sizeof(plain_list),
+        .attach_limits.entry_size = sizeof(double),
+        .rules = {.profiles.entry_size = sizeof(scaleplan_record *),
+                  .space_labels = plain_labels_make()},
         .gangs = plain_gangs_make(),
         .default_priority = NAN,
         .labels = plain_labels_make(),
@@ -45,6 +48,11 @@ void plain_free(plain_cluster *cluster) {
         txt_buffer_free(&cluster->tallies[i].names);
     plain_gangs_free(&cluster->gangs);
     txt_names_free(&cluster->texts);
+    txt_names_free(&cluster->rules.keys);
+    txt_names_free(&cluster->rules.spaces);
+    plain_table_free(&cluster->rules.profiles);
+    plain_labels_free(&cluster->rules.space_labels);
+    plain_table_free(&cluster->attach_limits);
     plain_table *tables[] = {&cluster->kept,    &cluster->arrivals,   &cluster->pods,
                              &cluster->shapes,  &cluster->owners,     &cluster->groups,
                              &cluster->budgets, &cluster->priorities, &cluster->unread};

@@ -28,9 +28,14 @@ struct plain_shape {
     /* shapes.c lists these trees, and keeps a copy of each. */
     const cJSON *node_selector, *node_affinity, *anti_affinity, *tolerations, *priority_class,
         *node_name;
-    const cJSON *claims, *claim_statuses; /* until claims.c has turned them into requests */
+    const cJSON *spread, *affinity;
+    const cJSON *spread_selector,
+        *spread_affinity;                   /* with a spread: the Pod's own, as it states them */
+    const cJSON *volumes, *claim_templates; /* until volumes.c has turned them into affinity */
+    const cJSON *claims, *claim_statuses;   /* until claims.c has turned them into requests */
     const cJSON *grouping; /* the annotations and fields that tell of its gang, as one map */
-    double slots;          /* of its node's `pods` */
+    bool is_narrowed; /* it has a spread, and volumes or claims may have added to its selector */
+    double slots;     /* of its node's `pods` */
     const char *space;
     double priority; /* NaN until admission has set it */
     unsigned gaps;   /* a bit for each plain_gap */
@@ -54,12 +59,14 @@ struct plain_pod {
     size_t shape, labels, owner, node, group;
     size_t member, gang; /* in cluster->gangs */
     size_t budget;       /* the one that forbids its eviction */
+    size_t profile;      /* in cluster->rules; TXT_NONE if no rule concerns it */
     size_t next_on_node;
     double count;
     double changed_at;             /* when it started, since 1970; NaN if unknown */
     const char *containers;        /* "\nNAME=IMAGE" for each, and a last "\n" */
     const char *scheduler_message; /* why it is not bound, or NULL */
     const char *pin;               /* why it may not move, in words that follow its name, or NULL */
+    const char *hold_words;        /* where they say more than plain_hold_in_words; else NULL */
     plain_hold hold;
     unsigned gaps;     /* beside its shape's */
     bool admitted;     /* a Pod that the API server has completed; never a template */
@@ -67,8 +74,6 @@ struct plain_pod {
     bool is_part;      /* one of the templates of a kind in workloads.c */
     bool holds_node;   /* a daemon that must not be disrupted */
     bool unbound;      /* a daemon that waits for room on its Node */
-    bool apart;        /* bound, and shares no node with another Pod of its controller */
-    bool kept_apart;   /* bound, with anti-affinity that its workload does not express */
     bool uses_driver;  /* a DRA driver serves one of its extended resources */
     bool is_suspended; /* a template, whether or not --queued lifts its hold */
     bool leaving, shares_claim, ready, nominated, movable, budgeted;
@@ -86,7 +91,7 @@ typedef struct plain_range {
 typedef struct plain_owner {
     size_t parent;           /* a ReplicaSet's Deployment */
     size_t template, sample; /* among the Pods: its own, and a live one */
-    double live, held;
+    double live, held, first_ordinal;
     double surge, surge_share; /* the Pods that a rollout adds; NaN if it replaces none */
     double replaced;           /* the Pods that the rollout of its manifest replaces */
     plain_range range;
@@ -104,7 +109,6 @@ typedef struct plain_group {
     scaleplan_record *demand; /* while the problem is being built */
     const char *id;           /* in a plan's `unmet`: its own, or its gang's */
     unsigned gaps;
-    size_t holds, matches; /* the anti-affinity term that it was last seen to hold, and to match */
 } plain_group;
 
 /* A Pod that stands for those that differ from it only in their names, uids, labels and Nodes. */
@@ -127,6 +131,15 @@ typedef struct plain_unread {
     bool admitted;
 } plain_unread;
 
+/* What rules.c and namespaces.c know of spread and affinity. */
+typedef struct plain_rules {
+    txt_names keys;       /* the labels of Pods that rules test */
+    plain_table profiles; /* a demand, or NULL until it is made, for each shape with such labels */
+    txt_names spaces;
+    plain_labels space_labels; /* with numbers in `spaces` for Pods */
+    bool lists_spaces;         /* the input has Namespaces */
+} plain_rules;
+
 struct plain_cluster {
     scaleplan_loader *loader;
     scaleplan_problem *scratch; /* holds the records of Nodes and shapes */
@@ -139,6 +152,9 @@ struct plain_cluster {
     plain_table kept;     /* plain_object, with its own copy of the tree */
     plain_table arrivals; /* plain_list of the daemons that are yet to be bound, by node */
 
+    plain_table attach_limits; /* double: the least of any Node, by the resource of a driver */
+
+    plain_rules rules;
     plain_gangs gangs;
     plain_supply supply;
     plain_labels labels;
@@ -153,7 +169,7 @@ struct plain_cluster {
     unsigned unaliased;      /* a bit for each of plain_aliases that keeps Kubernetes' name */
     plain_tally tallies[PLAIN_SUBJECT_COUNT];
     const char *replicas; /* the option; NULL if it is not given */
-    bool queued, has_work;
+    bool queued, has_work, gives_ages, lists_claims;
     size_t turn;                          /* counts the nodes and types that adjust.c has visited */
     bool has_earlier_page, has_last_page; /* of the API server's PodList */
     bool has_pods, lacks_pods, has_declared, selects_name, selects_system;
@@ -304,8 +320,17 @@ bool plain_write_demands(plain_cluster *cluster, const scaleplan_record *given,
                          scaleplan_record *built);
 bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scaleplan_record *node);
 
-/* apart.c */
-bool plain_keep_apart(plain_cluster *cluster);
+/* rules.c */
+bool plain_find_profiles(plain_cluster *cluster);
+/* The Pod's shape as a demand, with its labels and rules; NULL on failure. */
+const scaleplan_record *plain_pod_demand(plain_cluster *cluster, const plain_pod *pod);
+
+/* namespaces.c: adds those that an affinity term names or chooses, unless it sets *is_any. */
+bool plain_select_namespaces(plain_cluster *cluster, const plain_shape *shape, const cJSON *rule,
+                             txt_names *spaces, bool *is_any);
+
+/* volumes.c */
+bool plain_resolve_volumes(plain_cluster *cluster);
 
 /* checks.c: `spec` is the Pod's, or its template's. */
 void plain_check_manifest(plain_cluster *cluster, const plain_object *object, const cJSON *spec);

@@ -128,6 +128,8 @@ bool plain_read_controller(plain_cluster *cluster, const plain_object *object, t
         return false;
     plain_owner *owner = plain_at(&cluster->owners, pod->owner);
     owner->states_count = is_job || txt_get(object->spec, "replicas");
+    if (!plain_read_count(object->spec, "ordinals.start", &owner->first_ordinal, fault))
+        return false;
     owner->awaits_end = awaits_end(object);
     plain_read_strategy(object, owner);
     const cJSON *template = txt_get(object->spec, "template");

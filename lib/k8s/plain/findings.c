@@ -6,29 +6,24 @@ enum {
     MAX_WARNINGS = 10
 };
 
+#define ANY_ZONE                                                                                   \
+    "It is taken to mount anywhere. Add `kubectl get pvc,pv,storageclasses,csinodes -A -o json`."
+
 static const struct {
     const char *has, *hint;
 } gaps_in_words[PLAIN_GAP_COUNT] = {
-    [PLAIN_GAP_SPREAD] = {"topologySpreadConstraints that must hold",
-                          "It may need more nodes than planned. With whenUnsatisfiable: "
-                          "ScheduleAnyway the plan holds."},
-    [PLAIN_GAP_AFFINITY] = {"required podAffinity",
-                            "Check that the Pods it must be near can run on the planned nodes."},
-    [PLAIN_GAP_DOMAIN] = {"required podAntiAffinity, its own or another Pod's, over a topologyKey "
-                          "other than " PLAIN_HOST_LABEL,
-                          "Check that the planned nodes are in enough different zones or racks."},
-    [PLAIN_GAP_NAMESPACES] =
-        {"required podAntiAffinity, its own or another Pod's, with a namespaceSelector that tests "
-         "labels",
-         "It is taken to hold in every namespace. List them under `namespaces` instead."},
-    [PLAIN_GAP_MISMATCH] =
-        {"required podAntiAffinity with mismatchLabelKeys",
-         "It may need fewer nodes than planned. Plan from its Pods once they exist."},
-    [PLAIN_GAP_OTHERS] =
-        {"required podAntiAffinity between it and other waiting Pods, or daemons",
-         "It may need more nodes than planned. Plan again once the others are bound."},
-    [PLAIN_GAP_VOLUMES] = {"persistent volumes, with their zones and attachment limits",
+    [PLAIN_GAP_DAEMONS] = {"a spread, an affinity or an anti-affinity that selects daemons, which "
+                           "new nodes will have too",
+                           "Plan again once the new nodes have their daemons."},
+    [PLAIN_GAP_VOLUMES] = {"a disk that is written into its spec, a claim that several free "
+                           "volumes would suit, or an unbound claim that it shares",
                            "Give it a nodeSelector for its volume's zone."},
+    [PLAIN_GAP_NO_CLAIM] = {"a volume whose PersistentVolumeClaim is not in the input", ANY_ZONE},
+    [PLAIN_GAP_NO_VOLUME] = {"a claim whose PersistentVolume is not in the input", ANY_ZONE},
+    [PLAIN_GAP_NO_CLASS] = {"a claim whose StorageClass is not in the input", ANY_ZONE},
+    [PLAIN_GAP_IMMEDIATE] = {"a claim that will be bound at once, in a zone that is not known yet",
+                             "Give its StorageClass volumeBindingMode: WaitForFirstConsumer, or "
+                             "plan again once the claim is bound."},
     [PLAIN_GAP_CLAIMS] = {"resourceClaims that ask for more than whole devices of one Node, by "
                           "class, count and simple tests of the attributes in ResourceSlices",
                           "Add `kubectl get resourceslices -o json` if it is missing, or give it a "
@@ -62,8 +57,9 @@ static const struct {
         {"a template that differs from its Pods, so a rollout may replace them",
          "Give it another name to plan for all its replicas beside the present ones."},
     [PLAIN_GAP_UNSTATED] =
-        {"a selector on a zone, architecture or instance type that some node types do not state",
-         "Those types are taken not to match. Add the label to them, with a type for each value."},
+        {"a selector or an anti-affinity on a zone, architecture or instance type that some node "
+         "types do not state",
+         "Those types are taken to lack it. Add the label to them, with a type for each value."},
     [PLAIN_GAP_KIND] = {"Pods that another controller will make",
                         "Add those Pods to the input, or ask for them with --demand or --gang."},
     [PLAIN_GAP_MEMBERS] = {"a group with Pods that are not in the input",
@@ -82,6 +78,14 @@ static const struct {
         {K8S_HELD,
          "Add the other Pods, or lower the group's minimum. --queued plans those that are there."},
     [PLAIN_NOTICE_NO_CLAIM] = {K8S_HELD, "Create it, or add " LIST_CLAIMS "."},
+    [PLAIN_NOTICE_NO_LISTING] = {K8S_ASSUMED,
+                                 "List them together: `kubectl get nodes,pods -A -o json`."},
+    [PLAIN_NOTICE_VOLUME] =
+        {K8S_HELD,
+         "No node would help. See `kubectl describe pvc`, or add the claim to the input."},
+    [PLAIN_NOTICE_NO_SPACES] = {K8S_ASSUMED, "Add `kubectl get namespaces -o json`."},
+    [PLAIN_NOTICE_NO_CSI_NODE] = {K8S_ASSUMED, "Add `kubectl get csinodes -o json`."},
+    [PLAIN_NOTICE_ATTACH_LIMIT] = {K8S_ASSUMED, "State it among those types' resources."},
     [PLAIN_NOTICE_NO_PODS] =
         {K8S_HELD, "Add the Pods that it will have, or ask for them with --demand or --gang."},
     [PLAIN_NOTICE_NO_ROOM] = {K8S_HELD, "Give the DaemonSet a priorityClassName that preempts, "
@@ -117,6 +121,8 @@ static const struct {
                                "has Jobs that start only once others are complete"},
     [PLAIN_HOLD_CHECK] = {PLAIN_NOTICE_QUEUED, "only checks for capacity"},
     [PLAIN_HOLD_QUORUM] = {PLAIN_NOTICE_QUORUM, "is of a group that has too few Pods to start"},
+    [PLAIN_HOLD_VOLUME] = {PLAIN_NOTICE_VOLUME,
+                           "needs a PersistentVolumeClaim that cannot be mounted"},
     [PLAIN_HOLD_CLAIM] =
         {PLAIN_NOTICE_NO_CLAIM,
          "names a ResourceClaim or a ResourceClaimTemplate that is not in the input"},
@@ -143,7 +149,7 @@ void plain_warn(plain_cluster *cluster, uint64_t tag, const char *hint, const ch
 static k8s_finding *note(plain_cluster *cluster, size_t subject, uint64_t tag) {
     bool is_gap = subject < PLAIN_GAP_COUNT;
     k8s_code code = !is_gap                         ? notices[subject].code
-                    : subject == PLAIN_GAP_PRIORITY ? K8S_ASSUMED
+                    : subject >= PLAIN_GAP_PRIORITY ? K8S_ASSUMED
                                                     : K8S_NOT_MODELLED;
     k8s_finding *finding = k8s_note(&cluster->findings, code, K8S_ON_EVERY_PLAN, tag, NULL);
     txt_put(&finding->hint, is_gap ? gaps_in_words[subject].hint : notices[subject].hint);
@@ -223,7 +229,8 @@ static void warn_of_held(plain_cluster *cluster) {
             continue;
         plain_notify(cluster, holds[pods[i].hold].notice, pods[i].tag,
                      cluster->owners.names.at[plain_root_owner(cluster, &pods[i])],
-                     "%s, so nothing is launched for %s Pod%s.", holds[pods[i].hold].words,
+                     "%s, so nothing is launched for %s Pod%s.",
+                     pods[i].hold_words ? pods[i].hold_words : holds[pods[i].hold].words,
                      txt_format_number(owner->held).text, owner->held == 1 ? "" : "s");
         owner->held = 0;
     }
@@ -237,7 +244,12 @@ enum {
     NODE_LABEL_COUNT = K8S_COUNT(node_labels)
 };
 
+/* A node that lacks the key would pass an anti-affinity. */
 static unsigned gap_of_selector(const scaleplan_record *demand, const char *const *unstated) {
+    K8S_EACH(rule, demand, SCALEPLAN_FIELD_ANTI_AFFINITY) {
+        if (plain_is_among(scaleplan_record_text(rule, SCALEPLAN_FIELD_KEY), unstated))
+            return 1U << PLAIN_GAP_UNSTATED;
+    }
     K8S_EACH(term, demand, SCALEPLAN_FIELD_SELECTOR) {
         K8S_EACH(condition, term, SCALEPLAN_FIELD_CONDITIONS) {
             if (plain_is_among(scaleplan_record_text(condition, SCALEPLAN_FIELD_KEY), unstated))
@@ -277,7 +289,7 @@ void plain_warn_of_work(plain_cluster *cluster, const scaleplan_record *root) {
         unsigned gaps = pod->gaps & 1U << PLAIN_GAP_ROLLOUT;
         if (pod->role == PLAIN_DAEMON_SET || (group && group->first == pod))
             gaps |= (group ? group->gaps : pod->gaps) |
-                    gap_of_selector(plain_shape_of(cluster, pod)->demand, unstated);
+                    gap_of_selector(plain_pod_demand(cluster, pod), unstated);
         if (!gaps)
             continue;
         plain_owner *owner = plain_root_of(cluster, pod);

@@ -6,12 +6,7 @@
 
 /* A gap affects scheduling, but a problem cannot express it. findings.c has the words for each. */
 typedef enum plain_gap {
-    PLAIN_GAP_SPREAD,
-    PLAIN_GAP_AFFINITY,
-    PLAIN_GAP_DOMAIN,
-    PLAIN_GAP_NAMESPACES,
-    PLAIN_GAP_MISMATCH,
-    PLAIN_GAP_OTHERS,
+    PLAIN_GAP_DAEMONS,
     PLAIN_GAP_VOLUMES,
     PLAIN_GAP_CLAIMS,
     PLAIN_GAP_SCHEDULER,
@@ -19,7 +14,6 @@ typedef enum plain_gap {
     PLAIN_GAP_RUNTIME,
     PLAIN_GAP_HOST_IP,
     PLAIN_GAP_PORTS,
-    PLAIN_GAP_PRIORITY,
     PLAIN_GAP_TOLERATION,
     PLAIN_GAP_ADMISSION,
     PLAIN_GAP_DEVICE_TAINT,
@@ -27,6 +21,12 @@ typedef enum plain_gap {
     PLAIN_GAP_UNSTATED,
     PLAIN_GAP_KIND,
     PLAIN_GAP_MEMBERS,
+    /* From here on, a default stands in for what the input lacks. */
+    PLAIN_GAP_PRIORITY,
+    PLAIN_GAP_NO_CLAIM,
+    PLAIN_GAP_NO_VOLUME,
+    PLAIN_GAP_NO_CLASS,
+    PLAIN_GAP_IMMEDIATE,
     PLAIN_GAP_COUNT
 } plain_gap;
 
@@ -35,6 +35,11 @@ typedef enum plain_notice {
     PLAIN_NOTICE_QUEUED = PLAIN_GAP_COUNT,
     PLAIN_NOTICE_QUORUM,
     PLAIN_NOTICE_NO_CLAIM,
+    PLAIN_NOTICE_NO_LISTING,
+    PLAIN_NOTICE_VOLUME,
+    PLAIN_NOTICE_NO_SPACES,
+    PLAIN_NOTICE_NO_CSI_NODE,
+    PLAIN_NOTICE_ATTACH_LIMIT,
     PLAIN_NOTICE_NO_PODS,
     PLAIN_NOTICE_NO_ROOM,
     PLAIN_NOTICE_ELSEWHERE,

@@ -75,8 +75,8 @@ void plain_check_listing(plain_cluster *cluster) {
             cluster->nodes.names.at[first_unknown], unknown > 1 ? " and other Nodes" : "");
     }
     if (known && !has_kubelets && !cluster->has_pods)
-        plain_warn(cluster, known->tag, LIST_ALL,
-                   "The input holds Nodes but no Pods, so every Node is taken to be empty.");
+        plain_notify(cluster, PLAIN_NOTICE_NO_LISTING, known->tag, "The input",
+                     "holds Nodes but no Pods, so every Node is taken to be empty.");
     else if (known)
         check_pods(cluster, known->tag, has_kubelets);
 }

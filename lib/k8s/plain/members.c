@@ -66,7 +66,6 @@ static const txt_member container[] = {
 };
 
 static const txt_member volume[] = {
-    TXT_MEMBER("name", NULL),
     TXT_MEMBER("hostPath", NULL),
     TXT_MEMBER("emptyDir", NULL),
     TXT_MEMBER("persistentVolumeClaim", NULL),
@@ -150,3 +149,12 @@ const txt_member plain_pod_members[] = {
     TXT_MEMBER("apiVersion", NULL), TXT_VARYING("kind"),          TXT_MEMBER("metadata", metadata),
     TXT_MEMBER("spec", spec),       TXT_MEMBER("status", status), {0},
 };
+
+/* Volumes' names are left out, since every Pod has one with a random name, for its token. */
+bool plain_members_suffice(const cJSON *pod) {
+    TXT_EACH(entry, txt_get(txt_get(pod, "spec"), "volumes")) {
+        if (txt_get(entry, "ephemeral"))
+            return false;
+    }
+    return !txt_get(txt_get(txt_get(pod, "metadata"), "annotations"), PLAIN_LOSABLE_VOLUMES);
+}

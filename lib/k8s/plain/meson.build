@@ -29,7 +29,7 @@ adapter_sources += files(
 
 # The work: Pods and what makes them.
 adapter_sources += files(
-  'apart.c',
+  'attachments.c',
   'budgets.c',
   'build.c',
   'cel.c',
@@ -46,6 +46,7 @@ adapter_sources += files(
   'hints.c',
   'labels.c',
   'members.c',
+  'namespaces.c',
   'outcome.c',
   'pods.c',
   'ranges.c',
@@ -53,13 +54,16 @@ adapter_sources += files(
   'replicas.c',
   'requests.c',
   'rollouts.c',
+  'rules.c',
   'selectors.c',
   'shapes.c',
   'spark.c',
   'spec.c',
+  'storage.c',
   'table.c',
   'trainer.c',
   'unread.c',
+  'volumes.c',
   'work.c',
   'workloads.c',
 )

@@ -13,12 +13,14 @@ typedef enum plain_hold {
     PLAIN_HOLD_DEPENDENCY,
     PLAIN_HOLD_CHECK,
     PLAIN_HOLD_QUORUM,
-    PLAIN_HOLD_CLAIM
+    PLAIN_HOLD_CLAIM,
+    PLAIN_HOLD_VOLUME
 } plain_hold;
 
 typedef struct plain_object {
     const char *version, *kind, *space, *name;
     const cJSON *root, *metadata, *spec, *status;
+    const cJSON *claim_templates; /* of the volumes that each of its Pods gets */
     uint64_t tag;
     plain_hold hold; /* what holds the object that it is part of */
     bool is_checked; /* its template has had its findings */

@@ -15,7 +15,7 @@
 typedef struct asked_label {
     uint64_t tag; /* of one of them */
     txt_names values;
-    bool is_checked;
+    bool is_checked, is_spread_over;
 } asked_label;
 
 /* A label that a pool tests or chooses. */
@@ -62,6 +62,14 @@ static bool collect_asked(offerer *it) {
         const plain_shape *shape = plain_at(&it->cluster->shapes, i);
         TXT_EACH(label, shape->node_selector) {
             ok = ok && note_asked(it, shape, label->string, label);
+        }
+        TXT_EACH(rule, shape->spread) {
+            const char *key = txt_text(txt_get(rule, "topologyKey"));
+            if (plain_is_preference(rule) || strcmp(key, PLAIN_HOST_LABEL) == 0)
+                continue;
+            ok = ok && note_asked(it, shape, key, NULL);
+            if (ok)
+                ((asked_label *)plain_table_find(&it->asked, key))->is_spread_over = true;
         }
         TXT_EACH(term, txt_get(shape->node_affinity, "nodeSelectorTerms")) {
             TXT_EACH(test, txt_get(term, "matchExpressions")) {
@@ -148,18 +156,21 @@ static bool offer_value(const offerer *it, const char *key, axis *along, const c
            k8s_remember(&along->values, value);
 }
 
-/* Every zone, since a plan may be asked to do without one; of other labels, just one value. */
+/* Every zone, since a plan may be asked to do without one, and every value of a label that Pods are
+ * spread over; of other labels, just one value. */
 static bool offer_defaults(const offerer *it, const char *key, axis *along) {
     bool is_zone = strcmp(key, PLAIN_ZONE_LABEL) == 0;
     const char *usual = strcmp(key, PLAIN_CAPACITY_TYPE_LABEL) == 0 ? "on-demand"
                         : strcmp(key, PLAIN_SYSTEM_LABEL) == 0
                             ? it->ec2.is_windows ? "windows" : "linux"
                             : NULL;
+    const asked_label *asked = plain_table_find(&it->asked, key);
+    bool needs_all = is_zone || (asked && asked->is_spread_over);
     bool ok = offer_value(it, key, along, usual);
     TXT_EACH(requirement, plain_requirements_of(it->pool)) {
         TXT_EACH(value, txt_get(requirement, "values")) {
             if (strcmp(plain_required_key(requirement), key) == 0 &&
-                (is_zone || !along->values.count))
+                (needs_all || !along->values.count))
                 ok = ok && offer_value(it, key, along, txt_text(value));
         }
     }

@@ -20,14 +20,11 @@ static bool warn(const plain_cluster *cluster, scaleplan_record *plan, const txt
 
 /* The gaps, and then what a workload cannot say though a demand can. */
 enum {
-    LOST_APART = PLAIN_GAP_COUNT,
-    LOST_GANG,
+    LOST_GANG = PLAIN_GAP_COUNT,
     LOST_COUNT
 };
 
 static bool has_lost(const plain_cluster *cluster, const plain_pod *pod, unsigned what) {
-    if (what == LOST_APART)
-        return pod->kept_apart;
     if (what == LOST_GANG)
         return pod->shares_claim || plain_is_tied_to_gang(cluster, pod);
     return (plain_shape_of(cluster, pod)->gaps | pod->gaps) >> what & 1;
@@ -56,10 +53,8 @@ static bool check_lost(const plain_cluster *cluster, const scaleplan_record *pro
             ok = list_lost(cluster, node, lost);
     }
     for (unsigned what = 0; what < LOST_COUNT; what++) {
-        const char *words = what == LOST_APART
-                                ? "required podAntiAffinity to other workloads, or over zones"
-                            : what == LOST_GANG ? "a gang's topology, or a claim that Pods share"
-                                                : plain_gap_in_words(what);
+        const char *words = what == LOST_GANG ? "a gang's topology, or a claim that Pods share"
+                                              : plain_gap_in_words(what);
         ok = ok &&
              warn(cluster, plan, &lost[what], "Running Pods are placed again with no regard to ",
                   words, "They may need more nodes, or other ones, than planned.");

@@ -18,6 +18,8 @@ bool plain_read(plain_cluster *cluster, scaleplan_loader *loader, const io_input
 /* Whether it has read a Node, a Pod or a controller. */
 bool plain_has_content(const plain_cluster *cluster);
 bool plain_build(plain_cluster *cluster, const scaleplan_record *given, scaleplan_record *built);
+/* Call it before plain_adjust. A failure sticks to the problem. */
+void plain_offer_attachments(plain_cluster *cluster, scaleplan_problem *problem);
 bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem);
 /* Appends to a report's findings or a plan's warnings. False without memory. */
 bool plain_add_findings(const plain_cluster *cluster, scaleplan_record *root);
@@ -31,6 +33,8 @@ bool plain_reword(const plain_cluster *cluster, scaleplan_record *plan);
 
 /* The members of a Pod that plain_read looks at. */
 extern const txt_member plain_pod_members[];
+/* Whether those are enough for this Pod. */
+bool plain_members_suffice(const cJSON *pod);
 /* Call it once plain_read has had the cursor's item. Pods like that one may then come with a
  * `like`, and are for plain_read_like. Both are false without memory. */
 bool plain_remember(plain_cluster *cluster, txt_cursor *cursor);

@@ -23,6 +23,7 @@ plain_pod *plain_add_pod(plain_cluster *cluster, const plain_object *object) {
                        .member = TXT_NONE,
                        .gang = TXT_NONE,
                        .budget = TXT_NONE,
+                       .profile = TXT_NONE,
                        .count = 1,
                        .changed_at = NAN};
     return pod;

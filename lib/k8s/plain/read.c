@@ -25,6 +25,14 @@ static bool read_limit(plain_cluster *cluster, const plain_object *object, txt_f
     return txt_names_add(&cluster->limited, object->space) != TXT_NONE;
 }
 
+/* Even an empty one shows that a claim which is not in the input does not exist. */
+static bool read_claim_list(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {
+    (void)object;
+    (void)fault;
+    cluster->lists_claims = true;
+    return true;
+}
+
 static const plain_kind kinds[] = {
     {NULL, "Pod", plain_read_pod},
     {NULL, "PodList", plain_read_pod_list},
@@ -40,6 +48,12 @@ static const plain_kind kinds[] = {
     {NULL, "ResourceQuota", read_limit},
     {NULL, "HorizontalPodAutoscaler", plain_read_autoscaler},
     {"keda.sh", "ScaledObject", plain_read_scaled_object},
+    {NULL, "Namespace", plain_store_object},
+    {NULL, "PersistentVolumeClaim", plain_store_object},
+    {NULL, "PersistentVolumeClaimList", read_claim_list},
+    {NULL, "PersistentVolume", plain_store_object},
+    {NULL, "StorageClass", plain_store_object},
+    {NULL, "CSINode", plain_store_object},
     {NULL, "PodTemplate", plain_store_object},
     {NULL, "ResourceClaim", plain_store_object},
     {NULL, "ResourceClaimTemplate", plain_store_object},
@@ -74,6 +88,7 @@ static void find_parts(plain_object *object) {
     object->metadata = txt_get(object->root, "metadata");
     object->spec = txt_get(object->root, "spec");
     object->status = txt_get(object->root, "status");
+    object->claim_templates = txt_get(object->spec, "volumeClaimTemplates");
 }
 
 bool plain_store_object(plain_cluster *cluster, const plain_object *object, txt_fault *fault) {

@@ -108,8 +108,8 @@ static bool has_other_toleration(const plain_shape *shape, const plain_shape *ot
 }
 
 static bool has_new_placement(const plain_shape *stated, const plain_shape *live) {
-    const unsigned rules = 1U << PLAIN_GAP_SPREAD | 1U << PLAIN_GAP_AFFINITY;
-    return (stated->gaps & ~live->gaps & rules) ||
+    return !k8s_is_applied(stated->spread, live->spread, true) ||
+           !k8s_is_applied(stated->affinity, live->affinity, true) ||
            !k8s_is_applied(stated->node_selector, live->node_selector, false) ||
            !k8s_is_applied(stated->node_affinity, live->node_affinity, false) ||
            !k8s_is_applied(stated->anti_affinity, live->anti_affinity, true) ||

@@ -20,7 +20,7 @@ static bool check_key(const char *key, const cJSON *where, txt_fault *fault) {
                     "a label's name must have from 1 to %d bytes.", PLAIN_MAX_NAME);
 }
 
-/* One less than a problem holds, to leave room for a condition that keeps Pods apart. */
+/* One less than a problem holds, to leave room for a condition on a Node's name. */
 static bool check_size(int size, const cJSON *where, txt_fault *fault) {
     int most = (int)scaleplan_field_maximum(SCALEPLAN_KIND_DEMAND, SCALEPLAN_FIELD_SELECTOR) - 1;
     return size <= most ||
@@ -63,10 +63,9 @@ static bool add_expression(scaleplan_record *term, const cJSON *expression, txt_
            !txt_equals(txt_get(expression, "operator"), tests[test]))
         test++;
     if (!key || !*key || test > SCALEPLAN_OPERATOR_LT)
-        return txt_fail(
-            fault, SCALEPLAN_ERROR_INVALID, txt_line(expression),
-            "a node affinity expression needs a key and an operator: In, NotIn, Exists, "
-            "DoesNotExist, Gt or Lt.");
+        return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(expression),
+                        "an expression needs a key and an operator: In, NotIn, Exists, "
+                        "DoesNotExist, Gt or Lt.");
     if (!check_key(key, expression, fault))
         return false;
     if (test == SCALEPLAN_OPERATOR_EXISTS || test == SCALEPLAN_OPERATOR_ABSENT) {
@@ -86,6 +85,30 @@ static bool add_expression(scaleplan_record *term, const cJSON *expression, txt_
     scaleplan_record *condition = plain_add_condition(term, key, test);
     TXT_EACH(value, values) {
         if (!add_value(condition, value, fault))
+            return false;
+    }
+    return true;
+}
+
+bool plain_write_label_selector(const cJSON *selector, scaleplan_record *term, txt_fault *fault) {
+    const cJSON *labels = txt_get(selector, "matchLabels"),
+                *tests = txt_get(selector, "matchExpressions");
+    /* Labels written straight under it would select every Pod. */
+    if (selector && (!txt_is_map(selector) || (txt_text(txt_first(selector)) && !labels && !tests)))
+        return txt_fail(fault, SCALEPLAN_ERROR_INVALID, txt_line(selector),
+                        "%s must be a map of matchLabels or matchExpressions.", selector->string);
+    if (!plain_expect_map(selector, "matchLabels", fault) ||
+        !plain_expect_list(selector, "matchExpressions", fault) ||
+        !check_size(2 * (cJSON_GetArraySize(labels) + cJSON_GetArraySize(tests)), selector, fault))
+        return false;
+    TXT_EACH(label, labels) {
+        if (!check_key(label->string, label, fault) ||
+            !add_value(plain_add_condition(term, label->string, SCALEPLAN_OPERATOR_IN), label,
+                       fault))
+            return false;
+    }
+    TXT_EACH(test, tests) {
+        if (!add_expression(term, test, fault))
             return false;
     }
     return true;

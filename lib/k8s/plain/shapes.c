@@ -10,11 +10,14 @@
 
 /* The trees by which shapes differ. Tolerations are compared apart, without the default ones. */
 static const size_t trees[] = {
-    offsetof(plain_shape, node_selector),  offsetof(plain_shape, node_affinity),
-    offsetof(plain_shape, anti_affinity),  offsetof(plain_shape, priority_class),
-    offsetof(plain_shape, node_name),      offsetof(plain_shape, claims),
-    offsetof(plain_shape, claim_statuses), offsetof(plain_shape, grouping),
-    offsetof(plain_shape, tolerations),
+    offsetof(plain_shape, node_selector),   offsetof(plain_shape, node_affinity),
+    offsetof(plain_shape, anti_affinity),   offsetof(plain_shape, priority_class),
+    offsetof(plain_shape, node_name),       offsetof(plain_shape, claims),
+    offsetof(plain_shape, claim_statuses),  offsetof(plain_shape, grouping),
+    offsetof(plain_shape, tolerations),     offsetof(plain_shape, spread),
+    offsetof(plain_shape, affinity),        offsetof(plain_shape, spread_selector),
+    offsetof(plain_shape, spread_affinity), offsetof(plain_shape, volumes),
+    offsetof(plain_shape, claim_templates),
 };
 
 static const cJSON **tree_at(const plain_shape *shape, size_t index) {
@@ -90,17 +93,8 @@ static bool ties_down(const cJSON *volume) {
     return false;
 }
 
-static unsigned find_gaps(const plain_object *object, const cJSON *spec, const plain_pod *pod) {
+static unsigned find_gaps(const cJSON *spec, const plain_pod *pod) {
     bool has[PLAIN_GAP_COUNT] = {0};
-    TXT_EACH(constraint, txt_get(spec, "topologySpreadConstraints")) {
-        has[PLAIN_GAP_SPREAD] |=
-            !txt_equals(txt_get(constraint, "whenUnsatisfiable"), "ScheduleAnyway");
-    }
-    has[PLAIN_GAP_AFFINITY] = txt_first(txt_at(spec, "affinity.podAffinity." PLAIN_REQUIRED));
-    has[PLAIN_GAP_VOLUMES] = txt_first(txt_get(object->spec, "volumeClaimTemplates"));
-    TXT_EACH(volume, txt_get(spec, "volumes")) {
-        has[PLAIN_GAP_VOLUMES] |= ties_down(volume);
-    }
     const char *scheduler = txt_text(txt_get(spec, "schedulerName"));
     has[PLAIN_GAP_SCHEDULER] =
         scheduler && *scheduler && strcmp(scheduler, "default-scheduler") != 0;
@@ -127,6 +121,7 @@ static const char *key_of(txt_buffer *key, const plain_shape *shape) {
     txt_put(key, shape->space);
     put_number(key, shape->gaps);
     put_number(key, isnan(shape->priority) ? 0 : shape->priority);
+    txt_put(key, shape->is_narrowed ? "!" : NULL);
     if (shape->slots != 1)
         put_number(key, shape->slots);
     for (size_t i = 0; i < shape->request_count; i++) {
@@ -196,6 +191,18 @@ static bool add_grouping(cJSON **grouping, const char *key, const cJSON *value) 
     return k8s_put_text(*grouping, key, plain_filled(value));
 }
 
+static bool read_volumes(const cJSON *spec, cJSON **volumes) {
+    TXT_EACH(volume, txt_get(spec, "volumes")) {
+        if (!ties_down(volume))
+            continue;
+        if (!*volumes)
+            *volumes = cJSON_CreateArray();
+        if (!k8s_put_copy(*volumes, NULL, volume))
+            return false;
+    }
+    return true;
+}
+
 /* A field of the spec goes by its path. */
 static bool read_grouping(const cJSON *holder, const cJSON *spec, cJSON **grouping) {
     static const char *const paths[] = {PLAIN_POD_GROUP_FIELD, PLAIN_WORKLOAD_FIELD,
@@ -222,10 +229,15 @@ static bool read_placement(const plain_object *object, const cJSON *spec, const 
     shape->node_affinity = placement->node_affinity;
     shape->node_name = placement->node_name;
     shape->anti_affinity = placement->anti_affinity;
+    shape->affinity = placement->affinity;
+    shape->spread = placement->spread;
+    shape->spread_selector = shape->spread ? shape->node_selector : NULL;
+    shape->spread_affinity = shape->spread ? shape->node_affinity : NULL;
+    shape->claim_templates = txt_first(object->claim_templates) ? object->claim_templates : NULL;
     shape->tolerations = placement->tolerations;
     shape->priority = placement->priority;
     shape->priority_class = txt_get(spec, "priorityClassName");
-    shape->gaps |= find_gaps(object, spec, pod);
+    shape->gaps |= find_gaps(spec, pod);
     return true;
 }
 
@@ -264,10 +276,13 @@ bool plain_read_shape(plain_cluster *cluster, const plain_object *object, const 
     if (!pod->admitted && !object->is_checked && pod->role != PLAIN_BOUND &&
         pod->role != PLAIN_DAEMON)
         plain_check_manifest(cluster, object, spec);
-    cJSON *grouping = NULL;
-    bool ok = pod->role == PLAIN_DAEMON || read_grouping(holder, spec, &grouping);
+    cJSON *grouping = NULL, *volumes = NULL;
+    bool ok = pod->role == PLAIN_DAEMON ||
+              (read_grouping(holder, spec, &grouping) && read_volumes(spec, &volumes));
+    draft.volumes = volumes;
     draft.grouping = grouping;
     ok = ok && find_shape(cluster, &draft, &placement, pod, fault);
     cJSON_Delete(grouping);
+    cJSON_Delete(volumes);
     return ok && plain_list_containers(cluster, spec, pod);
 }

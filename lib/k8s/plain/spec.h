@@ -9,7 +9,8 @@
 
 /* The trees are the spec's own. Preferences are left out: they never keep a Pod from a Node. */
 typedef struct plain_placement {
-    const cJSON *node_selector, *node_affinity, *anti_affinity, *tolerations;
+    const cJSON *node_selector, *node_affinity, *tolerations;
+    const cJSON *spread, *affinity, *anti_affinity; /* lists of rules; NULL if none must hold */
     const cJSON *node_name; /* left NULL; set it where the name is a wish, as in a template */
     double priority;        /* NaN until admission has set it */
 } plain_placement;
@@ -30,7 +31,11 @@ bool plain_read_toleration(const cJSON *tree, plain_toleration *toleration, txt_
 bool plain_tolerate_stated_taints(const plain_placement *placement, scaleplan_record *demand,
                                   txt_fault *fault);
 
-/* selectors.c. With a NULL demand, it only checks. */
+/* Whether an entry of topologySpreadConstraints need not hold. */
+bool plain_is_preference(const cJSON *rule);
+
+/* selectors.c. With a NULL record, these only check. */
+bool plain_write_label_selector(const cJSON *selector, scaleplan_record *term, txt_fault *fault);
 bool plain_write_selector(const plain_placement *placement, scaleplan_record *demand,
                           txt_fault *fault);
 scaleplan_record *plain_add_condition(scaleplan_record *term, const char *key,

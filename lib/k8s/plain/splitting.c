@@ -18,7 +18,8 @@ typedef struct splitter {
     scaleplan_record *root;
     chooser *choosers;
     size_t chooser_count, chooser_capacity;
-    unsigned always; /* a bit for each dimension that is split whatever the work */
+    unsigned repelling; /* a bit for each dimension of running work's anti-affinity */
+    unsigned always;    /* a bit for each dimension that is split whatever the work */
 
     /* The pool in hand. */
     size_t type;
@@ -37,9 +38,31 @@ static scaleplan_record *add_scratch(const splitter *it, scaleplan_field list) {
     return scaleplan_record_add(scaleplan_problem_root(it->cluster->scratch), list);
 }
 
+static unsigned bits_of_rules(const scaleplan_record *work, scaleplan_field rules) {
+    unsigned bits = 0;
+    K8S_EACH(rule, work, rules) {
+        bits |= bit_of(scaleplan_record_text(rule, SCALEPLAN_FIELD_KEY));
+    }
+    return bits;
+}
+
+static unsigned find_repelling(const scaleplan_record *root) {
+    unsigned bits = 0;
+    K8S_EACH(node, root, SCALEPLAN_FIELD_NODES) {
+        K8S_EACH(workload, node, SCALEPLAN_FIELD_WORKLOADS) {
+            bits |= bits_of_rules(workload, SCALEPLAN_FIELD_ANTI_AFFINITY);
+        }
+    }
+    return bits;
+}
+
 static bool collect(splitter *it, const scaleplan_record *parent, scaleplan_field list) {
-    unsigned within = bit_of(scaleplan_record_text(parent, SCALEPLAN_FIELD_WITHIN));
     K8S_EACH(work, parent, list) {
+        unsigned within = bit_of(scaleplan_record_text(parent, SCALEPLAN_FIELD_WITHIN)) |
+                          bits_of_rules(work, SCALEPLAN_FIELD_SPREAD) |
+                          bits_of_rules(work, SCALEPLAN_FIELD_AFFINITY) |
+                          bits_of_rules(work, SCALEPLAN_FIELD_ANTI_AFFINITY) |
+                          (scaleplan_record_has(work, SCALEPLAN_FIELD_LABELS) ? it->repelling : 0);
         chooser found = {.within = within};
         K8S_EACH(term, work, SCALEPLAN_FIELD_SELECTOR) {
             K8S_EACH(condition, term, SCALEPLAN_FIELD_CONDITIONS) {
@@ -331,6 +354,8 @@ static bool collect_running(splitter *it, const char *option) {
 
 bool plain_split_pools(plain_cluster *cluster, scaleplan_record *root) {
     splitter it = {.cluster = cluster, .root = root};
+    if (plain_count(&cluster->rules.profiles))
+        it.repelling = find_repelling(root);
     bool ok =
         collect(&it, root, SCALEPLAN_FIELD_DEMANDS) && collect(&it, root, SCALEPLAN_FIELD_FLOORS);
     K8S_EACH(gang, root, SCALEPLAN_FIELD_GANGS) {

@@ -64,7 +64,7 @@ const scaleplan_record *plain_shape_demand(plain_cluster *cluster, size_t number
 
 static scaleplan_record *add_work(plain_cluster *cluster, const plain_pod *pod, const char *id,
                                   scaleplan_record *parent, scaleplan_field list) {
-    const scaleplan_record *like = plain_shape_demand(cluster, pod->shape);
+    const scaleplan_record *like = plain_pod_demand(cluster, pod);
     scaleplan_record *work = like ? scaleplan_record_add(parent, list) : NULL;
     if (!work)
         return NULL;
@@ -162,16 +162,12 @@ static bool open_group(plain_cluster *cluster, plain_table *ids, const plain_pod
     return group->demand && group->id;
 }
 
-/* Bare Pods that must keep apart from each other can only do so as one demand. */
 static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
                        scaleplan_record *built) {
     const plain_shape *shape = plain_at(&cluster->shapes, pod->shape);
     size_t owner = plain_root_owner(cluster, pod), known = plain_count(&cluster->groups);
-    bool by_labels =
-        txt_first(shape->anti_affinity) && plain_is_kind(&cluster->owners, owner, "Pod");
     txt_truncate(&cluster->key, 0);
-    txt_printf(&cluster->key, "%d %zu %zu %zu %s", by_labels, by_labels ? pod->labels : owner,
-               pod->shape, pod->gang,
+    txt_printf(&cluster->key, "%zu %zu %zu %zu %s", pod->profile, owner, pod->shape, pod->gang,
                pod->gang == TXT_NONE ? "" : plain_part_of(&cluster->gangs, pod));
     pod->group =
         cluster->key.failed ? TXT_NONE : plain_table_add(&cluster->groups, cluster->key.data);
@@ -208,7 +204,20 @@ bool plain_write_demands(plain_cluster *cluster, const scaleplan_record *given,
 static bool are_alike(const plain_pod *pod, const plain_pod *other) {
     return other && pod->role == PLAIN_BOUND && other->role == PLAIN_BOUND &&
            pod->node == other->node && pod->shape == other->shape &&
-           pod->movable == other->movable && pod->apart == other->apart;
+           pod->movable == other->movable && pod->profile == other->profile &&
+           pod->leaving == other->leaving;
+}
+
+/* That of the youngest of its Pods. */
+static void write_age(const plain_cluster *cluster, const plain_pod *pod,
+                      scaleplan_record *workload) {
+    if (!cluster->gives_ages || isnan(pod->changed_at))
+        return;
+    double age = fmin(fmax(0, cluster->supply.now_s - pod->changed_at),
+                      scaleplan_field_maximum(SCALEPLAN_KIND_WORKLOAD, SCALEPLAN_FIELD_AGE_S));
+    if (!scaleplan_record_has(workload, SCALEPLAN_FIELD_AGE_S) ||
+        age < scaleplan_record_number(workload, SCALEPLAN_FIELD_AGE_S))
+        scaleplan_record_set_number(workload, SCALEPLAN_FIELD_AGE_S, age);
 }
 
 bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scaleplan_record *node) {
@@ -216,6 +225,7 @@ bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scalepla
     plain_owner *owner = plain_at(&cluster->owners, root);
     if (are_alike(pod, owner->last_pod)) {
         add_copies(owner->last_workload, 1);
+        write_age(cluster, pod, owner->last_workload);
         return true;
     }
     scaleplan_record *workload =
@@ -228,8 +238,9 @@ bool plain_write_workload(plain_cluster *cluster, const plain_pod *pod, scalepla
     /* The plan could not tell where a Pod with a gap may go. */
     if (pod->movable && !pod->gaps && !plain_shape_of(cluster, pod)->gaps)
         scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_MOVABLE, true);
-    if (pod->apart)
-        scaleplan_record_set_number(workload, SCALEPLAN_FIELD_MAX_PER_NODE, 1);
+    if (pod->leaving && pod->profile != TXT_NONE)
+        scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_TERMINATING, true);
+    write_age(cluster, pod, workload);
     owner->last_pod = pod;
     owner->last_workload = workload;
     return true;

@@ -225,6 +225,7 @@ static bool add_template(plain_cluster *cluster, const part *in, const char *ind
                          txt_fault *fault) {
     plain_object object = *in->object;
     object.is_checked = !is_first;
+    object.claim_templates = txt_at(in->spec, "leaderWorkerTemplate.volumeClaimTemplates");
     txt_digits number = txt_format_number((double)plain_count(&cluster->pods));
     plain_pod *pod = plain_add_pod(
         cluster,
@@ -241,8 +242,7 @@ static bool add_template(plain_cluster *cluster, const part *in, const char *ind
         if (txt_get(txt_get(object.metadata, "annotations"),
                     PLAIN_LWS "subgroup-exclusive-topology"))
             pod->gaps |= 1U << PLAIN_GAP_GANG;
-        if (txt_first(txt_at(in->spec, "leaderWorkerTemplate.volumeClaimTemplates")) ||
-            txt_first(txt_get(in->spec, "volumeClaimPolicies")))
+        if (txt_first(txt_get(in->spec, "volumeClaimPolicies")))
             pod->gaps |= 1U << PLAIN_GAP_VOLUMES;
         ok = plain_read_template(cluster, &object, template, pod, fault);
     }

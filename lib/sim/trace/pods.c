@@ -124,10 +124,9 @@ static bool read_placement(const reader *in, const cJSON *spec, scaleplan_record
         return false;
     if (!isnan(placement.priority) && placement.priority != 0)
         scaleplan_record_set_number(record, SCALEPLAN_FIELD_PRIORITY, placement.priority);
-    bool has_pod_rules =
-        placement.anti_affinity || txt_at(spec, "affinity.podAffinity." PLAIN_REQUIRED);
+    bool has_pod_rules = placement.spread || placement.affinity || placement.anti_affinity;
     return copy_selector(in, read, record) &&
-           (!has_pod_rules || sim_note_ignored(in->sim, "affinities between Pods", ""));
+           (!has_pod_rules || sim_note_ignored(in->sim, "spread and affinities between Pods", ""));
 }
 
 /* Types seldom list their disks, which are chosen apart from them. */
