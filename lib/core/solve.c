@@ -57,7 +57,7 @@ static scaleplan_status make_plan(sp_arena *arena, void *context) {
         workspace.callbacks = asked->options->callbacks;
     sp_rules rules = sp_rules_compile(sp_arena_sibling(arena), &cluster);
     sp_result result = sp_plan(arena, &workspace, &rules, NULL);
-    sp_consolidate(arena, &workspace, &result);
+    sp_consolidate(arena, &workspace, &result, NULL);
     sp_explain(&result);
     scaleplan_record *plan = scaleplan_plan_root(asked->plan);
     sp_write_plan(arena, &cluster, &result, plan);

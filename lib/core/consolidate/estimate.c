@@ -1,6 +1,5 @@
 #include "consolidate/estimate.h"
 
-#include "base/sort.h"
 #include "pack/tuning.h"
 
 #include <math.h>
@@ -25,43 +24,12 @@ struct sp_estimator {
     const char *resources[MOST_RESOURCES];
     size_t resource_count, looks;
     amounts *offered, *spare, *room; /* by type; by node, and the same as an estimate uses it up */
-    size_t *by_id;
+    sp_indices receivers;            /* the nodes whose room is free, by id */
     bool *leaving;
 };
 
 static bool is_daemon(const scaleplan_record *workload) {
     return scaleplan_record_flag(workload, SCALEPLAN_FIELD_DAEMON);
-}
-
-static bool may_be_drained(const sp_cluster *cluster, const sp_node *node) {
-    if (node->state != SCALEPLAN_STATE_RUNNING || node->head || node->is_protected ||
-        node->price == 0 || cluster->types[node->type].hosts > 1)
-        return false;
-    sp_list workloads = sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS);
-    int64_t copies = 0;
-    for (size_t i = 0; i < workloads.count; i++) {
-        const scaleplan_record *workload = workloads.at[i].record;
-        if (is_daemon(workload))
-            continue;
-        if (!scaleplan_record_flag(workload, SCALEPLAN_FIELD_MOVABLE))
-            return false;
-        copies += sp_record_integer(workload, SCALEPLAN_FIELD_COUNT);
-    }
-    return copies > 0 && copies <= SP_MOST_DRAINED_COPIES;
-}
-
-/* The part of its price that pays for unused resources, each taken to cost as much as another. */
-static double waste_of(const sp_node *node) {
-    double fullness = 0, count = 0;
-    for (size_t i = 0; i < node->host.resources.count; i++) {
-        const sp_entry *offer = &node->host.resources.at[i];
-        /* In thousandths, whose sum is exact in any order. */
-        if (offer->amount > 0)
-            fullness += floor(
-                1000 * fmin(1, (double)sp_node_used(node, offer->key) / (double)offer->amount));
-        count += offer->amount > 0 ? 1000 : 0;
-    }
-    return (double)node->price * (1 - fullness / fmax(1, count));
 }
 
 static void note_resources(sp_estimator *guess, const sp_node *node) {
@@ -110,13 +78,11 @@ static leftover fill_spare_room(sp_estimator *guess, const scaleplan_record *wor
     for (size_t r = 0; r < guess->resource_count; r++)
         rest.need.of[r] =
             (double)sp_record_amount(workload, SCALEPLAN_FIELD_RESOURCES, guess->resources[r]);
-    for (size_t i = 0; i < state->cluster->node_count && rest.copies > 0; i++, guess->looks++) {
-        size_t to = guess->by_id[i];
+    for (size_t i = 0; i < guess->receivers.count && rest.copies > 0; i++, guess->looks++) {
+        size_t to = guess->receivers.at[i];
         const sp_node *node = &state->cluster->nodes[to];
         double copies = fmin(fmin(rest.copies, most), copies_in(&guess->room[to], &rest.need));
-        if (copies < 1 || guess->leaving[to] || state->base->nodes[to].action == SP_TERMINATE ||
-            sp_is_expiring(state->base->nodes[to]) || !sp_node_takes_work(node) ||
-            !sp_host_admits(&node->host, workload))
+        if (copies < 1 || guess->leaving[to] || !sp_host_admits(&node->host, workload))
             continue;
         rest.copies -= copies;
         for (size_t r = 0; r < MOST_RESOURCES; r++)
@@ -205,75 +171,61 @@ static double price_of_moving(sp_estimator *guess, const size_t *nodes, size_t c
     return bought.count > 1 ? fmin(price, price_on_one_type(guess, all)) : price;
 }
 
-double sp_estimate_saving(sp_estimator *guess, const size_t *nodes, size_t count) {
-    const sp_cluster *cluster = guess->state->cluster;
+double sp_estimate_saving(sp_estimator *guess, const size_t *replicas, size_t count) {
+    const sp_consolidation *state = guess->state;
+    const sp_cluster *cluster = state->cluster;
     memcpy(guess->room, guess->spare, cluster->node_count * sizeof *guess->room);
     memset(guess->leaving, 0, cluster->node_count * sizeof *guess->leaving);
+    sp_mark mark = sp_arena_mark(state->arena);
+    sp_indices nodes = {0};
     double price = 0;
     for (size_t i = 0; i < count; i++) {
-        guess->leaving[nodes[i]] = true;
-        price += (double)cluster->nodes[nodes[i]].price;
+        const sp_replica *replica = &cluster->replicas[replicas[i]];
+        for (size_t h = 0; h < replica->node_count; h++) {
+            guess->leaving[replica->nodes[h]] = true;
+            SP_PUSH(state->arena, nodes, replica->nodes[h]);
+        }
+        price += (double)state->candidates[replicas[i]].price;
     }
-    sp_mark mark = sp_arena_mark(guess->state->arena);
-    double saving = price - price_of_moving(guess, nodes, count);
-    sp_arena_rewind(guess->state->arena, mark);
+    double saving = price - price_of_moving(guess, nodes.at, nodes.count);
+    sp_arena_rewind(state->arena, mark);
     return saving;
 }
 
-static int by_id(const void *context, size_t a, size_t b) {
-    const sp_node *nodes = context;
-    return strcmp(nodes[a].id, nodes[b].id);
-}
-
-/* Those of `nodes` whose key is at least 0, by falling key. */
-static sp_indices ranked(sp_arena *arena, const size_t *nodes, const double *keys, size_t count) {
-    sp_indices list = {0};
-    const size_t *order = sp_sorted_by_key(arena, count, keys);
-    for (size_t i = 0; i < count && keys[order[i]] >= 0; i++)
-        SP_PUSH(arena, list, nodes[order[i]]);
-    return list;
-}
-
-/* A gang's `placed` nodes hold bundles that the missing ones must join. */
-static bool *find_anchors(const sp_consolidation *state) {
-    bool *anchors = SP_NEW(state->arena, bool, state->cluster->node_count);
-    sp_list gangs =
-        sp_record_list(scaleplan_problem_root(state->cluster->problem), SCALEPLAN_FIELD_GANGS);
-    for (size_t i = 0; i < gangs.count; i++) {
-        sp_list placed = sp_record_list(gangs.at[i].record, SCALEPLAN_FIELD_PLACED);
-        for (size_t j = 0; j < placed.count; j++) {
-            size_t node = sp_names_find(&state->cluster->node_ids, placed.at[j].text);
-            if (node != SP_NONE)
-                anchors[node] = true;
-        }
-    }
-    return anchors;
-}
-
-sp_estimator *sp_rank_candidates(const sp_consolidation *state, sp_indices *wasteful,
-                                 sp_indices *promising) {
+sp_estimator *sp_estimator_new(const sp_consolidation *state) {
     const sp_cluster *cluster = state->cluster;
     sp_estimator *guess = SP_NEW(state->arena, sp_estimator, 1);
     guess->state = state;
-    guess->by_id = sp_sorted(state->arena, cluster->node_count, by_id, cluster->nodes);
     guess->leaving = SP_NEW(state->arena, bool, cluster->node_count);
-    const bool *anchors = find_anchors(state);
-    double *keys = SP_NEW(state->arena, double, cluster->node_count);
-    for (size_t i = 0; i < cluster->node_count; i++) {
-        const sp_node *node = &cluster->nodes[guess->by_id[i]];
-        keys[i] = !anchors[guess->by_id[i]] && may_be_drained(cluster, node) ? waste_of(node) : -1;
+    for (size_t i = 0; i < cluster->replica_count; i++) {
+        const sp_replica *replica = &cluster->replicas[state->by_id[i]];
+        for (size_t h = 0; h < replica->node_count; h++) {
+            const sp_node *node = &cluster->nodes[replica->nodes[h]];
+            if (node->state == SCALEPLAN_STATE_RUNNING && sp_node_takes_work(node) &&
+                !sp_room_has_a_price(state, replica->nodes[h]))
+                SP_PUSH(state->arena, guess->receivers, replica->nodes[h]);
+        }
     }
-    *wasteful = ranked(state->arena, guess->by_id, keys, cluster->node_count);
-
-    size_t count = SP_MIN(wasteful->count, SP_DRAIN_ESTIMATES);
-    for (size_t i = 0; i < count; i++)
-        note_resources(guess, &cluster->nodes[wasteful->at[i]]);
+    for (size_t i = 0; i < SP_MIN(state->wasteful.count, SP_DRAIN_ESTIMATES); i++) {
+        const sp_replica *replica = &cluster->replicas[state->wasteful.at[i]];
+        for (size_t h = 0; h < replica->node_count; h++)
+            note_resources(guess, &cluster->nodes[replica->nodes[h]]);
+    }
     measure(guess);
-    for (size_t i = 0; i < count; i++) {
-        double saving = sp_estimate_saving(guess, &wasteful->at[i], 1);
-        double price = (double)cluster->nodes[wasteful->at[i]].price;
-        keys[i] = isnan(saving) || sp_saves_too_little(state, saving, price) ? -1 : saving;
-    }
-    *promising = ranked(state->arena, wasteful->at, keys, count);
     return guess;
+}
+
+sp_indices sp_promising_replicas(sp_estimator *guess) {
+    const sp_consolidation *state = guess->state;
+    size_t count = SP_MIN(state->wasteful.count, SP_DRAIN_ESTIMATES);
+    double *keys = SP_NEW(state->arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        const sp_candidate *candidate = &state->candidates[state->wasteful.at[i]];
+        double saving = sp_estimate_saving(guess, &state->wasteful.at[i], 1);
+        double move_cost = (double)candidate->move_cost;
+        bool hopeless = isnan(saving) ||
+                        sp_saves_too_little(state, saving, (double)candidate->price, move_cost);
+        keys[i] = hopeless ? -1 : saving - move_cost;
+    }
+    return sp_ranked(state->arena, state->wasteful.at, keys, count);
 }

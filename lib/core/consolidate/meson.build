@@ -1,1 +1,8 @@
-core_sources += files('consolidate.c', 'estimate.c')
+core_sources += files(
+  'candidates.c',
+  'consolidate.c',
+  'estimate.c',
+  'not_drained.c',
+  'repack.c',
+  'trial.c',
+)

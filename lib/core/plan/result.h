@@ -51,11 +51,18 @@ typedef struct sp_unmet {
     bool held; /* by min_priority */
 } sp_unmet;
 
+typedef struct sp_not_drained {
+    size_t node;
+    scaleplan_not_drained_reason reason;
+    const char *message;
+} sp_not_drained;
+
 typedef struct sp_result {
     const sp_rules *rules;    /* whose members the placements name */
     int64_t *launch, *cancel; /* by type */
     sp_node_result *nodes;
     sp_indices drained;
+    SP_VECTOR(sp_not_drained) not_drained;
     sp_placements placements, floor_placements;
     SP_VECTOR(sp_unmet) unmet;
     sp_wide cost, bound;  /* of the launches */

@@ -30,6 +30,13 @@ static void write_nodes(const sp_cluster *cluster, const sp_result *result,
     for (size_t i = 0; i < result->drained.count; i++)
         scaleplan_record_set_text(scaleplan_record_add(plan, SCALEPLAN_FIELD_DRAIN),
                                   SCALEPLAN_FIELD_NODE, cluster->nodes[result->drained.at[i]].id);
+    for (size_t i = 0; i < result->not_drained.count; i++) {
+        const sp_not_drained *stays = &result->not_drained.at[i];
+        scaleplan_record *entry = scaleplan_record_add(plan, SCALEPLAN_FIELD_NOT_DRAINED);
+        scaleplan_record_set_text(entry, SCALEPLAN_FIELD_NODE, cluster->nodes[stays->node].id);
+        scaleplan_record_set_number(entry, SCALEPLAN_FIELD_REASON, stays->reason);
+        scaleplan_record_set_text(entry, SCALEPLAN_FIELD_MESSAGE, stays->message);
+    }
 }
 
 static void write_unmet(sp_arena *arena, const sp_unmet *unmet, scaleplan_record *plan) {
