@@ -64,12 +64,13 @@ def plan_faults(case, plan):
     )
     warned = {w["code"] for w in plan.get("warnings", [])}
     yield from (f"does not warn of {code}" for code in case.get("warns", []) if code not in warned)
-    kept = {entry["node"]: entry["reason"] for entry in plan.get("kept", [])}
-    yield from (
-        f"{node} is kept as {kept.get(node)}, not {why}"
-        for node, why in case.get("kept", {}).items()
-        if kept.get(node) != why
-    )
+    for key in ("kept", "not_drained"):
+        reasons = {entry["node"]: entry["reason"] for entry in plan.get(key, [])}
+        yield from (
+            f"{node} is {key} as {reasons.get(node)}, not {why}"
+            for node, why in case.get(key, {}).items()
+            if reasons.get(node) != why
+        )
     for path, want in case.get("fields", {}).items():
         got = plan
         for key in path.split("."):

@@ -44,8 +44,12 @@ so does a floor:
 waiting work keeps its room:
   problem: {policy: *on, node_types: *types, nodes: [*a, *b], demands: [{resources: {CPU: 3}, count: 2}]}
 
-nothing moves while a node is pending:
-  problem: {policy: *on, node_types: *types, nodes: [*a, *b, {id: new, type: small, state: pending}]}
+nothing moves while an earlier drain waits for its node:
+  problem:
+    policy: *on
+    node_types: *types
+    nodes: [*a, *b, {id: new, type: small, state: pending}, {id: old, type: big, state: draining, workloads: *one}]
+  not_drained: {a: unsettled}
 
 a draining node uses up the budget:
   problem:

@@ -39,8 +39,12 @@ sp_result sp_plan_trial(sp_drain_set *set, sp_indices replicas) {
             SP_PUSH(set->trial_arena, drained, replica->nodes[h]);
     }
     sp_rules rules = sp_rules_with_drains(set->trial_arena, state->base->rules, drained);
+    scaleplan_effort effort = set->workspace->effort;
+    if (drained.count > SP_LARGE_TRIAL && effort > SCALEPLAN_EFFORT_FAST)
+        set->workspace->effort = effort - 1;
     sp_result trial = sp_plan(set->trial_arena, set->workspace,
                               SP_COPY(set->trial_arena, sp_rules, &rules, 1), state->base);
+    set->workspace->effort = effort;
     trial.drained = drained;
     return trial;
 }

@@ -163,8 +163,9 @@
 #define SP_DRAIN_ESTIMATES      64       /* U  wasteful nodes whose saving is estimated */
 #define SP_MOST_DRAINED_COPIES  10000    /* G  a node with more is not drained */
 #define SP_ESTIMATE_STEPS       4000000  /* G  looks at a node or a type, over all estimates */
+#define SP_LARGE_TRIAL          16       /* M  with more nodes drained, a trial takes one effort less */
 #define SP_REPACK_TRIALS        2        /* U  times as many, to repack many nodes together */
-#define SP_REPACK_LEAST_SHARE   0.02     /* M  of their price, that repacking many nodes must save */
+#define SP_REPACK_LEAST_SHARE   0.015    /* M  of their price, that repacking many nodes must save */
 #define SP_REPACK_VALUE_PASSES  4        /* U  of sharing each new node's price among its copies */
 #define SP_UNDER_USED           0.5      /* U  of a node's resources unused, to be in not_drained */
 #define SP_NOT_DRAINED_LISTED   20       /* U  entries at most */
