@@ -21,7 +21,8 @@ static bool skip_value(scanner *text) {
 
 /* Of the text from `start` to the scanner, only the line ends are copied. */
 static void leave_out(pruner *walk, const scanner *start) {
-    txt_append(&walk->copy->text, walk->copied, (size_t)(start->at - walk->copied));
+    if (start->at != walk->copied)
+        txt_append(&walk->copy->text, walk->copied, (size_t)(start->at - walk->copied));
     for (int line = start->line; line < walk->text.line; line++)
         txt_append(&walk->copy->text, "\n", 1);
     walk->copied = walk->text.at;

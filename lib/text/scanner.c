@@ -5,8 +5,6 @@ enum {
 };
 
 #ifdef __SSE2__
-#include <emmintrin.h>
-
 /* A bit for each byte of a block that is `wanted` once it has the bits of `ignored`. */
 static inline uint64_t marks_of(const char *block, char ignored, char wanted) {
     uint64_t marks = 0;

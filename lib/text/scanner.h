@@ -5,6 +5,10 @@
 #include <limits.h>
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "text/parse.h"
 
 typedef struct scanner {
@@ -30,9 +34,22 @@ static inline bool accept(scanner *text, char wanted) {
     return found;
 }
 
+/* The next quote from `at`, or NULL. Most strings are too short to repay a call of memchr. */
+static inline const char *find_quote(const char *at, const char *end) {
+#ifdef __SSE2__
+    for (; end - at >= 16; at += 16) {
+        int marks = _mm_movemask_epi8(
+            _mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8('"')));
+        if (marks)
+            return at + __builtin_ctz((unsigned)marks);
+    }
+#endif
+    return memchr(at, '"', (size_t)(end - at));
+}
+
 /* From a string's opening quote to just past its closing one, or to the end. */
 static inline const char *skip_string(const char *at, const char *end) {
-    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1)))) {
+    while ((at = find_quote(at + 1, end))) {
         const char *escapes = at;
         while (escapes[-1] == '\\')
             escapes--;
