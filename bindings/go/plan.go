@@ -20,6 +20,7 @@ type Plan struct {
 	Stopped         bool             `json:"stopped,omitempty"`
 	Digest          string           `json:"digest,omitempty"`
 	NotDrained      []NotDrained     `json:"not_drained,omitempty"`
+	Choices         []Choice         `json:"choices,omitempty"`
 }
 
 // A Launch is a number of replicas of one type.
@@ -81,6 +82,15 @@ type Kept struct {
 type NotDrained struct {
 	Node    string `json:"node"`
 	Reason  string `json:"reason"`
+	Message string `json:"message,omitempty"`
+}
+
+// A Choice is something that Policy.Adaptive chose, with its figures.
+type Choice struct {
+	Reason  string `json:"reason"`
+	Type    string `json:"type,omitempty"`
+	Node    string `json:"node,omitempty"`
+	ID      string `json:"id,omitempty"`
 	Message string `json:"message,omitempty"`
 }
 

@@ -16,6 +16,7 @@ type Problem struct {
 	LaunchFailures []string        `json:"launch_failures,omitempty"`
 	Quotas         []Quota         `json:"quotas,omitempty"`
 	LastPacking    json.RawMessage `json:"last_packing,omitempty"`
+	Forecast       json.RawMessage `json:"forecast,omitempty"`
 }
 
 // Ptr returns a pointer to its argument.
@@ -40,6 +41,14 @@ type Policy struct {
 	BackoffS       *float64     `json:"backoff_s,omitempty"`
 	StaleAfterS    *float64     `json:"stale_after_s,omitempty"`
 	MinPriority    *int64       `json:"min_priority,omitempty"`
+	Adaptive       *Adaptive    `json:"adaptive,omitempty"`
+}
+
+// Adaptive chooses slots, spare nodes and moves for the bill over time. It learns through a Tracker.
+type Adaptive struct {
+	WaitCost *float64 `json:"wait_cost,omitempty"`
+	BootS    *float64 `json:"boot_s,omitempty"`
+	RestartS *float64 `json:"restart_s,omitempty"`
 }
 
 // A Quota limits a group of types: those in Types, or all if that is nil, that match the Selector.
@@ -80,6 +89,7 @@ type NodeType struct {
 	Pool              string            `json:"pool,omitempty"`
 	Capacity          Resources         `json:"capacity,omitempty"`
 	ConsolidateAfterS *float64          `json:"consolidate_after_s,omitempty"`
+	BootS             *float64          `json:"boot_s,omitempty"`
 }
 
 // A State says where a node is in its life. The zero value means Running.

@@ -38,7 +38,16 @@ typedef enum scaleplan_kind {
     SCALEPLAN_KIND_NODE_FILTER = 30,
     SCALEPLAN_KIND_AFFINITY = 31,
     SCALEPLAN_KIND_NOT_DRAINED = 32,
-    SCALEPLAN_KIND_PACKING = 33
+    SCALEPLAN_KIND_PACKING = 33,
+    SCALEPLAN_KIND_ADAPTIVE = 34,
+    SCALEPLAN_KIND_FORECAST = 35,
+    SCALEPLAN_KIND_SPARES = 36,
+    SCALEPLAN_KIND_CHOICE = 37,
+    SCALEPLAN_KIND_HISTORY = 38,
+    SCALEPLAN_KIND_NODE_HISTORY = 39,
+    SCALEPLAN_KIND_TYPE_HISTORY = 40,
+    SCALEPLAN_KIND_RISE = 41,
+    SCALEPLAN_KIND_SPARE_USE = 42
 } scaleplan_kind;
 
 /* A key is its name in files, in capitals. Its comment gives its form, and the kinds that have it.
@@ -51,9 +60,11 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_REVISION = 2,
     /* RECORD of policy in problem */
     SCALEPLAN_FIELD_POLICY = 3,
-    /* RECORDS of node type in problem; RECORDS of tracked type in tracker */
+    /* RECORDS of node type in problem; RECORDS of tracked type in tracker; RECORDS of type history
+     * in history */
     SCALEPLAN_FIELD_NODE_TYPES = 4,
-    /* RECORDS of node in problem; RECORDS of tracked node in tracker */
+    /* RECORDS of node in problem; RECORDS of tracked node in tracker; RECORDS of node history in
+     * history */
     SCALEPLAN_FIELD_NODES = 5,
     /* RECORDS of demand in problem; COUNTS in placement, device */
     SCALEPLAN_FIELD_DEMANDS = 6,
@@ -77,7 +88,7 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_MAX_TERMINATE = 15,
     /* CHOICE in policy */
     SCALEPLAN_FIELD_EFFORT = 16,
-    /* CHOICE in policy */
+    /* CHOICE in policy, forecast */
     SCALEPLAN_FIELD_SCHEDULER = 17,
     /* RECORD of consolidate in policy */
     SCALEPLAN_FIELD_CONSOLIDATE = 18,
@@ -89,7 +100,7 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_BACKOFF_S = 21,
     /* NUMBER in consolidate */
     SCALEPLAN_FIELD_MIN_SAVING = 22,
-    /* TEXT in node type, tracked type, quota */
+    /* TEXT in node type, tracked type, quota, type history */
     SCALEPLAN_FIELD_NAME = 23,
     /* NUMBER in node type */
     SCALEPLAN_FIELD_PRICE = 24,
@@ -115,13 +126,13 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_AVAILABLE = 34,
     /* INTEGER in node type, demand, workload, gang */
     SCALEPLAN_FIELD_PRIORITY = 35,
-    /* TEXT in node, demand, workload, gang, move, unmet, tracked node */
+    /* TEXT in node, demand, workload, gang, move, unmet, tracked node, choice, node history */
     SCALEPLAN_FIELD_ID = 36,
-    /* TEXT in node, launch, placement */
+    /* TEXT in node, launch, placement, spares, choice */
     SCALEPLAN_FIELD_TYPE = 37,
     /* CHOICE in node */
     SCALEPLAN_FIELD_STATE = 38,
-    /* TEXT in node, unmet, finding, undrained node */
+    /* TEXT in node, unmet, finding, undrained node, choice */
     SCALEPLAN_FIELD_MESSAGE = 39,
     /* AMOUNTS in node */
     SCALEPLAN_FIELD_USED = 40,
@@ -137,7 +148,8 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_OUTDATED = 45,
     /* TEXT in node, placement */
     SCALEPLAN_FIELD_REPLICA = 46,
-    /* INTEGER in demand, workload, launch, placement, move, unmet, tracked type */
+    /* INTEGER in demand, workload, launch, placement, move, unmet, tracked type, spares, history,
+     * type history, rise */
     SCALEPLAN_FIELD_COUNT = 47,
     /* RECORDS of selector term in demand, workload, quota, spread rule, node filter, affinity term
      * */
@@ -192,15 +204,15 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_WARNINGS = 72,
     /* RECORD of cost in plan */
     SCALEPLAN_FIELD_COST = 73,
-    /* NUMBER in plan */
+    /* NUMBER in plan, spares */
     SCALEPLAN_FIELD_NEXT_CHANGE_S = 74,
     /* FLAG in plan */
     SCALEPLAN_FIELD_STOPPED = 75,
     /* TEXT in plan */
     SCALEPLAN_FIELD_DIGEST = 76,
-    /* TEXT in termination, drain, placement, kept node, undrained node */
+    /* TEXT in termination, drain, placement, kept node, undrained node, choice */
     SCALEPLAN_FIELD_NODE = 77,
-    /* CHOICE in termination, unmet, kept node, undrained node */
+    /* CHOICE in termination, unmet, kept node, undrained node, choice */
     SCALEPLAN_FIELD_REASON = 78,
     /* INTEGER in placement */
     SCALEPLAN_FIELD_REPLICAS = 79,
@@ -234,11 +246,11 @@ typedef enum scaleplan_field {
     SCALEPLAN_FIELD_FILE = 93,
     /* INTEGER in finding */
     SCALEPLAN_FIELD_LINE = 94,
-    /* NUMBER in tracker */
+    /* NUMBER in tracker, history, rise */
     SCALEPLAN_FIELD_TIME_S = 95,
     /* NUMBER in tracked node */
     SCALEPLAN_FIELD_IDLE_SINCE_S = 96,
-    /* NUMBER in tracked node */
+    /* NUMBER in tracked node, node history */
     SCALEPLAN_FIELD_PENDING_SINCE_S = 97,
     /* NUMBER in tracked type */
     SCALEPLAN_FIELD_HELD_UNTIL_S = 98,
@@ -285,7 +297,41 @@ typedef enum scaleplan_field {
     /* RECORD of packing in problem, tracker */
     SCALEPLAN_FIELD_LAST_PACKING = 119,
     /* TEXT in packing */
-    SCALEPLAN_FIELD_FINGERPRINT = 120
+    SCALEPLAN_FIELD_FINGERPRINT = 120,
+    /* RECORD of adaptive in policy */
+    SCALEPLAN_FIELD_ADAPTIVE = 121,
+    /* NUMBER in adaptive */
+    SCALEPLAN_FIELD_WAIT_COST = 122,
+    /* NUMBER in node type, adaptive, forecast, type history */
+    SCALEPLAN_FIELD_BOOT_S = 123,
+    /* NUMBER in adaptive */
+    SCALEPLAN_FIELD_RESTART_S = 124,
+    /* RECORD of forecast in problem */
+    SCALEPLAN_FIELD_FORECAST = 125,
+    /* NUMBER in forecast, history */
+    SCALEPLAN_FIELD_JOB_PRICE = 126,
+    /* RECORDS of spares in forecast; RECORDS of use of a spare in type history */
+    SCALEPLAN_FIELD_SPARES = 127,
+    /* NUMBER in spares, use of a spare */
+    SCALEPLAN_FIELD_ARRIVALS = 128,
+    /* RECORDS of choice in plan */
+    SCALEPLAN_FIELD_CHOICES = 129,
+    /* RECORD of history in tracker */
+    SCALEPLAN_FIELD_HISTORY = 130,
+    /* NUMBER in history, node history */
+    SCALEPLAN_FIELD_SINCE_S = 131,
+    /* NUMBER in history */
+    SCALEPLAN_FIELD_FOLLOWED = 132,
+    /* NUMBER in node history */
+    SCALEPLAN_FIELD_LOAD = 133,
+    /* INTEGER in node history, type history */
+    SCALEPLAN_FIELD_WAITING = 134,
+    /* RECORDS of rise in type history */
+    SCALEPLAN_FIELD_RISES = 135,
+    /* NUMBER in forecast */
+    SCALEPLAN_FIELD_MOVES_AFTER_S = 136,
+    /* NUMBER in history */
+    SCALEPLAN_FIELD_WEIGHED_S = 137
 } scaleplan_field;
 
 /* What a field holds, with the scaleplan_record_ calls that write and read it. */
@@ -371,7 +417,8 @@ typedef enum scaleplan_kept_reason {
     SCALEPLAN_KEPT_FLOOR = 5,
     SCALEPLAN_KEPT_NOT_YET = 6,
     SCALEPLAN_KEPT_NO_TIMEOUT = 7,
-    SCALEPLAN_KEPT_DEFERRED = 8
+    SCALEPLAN_KEPT_DEFERRED = 8,
+    SCALEPLAN_KEPT_SPARE = 9
 } scaleplan_kept_reason;
 
 /* not_drained[].reason */
@@ -384,6 +431,14 @@ typedef enum scaleplan_not_drained_reason {
     SCALEPLAN_NOT_DRAINED_NO_ROOM = 5,
     SCALEPLAN_NOT_DRAINED_NO_SAVING = 6
 } scaleplan_not_drained_reason;
+
+/* choices[].reason */
+typedef enum scaleplan_choice_reason {
+    SCALEPLAN_CHOICE_SPARE = 0,
+    SCALEPLAN_CHOICE_DEAR_SLOT = 1,
+    SCALEPLAN_CHOICE_MOVE = 2,
+    SCALEPLAN_CHOICE_BLIND = 3
+} scaleplan_choice_reason;
 
 /* A finding's severity. */
 typedef enum scaleplan_severity {

@@ -1,4 +1,5 @@
 /* A whole solve: validate, compile the rules, plan, consolidate, explain, write, and verify. */
+#include "adaptive/adaptive.h"
 #include "consolidate/consolidate.h"
 #include "explain/explain.h"
 #include "problem/error.h"
@@ -56,11 +57,16 @@ static scaleplan_status make_plan(sp_arena *arena, void *context) {
     if (asked->options)
         workspace.callbacks = asked->options->callbacks;
     sp_rules rules = sp_rules_compile(sp_arena_sibling(arena), &cluster);
+    sp_adaptive *adaptive = sp_adaptive_new(arena, &workspace, &rules);
     sp_result result = sp_plan(arena, &workspace, &rules, NULL);
-    sp_consolidate(arena, &workspace, &result, NULL);
+    sp_adaptive_place(adaptive, &result);
+    if (!sp_adaptive_defers_moves(adaptive))
+        sp_consolidate(arena, &workspace, &result, sp_adaptive_move_costs(adaptive));
     sp_explain(&result);
+    sp_adaptive_finish(adaptive, &result);
     scaleplan_record *plan = scaleplan_plan_root(asked->plan);
     sp_write_plan(arena, &cluster, &result, plan);
+    sp_write_choices(adaptive, plan);
     if (workspace.callbacks.stopped)
         scaleplan_record_set_flag(plan, SCALEPLAN_FIELD_STOPPED, true);
     asked->error = sp_error_copy(asked->plan->tree.error);

@@ -22,7 +22,7 @@ static bool always_shown(const scaleplan_record *record, scaleplan_field field) 
     switch (scaleplan_record_kind(record)) {
     case SCALEPLAN_KIND_PLAN:
         return field != SCALEPLAN_FIELD_CANCEL && field != SCALEPLAN_FIELD_STOPPED &&
-               field != SCALEPLAN_FIELD_NOT_DRAINED;
+               field != SCALEPLAN_FIELD_NOT_DRAINED && field != SCALEPLAN_FIELD_CHOICES;
     case SCALEPLAN_KIND_COST:
     case SCALEPLAN_KIND_UNMET:
     case SCALEPLAN_KIND_FINDING:

@@ -157,8 +157,27 @@ static bool is_starting(const sim_node *replica) {
     return false;
 }
 
+static void set_unless_given(scaleplan_record *record, scaleplan_field field, double number) {
+    if (!scaleplan_record_has(record, field))
+        scaleplan_record_set_number(record, field, number);
+}
+
+/* The tracker will see the nodes. A gap between rounds hides nothing here, and no boot hangs. */
+static bool prepare_adaptive(scaleplan_sim *sim) {
+    scaleplan_record *policy =
+        scaleplan_record_at(scaleplan_problem_root(sim->catalog), SCALEPLAN_FIELD_POLICY, 0);
+    set_unless_given(policy, SCALEPLAN_FIELD_STALE_AFTER_S, SIM_MAX_SECONDS);
+    set_unless_given(policy, SCALEPLAN_FIELD_LAUNCH_TIMEOUT_S, SIM_MAX_SECONDS);
+    if (sim->settings.restart_s > 0)
+        set_unless_given(scaleplan_record_at(policy, SCALEPLAN_FIELD_ADAPTIVE, 0),
+                         SCALEPLAN_FIELD_RESTART_S, sim->settings.restart_s);
+    return sim_check(sim, policy);
+}
+
 bool sim_set_going(scaleplan_sim *sim) {
     sim->started = true;
+    if (sim->adapts && !prepare_adaptive(sim))
+        return false;
     for (size_t i = 0; i < sim->nodes.count; i++) {
         sim_node *node = sim->nodes.at[i];
         if (node->first_host == node &&

@@ -145,8 +145,10 @@ static bool remove_if_drained(scaleplan_sim *sim, sim_node *node) {
 
 bool sim_freed(scaleplan_sim *sim, sim_node *node) {
     /* Our own plans settle, so room on a node that stays busy matters only to work that waits. */
-    if (sim->planner || sim->consolidates || sim->waiting.count || sim_is_idle(node))
+    if (sim->planner || sim->waiting.count || sim_is_idle(node))
         sim_request_round(sim, sim->now_s);
+    else if (sim->consolidates)
+        sim_request_round(sim, sim->now_s + (sim->adapts ? SIM_SHORTEST_QUIET_S : 0));
     if (remove_if_drained(sim, node) || node->freed || sim->settings.placer == SIM_BY_PLAN)
         return true;
     node->freed = true;

@@ -8,10 +8,8 @@
 /* Rounds that may launch or drain, once no work will arrive or end, before the run is given up. */
 #define MAX_RESTLESS_ROUNDS 10000
 
-static bool hold_back_failed_types(scaleplan_sim *sim, scaleplan_problem *problem) {
+static bool track(scaleplan_sim *sim, scaleplan_problem *problem) {
     scaleplan_record *root = scaleplan_problem_root(problem);
-    if (!sim->counts.launch_failures)
-        return true;
     for (sim_type *type = sim->types; type < sim->types + sim->listed_type_count; type++) {
         if (type->failed)
             scaleplan_record_set_text(root, SCALEPLAN_FIELD_LAUNCH_FAILURES, type->name);
@@ -112,9 +110,12 @@ static bool note_unmet(scaleplan_sim *sim, const scaleplan_record *unmet) {
            replace_text(sim, &shape->hint, scaleplan_record_text(unmet, SCALEPLAN_FIELD_HINT));
 }
 
-/* Our own plans settle, so the next round would be wasted unless this one left something over. */
+/* Our own plans settle, so the next round would be wasted unless this one left something over,
+ * or launched for work that may call for a spare. */
 static bool may_have_more_to_do(const scaleplan_sim *sim, const scaleplan_record *plan) {
-    return sim->planner || sim->consolidates || sim->settings.lag_s > 0 ||
+    return sim->planner || (sim->consolidates && !sim->adapts) || sim->settings.lag_s > 0 ||
+           (sim->adapts && scaleplan_record_count(plan, SCALEPLAN_FIELD_PLACEMENTS) &&
+            scaleplan_record_count(plan, SCALEPLAN_FIELD_LAUNCH)) ||
            scaleplan_record_count(plan, SCALEPLAN_FIELD_UNMET) ||
            scaleplan_record_has(sim->policy, SCALEPLAN_FIELD_MAX_TERMINATE);
 }
@@ -139,14 +140,29 @@ static bool act(scaleplan_sim *sim, const scaleplan_record *plan) {
     return true;
 }
 
+/* A spare ends with no event. And as work ages, moves begin to pay: a quiet cluster is looked at
+ * again each time that its quiet has doubled. */
+static bool learn(scaleplan_sim *sim, const scaleplan_problem *problem, scaleplan_plan *plan) {
+    double change_s =
+        scaleplan_record_number(scaleplan_plan_root(plan), SCALEPLAN_FIELD_NEXT_CHANGE_S);
+    if (isfinite(change_s))
+        sim_request_round(sim, sim->now_s + change_s);
+    double quiet_s = sim->now_s - sim->active_s;
+    if (sim->consolidates && sim->live_count && quiet_s < SIM_LONGEST_QUIET_S)
+        sim_request_round(sim, sim->now_s + fmax(quiet_s, SIM_SHORTEST_QUIET_S));
+    return scaleplan_tracker_remember(sim->tracker, problem, plan, &sim->error) == SCALEPLAN_OK;
+}
+
 static bool plan_and_act(scaleplan_sim *sim, const sim_snapshot *snapshot) {
     scaleplan_problem *problem = scaleplan_problem_clone(sim->catalog);
     scaleplan_record *root = scaleplan_problem_root(problem);
     scaleplan_plan *plan = NULL;
-    /* The tracker sees no nodes: their idle times are exact already. */
-    bool ok = sim_check(sim, root) && hold_back_failed_types(sim, problem) &&
+    /* Idle times are exact already, so only policy.adaptive needs the tracker to see the nodes. */
+    bool ok = sim_check(sim, root) &&
+              (sim->adapts || !sim->counts.launch_failures || track(sim, problem)) &&
               (snapshot ? sim_describe_from(sim, snapshot, root) : sim_describe(sim, root)) &&
-              solve(sim, problem, &plan) && act(sim, scaleplan_plan_root(plan));
+              (!sim->adapts || track(sim, problem)) && solve(sim, problem, &plan) &&
+              (!sim->adapts || learn(sim, problem, plan)) && act(sim, scaleplan_plan_root(plan));
     await_held_types(sim);
     scaleplan_plan_free(plan);
     scaleplan_problem_free(problem);

@@ -30,6 +30,7 @@ static bool build(scaleplan_sim *sim, const scaleplan_problem *problem) {
     sim->policy =
         scaleplan_record_at(scaleplan_problem_root(sim->given), SCALEPLAN_FIELD_POLICY, 0);
     sim->consolidates = scaleplan_record_has(sim->policy, SCALEPLAN_FIELD_CONSOLIDATE);
+    sim->adapts = scaleplan_record_has(sim->policy, SCALEPLAN_FIELD_ADAPTIVE);
     sim->last_round_s = -INFINITY;
     sim->ideal_now_s = NAN;
     sim_default_settings(sim);

@@ -30,7 +30,9 @@ static void describe_used(const scaleplan_sim *sim, const sim_node *node,
     }
 }
 
-static void describe_workloads(const sim_node *node, scaleplan_record *record) {
+/* Like tasks are one workload, which has the age of the oldest. */
+static void describe_workloads(const scaleplan_sim *sim, const sim_node *node,
+                               scaleplan_record *record) {
     for (const sim_task *task = node->tasks.first; task; task = task->links[SIM_ON_NODE].after)
         task->shape->tally++;
     for (const sim_task *task = node->tasks.first; task; task = task->links[SIM_ON_NODE].after) {
@@ -42,6 +44,9 @@ static void describe_workloads(const sim_node *node, scaleplan_record *record) {
         scaleplan_record_set_number(workload, SCALEPLAN_FIELD_COUNT, (double)shape->tally);
         scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_MOVABLE, shape->movable);
         scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_DAEMON, shape->daemon);
+        if (sim->adapts)
+            scaleplan_record_set_number(workload, SCALEPLAN_FIELD_AGE_S,
+                                        sim->now_s - task->start_s);
         shape->tally = 0;
     }
 }
@@ -94,7 +99,7 @@ static void describe_node(scaleplan_sim *sim, const sim_node *node, scaleplan_re
                                                         : SCALEPLAN_STATE_RUNNING;
     scaleplan_record_set_number(record, SCALEPLAN_FIELD_STATE, state);
     if (needs_workloads(sim, node))
-        describe_workloads(node, record);
+        describe_workloads(sim, node, record);
     else
         describe_used(sim, node, record);
     if (node->phase != SIM_PENDING && sim_is_idle(node))

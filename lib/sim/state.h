@@ -17,6 +17,9 @@
 #define SIM_MAX_DEVICES 1024
 /* Kinds of device that one task may hold a share of. */
 #define SIM_MAX_SHARES 4
+/* Under policy.adaptive, a cluster where no work waits is searched for moves after so long. */
+#define SIM_SHORTEST_QUIET_S 600
+#define SIM_LONGEST_QUIET_S 86400
 /* Shapes appear in problems as this and their index. */
 #define SIM_SHAPE_PREFIX "job/"
 
@@ -216,7 +219,7 @@ struct scaleplan_sim {
     scaleplan_problem *store;       /* the shapes' records */
     const scaleplan_record *policy; /* the given one, or NULL */
     scaleplan_tracker *tracker;
-    bool consolidates, estimated;
+    bool consolidates, adapts, estimated;
 
     txt_names texts; /* owns all other text */
     txt_names resources, type_names, node_ids, job_ids, shape_keys;

@@ -9,6 +9,7 @@ from . import _library, sim
 from ._errors import Error, FileError, InternalError, InvalidError, LimitError, OutOfMemoryError
 from ._load import LoadedProblem, load
 from ._plan import (
+    Choice,
     Cost,
     Drain,
     Finding,
@@ -23,6 +24,7 @@ from ._plan import (
     Unmet,
 )
 from ._problem import (
+    Adaptive,
     Affinity,
     Consolidate,
     Demand,
@@ -44,7 +46,9 @@ from ._tracker import Tracker
 __version__: str = _library.decode(_library.c.version())
 
 __all__ = [
+    "Adaptive",
     "Affinity",
+    "Choice",
     "Consolidate",
     "Cost",
     "Demand",

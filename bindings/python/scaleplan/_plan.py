@@ -75,6 +75,7 @@ class Kept:
         "not_yet",
         "no_timeout",
         "deferred",
+        "spare",
     ]
 
 
@@ -84,6 +85,17 @@ class NotDrained:
     reason: Literal[
         "protected", "not_movable", "too_soon", "unsettled", "budget", "no_room", "no_saving"
     ]
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Something that `policy.adaptive` chose."""
+
+    reason: Literal["spare", "dear_slot", "move", "blind"]
+    type: str | None = None
+    node: str | None = None
+    id: str | None = None
     message: str = ""
 
 
@@ -131,6 +143,7 @@ class Plan:
     next_change_s: float | None = None
     stopped: bool = False
     not_drained: list[NotDrained] = field(default_factory=list, metadata=holds(NotDrained))
+    choices: list[Choice] = field(default_factory=list, metadata=holds(Choice))
     _json: str = field(default="", init=False, repr=False, compare=False)
     _text: str = field(default="", init=False, repr=False, compare=False)
 

@@ -52,6 +52,7 @@ class NodeType:
     pool: str | None = None
     capacity: Resources | None = None
     consolidate_after_s: float | None = None
+    boot_s: float | None = None
 
 
 @dataclass
@@ -174,6 +175,15 @@ class Consolidate:
 
 
 @dataclass
+class Adaptive:
+    """Chooses slots, spare nodes and moves for the bill over time."""
+
+    wait_cost: float | None = None
+    boot_s: float | None = None
+    restart_s: float | None = None
+
+
+@dataclass
 class Policy:
     """Rules for the whole cluster."""
 
@@ -191,6 +201,7 @@ class Policy:
     backoff_s: float | None = None
     stale_after_s: float | None = None
     min_priority: int | None = None
+    adaptive: Adaptive | None = field(default=None, metadata=holds(Adaptive))
 
 
 @dataclass
@@ -206,6 +217,7 @@ class Problem:
     version: int | None = None
     quotas: list[Quota] | None = field(default=None, metadata=holds(Quota))
     last_packing: Mapping[str, Any] | None = None
+    forecast: Mapping[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that are set, as a problem file has them."""

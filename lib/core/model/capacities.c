@@ -32,6 +32,8 @@ static size_t kind_of(sp_model *model, size_t host_class) {
     const sp_host *host = model->rules->classes->list.at[host_class].host;
     uint64_t fingerprint = labels_fingerprint(vocabulary, host->node, NULL) +
                            labels_fingerprint(vocabulary, host->type, host->node);
+    if (model->work->declines)
+        fingerprint += sp_field_fingerprint(host->type, SCALEPLAN_FIELD_NAME);
     if (host->taints.count)
         fingerprint +=
             sp_field_fingerprint(host->taints.at->record->parent, SCALEPLAN_FIELD_TAINTS);

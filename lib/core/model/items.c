@@ -196,6 +196,8 @@ static void add_item(builder *build, sp_item *item, const sp_shape *shape) {
     }
     if (shape->gang != SP_NONE)
         add_gang_rules(build, item, shape);
+    if (model->work->declines)
+        rule = sp_fingerprint(rule, (uint64_t)(shape - model->work->shapes));
     item->rule = sp_fingerprints_put(model->arena, &build->rule_fingerprints, rule);
     if (item->rule == build->vocabulary->rules.count)
         SP_PUSH(model->arena, build->vocabulary->rules, shape);

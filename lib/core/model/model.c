@@ -13,6 +13,11 @@ size_t sp_model_site(const sp_model *model, size_t bin) {
 
 static bool kind_admits(const sp_model *model, size_t kind, size_t rule) {
     const sp_shape *shape = model->vocabulary->rules.at[rule];
+    const scaleplan_record *type = model->vocabulary->kinds.at[kind]->type;
+    if (model->work->declines && type &&
+        model->work->declines(model->work->declines_context, type->index,
+                              (size_t)(shape - model->work->shapes)))
+        return false;
     for (size_t m = 0; m < sp_shape_askers(shape); m++) {
         const sp_member *member = &model->work->members[shape->members[m]];
         if (!member->count && shape->composite)

@@ -39,7 +39,8 @@ sp_instance *sp_objective_of_idle_nodes(const sp_model *model, const sp_wide *ch
                                                     : 0;
         offer->weight = (double)offer->cost;
         offer->tier = 0;
-        if (origin->role == SP_LAUNCHABLE)
+        if (origin->role == SP_LAUNCHABLE ||
+            (origin->role == SP_COMING && model->work->prefers_running))
             buy_no_more(instance, o, charged);
     }
     return instance;

@@ -14,6 +14,8 @@ typedef struct offer_spec {
     int64_t count, priority;
     size_t replica; /* if it has a domain of its own */
     double size;
+    int64_t running_price; /* of a node that stays, if the work prefers cheap ones */
+    int rank;              /* of its role */
 } offer_spec;
 
 typedef struct builder {
@@ -60,7 +62,7 @@ static void add_type(builder *build, size_t t) {
 
 static uint64_t fingerprint_of(const offer_spec *offer, const host *hosts, size_t count) {
     uint64_t fingerprint = sp_fingerprint(sp_fingerprint(offer->origin.role, offer->replica),
-                                          (uint64_t)offer->origin.price);
+                                          (uint64_t)(offer->origin.price + offer->running_price));
     for (size_t h = 0; h < count; h++)
         fingerprint = sp_fingerprint(fingerprint, hosts[h].capacity);
     for (size_t c = 0; c < offer->charges.count; c++)
@@ -106,6 +108,8 @@ static void add_replica(builder *build, size_t r) {
     size_t count = 0;
     for (size_t h = 0; h < replica->node_count; h++) {
         const sp_node *node = &build->supply->rules->cluster->nodes[replica->nodes[h]];
+        if (role == SP_STAYING && model->work->prefers_cheap)
+            offer.running_price = node->price;
         offer.origin.price += role == SP_STAYING ? 0 : node->price;
         if (sp_node_takes_work(node))
             hosts[count++] =
@@ -137,15 +141,22 @@ static void measure_offer_specs(builder *build) {
                 (double)build->offer_specs.at[o].bins.at->capacity->free[d] / SP_MAX(largest[d], 1);
 }
 
+static int filling_rank(const sp_model *model, sp_role role) {
+    return role == SP_COMING && model->work->prefers_running ? 2 * SP_LAUNCHABLE - 1
+                                                             : 2 * (int)role;
+}
+
 static int in_filling_order(const void *context, size_t first, size_t second) {
     const offer_spec *a = (const offer_spec *)context + first;
     const offer_spec *b = (const offer_spec *)context + second;
-    if (a->origin.role != b->origin.role)
-        return SP_ORDER(a->origin.role, b->origin.role);
+    if (a->rank != b->rank)
+        return SP_ORDER(a->rank, b->rank);
     if (a->origin.role == SP_LAUNCHABLE && a->priority != b->priority)
         return SP_ORDER(b->priority, a->priority);
     if (a->origin.role > SP_COMING && a->origin.price != b->origin.price)
         return SP_ORDER(a->origin.price, b->origin.price);
+    if (a->running_price != b->running_price)
+        return SP_ORDER(a->running_price, b->running_price);
     return SP_ORDER(a->size, b->size);
 }
 
@@ -283,6 +294,8 @@ void sp_model_add_offers(sp_model *model) {
             add_replica(&build, r);
     }
     measure_offer_specs(&build);
+    for (size_t o = 0; o < build.offer_specs.count; o++)
+        build.offer_specs.at[o].rank = filling_rank(model, build.offer_specs.at[o].origin.role);
     reserve_offers(&build);
     const sp_wide *releasable = add_limit_rows(&build);
     const size_t *order =

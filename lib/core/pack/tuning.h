@@ -170,6 +170,18 @@
 #define SP_UNDER_USED           0.5      /* U  of a node's resources unused, to be in not_drained */
 #define SP_NOT_DRAINED_LISTED   20       /* U  entries at most */
 
+/* ---- adaptive/ and track/; M here means on the traces of docs/adaptive.md ---- */
+#define SP_DEMAND_MEMORY_S      3600.0   /* M  over which arrivals are averaged */
+#define SP_MOVE_HORIZON_S       14400.0  /* M  over which a move's saving is discounted */
+#define SP_MOVE_INTERVAL_S      600.0    /* M  between searches for moves that find none */
+#define SP_USUAL_BOOT_S         120.0    /* U  until one is given or seen */
+#define SP_USUAL_AGE_S          3600.0   /* U  of a workload that gives none */
+#define SP_RECENT_STARTS        16       /* U  over which a scheduler is judged */
+#define SP_RECENT_BOOTS         4        /* U  over which a type's boot time is averaged */
+#define SP_RECENT_JOBS          10000    /* U  over which the price of a job is averaged */
+#define SP_PRICED_DEMANDS       32       /* G  of one round, for that price */
+#define SP_MOST_SPARES          256      /* G  of one type */
+
 /* ---- rules/ and explain/ ---- */
 #define SP_MATCH_WORDS          2000000  /* G  of bitmaps, before hints look at types alone */
 #define SP_TYPES_WEIGHED        50000    /* G  over all hints, before each weighs only */

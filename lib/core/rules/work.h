@@ -72,6 +72,11 @@ typedef struct sp_work {
     /* By tally on key `node`: the least count that a spread is taken to end with, 0 for an affinity
      * that only running work meets, or SP_UNLIMITED to leave the rule out. NULL leaves all out. */
     const int64_t *levels;
+    /* If set, whether a shape stays off a type's nodes, though its rules would let it go there. */
+    bool (*declines)(const void *context, size_t type, size_t shape);
+    const void *declines_context;
+    bool prefers_cheap;   /* it fills the cheapest nodes first, so that dear ones may empty */
+    bool prefers_running; /* it takes an idle node rather than wait for one that is coming */
 } sp_work;
 
 /* How many of its members say what it asks: all that are alike ask what the first one does. */

@@ -1,1 +1,1 @@
-core_sources += files('remember.c', 'track.c')
+core_sources += files('forecast.c', 'history.c', 'remember.c', 'track.c')

@@ -1,11 +1,13 @@
-/* Keeps a plan's packing in the tracker, for the next round's search to start from. */
+/* Keeps a plan's packing in the tracker, for the next round's search to start from, and adds the
+ * round to the history of policy.adaptive. */
 #include "problem/error.h"
 #include "rules/packing_keys.h"
+#include "track/history.h"
 
 typedef struct request {
     const scaleplan_problem *problem;
-    const scaleplan_record *plan;
-    scaleplan_record *packing;
+    const scaleplan_record *plan, *before;
+    scaleplan_record *after, *packing;
     scaleplan_error *error;
 } request;
 
@@ -66,6 +68,11 @@ static scaleplan_status keep(sp_arena *arena, void *context) {
     asked->error = sp_cluster_read(arena, asked->problem, &cluster);
     if (asked->error)
         return SCALEPLAN_OK;
+    const sp_value *now = sp_record_value(asked->before, SCALEPLAN_FIELD_TIME_S);
+    if (now && sp_record_value(cluster.policy, SCALEPLAN_FIELD_ADAPTIVE))
+        sp_history_add(arena, &cluster, asked->plan, now->number,
+                       scaleplan_record_at(asked->before, SCALEPLAN_FIELD_HISTORY, 0),
+                       scaleplan_record_add(asked->after, SCALEPLAN_FIELD_HISTORY));
     sp_classes classes = {.arena = arena, .cluster = &cluster};
     keep_placements(arena, asked, sp_demands_read(arena, &classes, (sp_indices){0}),
                     SCALEPLAN_FIELD_PLACEMENTS);
@@ -89,8 +96,13 @@ scaleplan_status scaleplan_tracker_remember(scaleplan_tracker *tracker,
     scaleplan_record *root = scaleplan_tracker_root(next);
     scaleplan_record_merge(root, scaleplan_tracker_root(tracker));
     scaleplan_record_clear(root, SCALEPLAN_FIELD_LAST_PACKING);
-    request asked = {problem, scaleplan_plan_root(plan),
-                     scaleplan_record_add(root, SCALEPLAN_FIELD_LAST_PACKING), NULL};
+    scaleplan_record_clear(root, SCALEPLAN_FIELD_HISTORY);
+    request asked = {problem,
+                     scaleplan_plan_root(plan),
+                     scaleplan_tracker_root(tracker),
+                     root,
+                     scaleplan_record_add(root, SCALEPLAN_FIELD_LAST_PACKING),
+                     NULL};
     if (!next || sp_with_arena(tracker->tree.arena.allocator, keep, &asked) != SCALEPLAN_OK)
         asked.error = sp_error_memory();
     else if (!asked.error)

@@ -4,6 +4,7 @@
 #include "problem/cluster.h"
 #include "problem/error.h"
 #include "problem/record.h"
+#include "track/history.h"
 
 #include <math.h>
 
@@ -15,9 +16,12 @@ enum {
 typedef struct observation {
     sp_arena *arena;
     const scaleplan_record *before, *policy;
-    scaleplan_record *problem, *after;
-    double now_s, gap_s; /* the gap is NaN in the first round */
-    sp_names types, tracked_nodes, tracked_types, failures;
+    scaleplan_problem *whole;
+    scaleplan_record *problem, *after; /* the first is the root of `whole` */
+    double now_s, gap_s;               /* the gap is NaN in the first round */
+    sp_names tracked_nodes, tracked_types, failures;
+    const sp_cluster *cluster; /* the problem's, before any edit */
+    scaleplan_error *error;
 } observation;
 
 static sp_names index_by(sp_arena *arena, const scaleplan_record *owner, scaleplan_field list,
@@ -65,8 +69,9 @@ static bool is_reported_empty(const scaleplan_record *node) {
 }
 
 static void time_idle(observation *round, scaleplan_record *node, const char *id) {
-    const scaleplan_record *type = find(round->problem, SCALEPLAN_FIELD_NODE_TYPES, &round->types,
-                                        scaleplan_record_text(node, SCALEPLAN_FIELD_TYPE));
+    const scaleplan_record *type =
+        find(round->problem, SCALEPLAN_FIELD_NODE_TYPES, &round->cluster->type_names,
+             scaleplan_record_text(node, SCALEPLAN_FIELD_TYPE));
     double timeout_s = scaleplan_record_number(
         scaleplan_record_has(type, SCALEPLAN_FIELD_IDLE_TIMEOUT_S) ? type : round->policy,
         SCALEPLAN_FIELD_IDLE_TIMEOUT_S);
@@ -135,7 +140,10 @@ static void observe_type(observation *round, scaleplan_record *type) {
 static void pass_on_packing(const observation *round) {
     const scaleplan_record *packing =
         scaleplan_record_at(round->before, SCALEPLAN_FIELD_LAST_PACKING, 0);
-    if (!packing)
+    const scaleplan_record *forecast =
+        scaleplan_record_at(round->problem, SCALEPLAN_FIELD_FORECAST, 0);
+    /* It would hold work to a node that boots, while a spare is free. */
+    if (!packing || sp_record_list(forecast, SCALEPLAN_FIELD_SPARES).count)
         return;
     scaleplan_record_clear(round->problem, SCALEPLAN_FIELD_LAST_PACKING);
     scaleplan_record_merge(scaleplan_record_add(round->problem, SCALEPLAN_FIELD_LAST_PACKING),
@@ -144,11 +152,28 @@ static void pass_on_packing(const observation *round) {
                            packing);
 }
 
+/* A clock that went back leaves nothing to go by. After a gap, idle timeouts hold again for a time.
+ */
+static void pass_on_history(const observation *round) {
+    const scaleplan_record *past = scaleplan_record_at(round->before, SCALEPLAN_FIELD_HISTORY, 0);
+    if (!past || !(round->gap_s >= 0) || !sp_record_value(round->policy, SCALEPLAN_FIELD_ADAPTIVE))
+        return;
+    scaleplan_record *history = scaleplan_record_add(round->after, SCALEPLAN_FIELD_HISTORY);
+    scaleplan_record_merge(history, past);
+    if (is_stale(round, 0))
+        scaleplan_record_set_number(history, SCALEPLAN_FIELD_SINCE_S, round->now_s);
+    scaleplan_record_clear(round->problem, SCALEPLAN_FIELD_FORECAST);
+    sp_forecast(history, round->now_s, round->cluster);
+}
+
 static scaleplan_status observe(sp_arena *arena, void *context) {
     observation *round = context;
     round->arena = arena;
-    round->types =
-        index_by(arena, round->problem, SCALEPLAN_FIELD_NODE_TYPES, SCALEPLAN_FIELD_NAME);
+    sp_cluster *cluster = SP_NEW(arena, sp_cluster, 1);
+    round->cluster = cluster;
+    round->error = sp_cluster_read(arena, round->whole, cluster);
+    if (round->error)
+        return SCALEPLAN_OK;
     round->tracked_nodes =
         index_by(arena, round->before, SCALEPLAN_FIELD_NODES, SCALEPLAN_FIELD_ID);
     round->tracked_types =
@@ -163,6 +188,7 @@ static scaleplan_status observe(sp_arena *arena, void *context) {
     sp_list types = sp_record_list(round->problem, SCALEPLAN_FIELD_NODE_TYPES);
     for (size_t i = 0; i < types.count; i++)
         observe_type(round, types.at[i].record);
+    pass_on_history(round);
     pass_on_packing(round);
     return SCALEPLAN_OK;
 }
@@ -172,6 +198,7 @@ static scaleplan_status advance(scaleplan_tracker *tracker, scaleplan_tracker *n
                                 scaleplan_problem *problem, double now_s, scaleplan_error **error) {
     observation round = {.before = scaleplan_tracker_root(tracker),
                          .after = scaleplan_tracker_root(next),
+                         .whole = problem,
                          .problem = scaleplan_problem_root(problem),
                          .policy = sp_problem_policy(problem),
                          .now_s = now_s};
@@ -180,6 +207,8 @@ static scaleplan_status advance(scaleplan_tracker *tracker, scaleplan_tracker *n
     if (scaleplan_record_set_number(round.after, SCALEPLAN_FIELD_TIME_S, now_s) == SCALEPLAN_OK &&
         sp_with_arena(tracker->tree.arena.allocator, observe, &round) != SCALEPLAN_OK)
         return sp_error_give(sp_error_memory(), error);
+    if (round.error)
+        return sp_error_give(round.error, error);
     scaleplan_status status = scaleplan_record_status(round.after, error);
     if (status == SCALEPLAN_OK)
         status = scaleplan_record_status(round.problem, error);
@@ -191,11 +220,9 @@ static scaleplan_status advance(scaleplan_tracker *tracker, scaleplan_tracker *n
 
 scaleplan_status scaleplan_tracker_observe(scaleplan_tracker *tracker, scaleplan_problem *problem,
                                            double now_s, scaleplan_error **error) {
-    if (!tracker)
+    if (!tracker || !problem)
         return sp_error_give(sp_error_memory(), error);
     scaleplan_status status = scaleplan_record_status(scaleplan_tracker_root(tracker), error);
-    if (status == SCALEPLAN_OK)
-        status = scaleplan_problem_validate(problem, error);
     if (status != SCALEPLAN_OK)
         return status;
     scaleplan_tracker *next = scaleplan_tracker_new(tracker->tree.arena.allocator);

@@ -1,1 +1,1 @@
-core_sources += files('placements.c', 'write.c')
+core_sources += files('choices.c', 'placements.c', 'write.c')

@@ -108,6 +108,20 @@ static void put_stuck(txt_buffer *page, const view_survey *survey) {
     view_section(page, "Stuck", &rows);
 }
 
+static void put_choices(txt_buffer *page, const view_survey *survey) {
+    txt_buffer rows = {0};
+    VIEW_EACH(choice, survey->plan, SCALEPLAN_FIELD_CHOICES) {
+        if (choice.index == VIEW_MAX_ROWS)
+            break;
+        txt_put_terminal(&rows, scaleplan_record_text(choice.at, SCALEPLAN_FIELD_MESSAGE));
+        if (scaleplan_record_has(choice.at, SCALEPLAN_FIELD_REASON))
+            txt_printf(&rows, " [%s]", scaleplan_record_text(choice.at, SCALEPLAN_FIELD_REASON));
+        txt_put(&rows, "\n");
+    }
+    view_more(&rows, scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_CHOICES), "-o json");
+    view_section(page, "For the bill over time", &rows);
+}
+
 static void put_not_drained(txt_buffer *page, const view_survey *survey) {
     txt_buffer rows = {0};
     VIEW_EACH(entry, survey->plan, SCALEPLAN_FIELD_NOT_DRAINED) {
@@ -141,6 +155,7 @@ const char *view_kept_words(const scaleplan_record *kept) {
         "its idle timeout has not run out",
         "no idle_timeout_s is set",
         "max_terminate leaves it for a later plan",
+        "it is a spare, for the work that is expected",
     };
     const size_t known = sizeof why / sizeof *why;
     double reason = scaleplan_record_number(kept, SCALEPLAN_FIELD_REASON);
@@ -163,7 +178,10 @@ static void put_kept(txt_buffer *page, const view_survey *survey) {
     view_more(&rows, scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_KEPT), "-o json");
     if (scaleplan_record_has(survey->plan, SCALEPLAN_FIELD_NEXT_CHANGE_S))
         txt_printf(
-            &rows, "The next idle timeout runs out in %s.\n",
+            &rows,
+            scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_CHOICES)
+                ? "Plan again in %s.\n"
+                : "The next idle timeout runs out in %s.\n",
             view_duration(scaleplan_record_number(survey->plan, SCALEPLAN_FIELD_NEXT_CHANGE_S))
                 .text);
     view_section(page, "Idle, but kept", &rows);
@@ -186,6 +204,7 @@ scaleplan_status scaleplan_text_plan(const scaleplan_problem *problem, const sca
             put_no_actions(&page, &survey);
         put_warnings(&page, &survey, false);
         put_not_drained(&page, &survey);
+        put_choices(&page, &survey);
         if (acts || scaleplan_record_count(survey.plan, SCALEPLAN_FIELD_PLACEMENTS))
             view_fill(&page, &survey);
         put_kept(&page, &survey);

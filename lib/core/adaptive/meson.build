@@ -1,0 +1,1 @@
+core_sources += files('adaptive.c', 'moves.c', 'slots.c', 'spares.c')
