@@ -174,3 +174,57 @@ max_launch defers the copies that would not bind yet:
   cost: 0.23
   unmet: 10
   mentions: [deferred]
+
+each node of an api gets a cache:
+  problem:
+    node_types: *zones
+    demands:
+      - {id: api, count: 40, resources: {CPU: 3}, affinity: [{key: node, selector: {app: cache}}]}
+      - {id: cache, count: 40, resources: {CPU: 0.5}, labels: {app: cache}}
+  cost: 4
+  unmet: 0
+
+copies that must share a node take one that holds them all:
+  problem:
+    node_types: [*a, {name: large-a, price: 0.5, resources: {CPU: 16}, labels: {zone: a}}]
+    nodes:
+      - {id: a1, type: small-a}
+    demands:
+      - {id: ring, count: 14, resources: {CPU: 1}, affinity: [{key: node}]}
+  cost: 0.5
+  unmet: 0
+
+no launch opens a domain that costs more copies than it serves:
+  # The lone copy needs a zone without web, and a second zone would hold web to one copy.
+  problem:
+    node_types: [*a, *b]
+    demands:
+      - {id: web, count: 4, resources: {CPU: 1}, spread: [{key: zone}], anti_affinity: [{key: zone, selector: {app: lone}}]}
+      - {id: lone, resources: {CPU: 1}, labels: {app: lone}}
+  cost: 0.1
+  unmet: 1
+
+among many shapes, a gang leaves the cheapest zone to work that needs it:
+  # train in b, serve in a, and the thirty others on the one cpu.
+  problem:
+    node_types:
+      - {name: gpu-a, price: 1.0, max: 4, resources: {GPU: 1}, labels: {zone: a}}
+      - {name: gpu-b, price: 1.01, max: 4, resources: {GPU: 1}, labels: {zone: b}}
+      - {name: cpu, price: 1, resources: {CPU: 500}}
+    gangs:
+      - {id: train, within: zone, bundles: [{count: 4, resources: {GPU: 1}}]}
+    demands: [
+      {id: serve, count: 4, resources: {GPU: 1}, selector: {zone: a}},
+      {resources: {CPU: 1}}, {resources: {CPU: 2}}, {resources: {CPU: 3}},
+      {resources: {CPU: 4}}, {resources: {CPU: 5}}, {resources: {CPU: 6}},
+      {resources: {CPU: 7}}, {resources: {CPU: 8}}, {resources: {CPU: 9}},
+      {resources: {CPU: 10}}, {resources: {CPU: 11}}, {resources: {CPU: 12}},
+      {resources: {CPU: 13}}, {resources: {CPU: 14}}, {resources: {CPU: 15}},
+      {resources: {CPU: 16}}, {resources: {CPU: 17}}, {resources: {CPU: 18}},
+      {resources: {CPU: 19}}, {resources: {CPU: 20}}, {resources: {CPU: 21}},
+      {resources: {CPU: 22}}, {resources: {CPU: 23}}, {resources: {CPU: 24}},
+      {resources: {CPU: 25}}, {resources: {CPU: 26}}, {resources: {CPU: 27}},
+      {resources: {CPU: 28}}, {resources: {CPU: 29}}, {resources: {CPU: 30}},
+    ]
+  cost: 9.04
+  unmet: 0

@@ -39,6 +39,9 @@ static void examine(sp_explainer *explainer, entry *own) {
     scaleplan_unmet_reason reason = unmet->reason;
     if (reason == SCALEPLAN_UNMET_DEFERRED) {
         sp_remedy_choose_domain(explainer, subject);
+        /* For the domains of its launches; that they wait is all there is to say. */
+        sp_obstacles_explain(explainer, subject, &reason, (const char *[2]){0});
+        explainer->message.length = explainer->hint.length = 0;
     } else if (subject->kind != SP_WORK_MIN && sp_misfit_explain(explainer, subject, &reason)) {
         publish(explainer, unmet, reason);
     } else if (subject->kind == SP_WORK_DEMAND &&

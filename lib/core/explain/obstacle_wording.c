@@ -172,6 +172,8 @@ static void say_anti_affinity(const speaker *say, bool own) {
     say_domains(say, say->obstacle->names, say->obstacle->domains, " or ");
     if (other)
         sp_phrase_add(say->message, ": %s is on %s", who, spot_name(say->explainer, *other));
+    else if (own && say->obstacle->check->counts_itself && say->state->steps_left > 0)
+        sp_phrase_add(say->message, ", which its other copies would take");
     sp_phrase_add(say->message, ".");
     if (!say->scope->by_node)
         sp_say(say->hint, "Add nodes with another value of %s, or loosen %s anti_affinity.",

@@ -22,8 +22,8 @@ static void count_type(sp_projected_usage *usage, const sp_result *result, size_
     own->max.used = own->new_replicas = type->unlisted + result->launch[t] - result->cancel[t];
     own->empty_nodes = own->nodes = own->new_replicas * type->hosts;
     usage->launched_nodes += result->launch[t] * type->hosts;
-    for (const sp_charge *charge = own->charges.at; charge < own->charges.at + own->charges.count;
-         charge++) {
+    for (size_t c = 0; c < own->charges.count; c++) {
+        const sp_charge *charge = &own->charges.at[c];
         usage->limits[charge->row].used += charge->amount * own->new_replicas;
         usage->limits[charge->row].returning += charge->amount * result->cancel[t];
     }

@@ -79,16 +79,35 @@ static bool place_in_any_domains(sp_stage *stage, level all) {
     return sp_search_domains(stage) >= 0;
 }
 
-bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
-    level all = above_cutoff(stage);
+static bool admit_choosing_gangs(sp_stage *stage, level all, bool largest_first) {
     bool placed = true;
     start_admitting(stage);
     for (size_t k = 0; k < all.end_gang && placed; k++) {
-        size_t gang = stage->work->gang_order[k];
+        size_t gang = stage->work->gang_order[largest_first ? all.end_gang - 1 - k : k];
         if (sp_gang_waits(stage, gang) && sp_gang_chooses_domain(&stage->work->gangs[gang]))
             placed = sp_gang_admit(stage, gang, true) || !stage->possible[gang];
     }
     stage->minimiser->last_tick = UINT64_MAX;
+    return placed;
+}
+
+/* For too many shapes to search: gangs choose among what the rest leaves, or can be moved to leave,
+ * and those that are hardest to place choose first. */
+static bool place_choosing_gangs_last(sp_stage *stage, level all, scaleplan_effort effort) {
+    sp_start_over(stage);
+    take_plain_gangs(stage, all, false);
+    want_demands(stage, all);
+    stage->minimiser->reports = false;
+    sp_minimise(stage->minimiser, stage->packing, SCALEPLAN_EFFORT_FAST, true);
+    if (stage->packing->open_count || !admit_choosing_gangs(stage, all, true))
+        return false;
+    sp_minimise(stage->minimiser, stage->packing, effort, true);
+    return true;
+}
+
+bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
+    level all = above_cutoff(stage);
+    bool placed = admit_choosing_gangs(stage, all, false);
     if (placed) {
         take_plain_gangs(stage, all, false);
         want_demands(stage, all);
@@ -97,6 +116,8 @@ bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
     }
     if (!placed && sp_domains_are_searched(stage))
         placed = place_in_any_domains(stage, all);
+    else if (!placed && sp_stage_has_choices(stage))
+        placed = place_choosing_gangs_last(stage, all, effort);
     if (placed)
         take_plain_gangs(stage, all, true);
     else

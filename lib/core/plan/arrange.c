@@ -172,8 +172,9 @@ static bool bounds_all(const sp_work *work, const int64_t *served) {
     return true;
 }
 
-static bool is_settled(const arranger *work, const sp_arrangement *relaxed) {
-    return relaxed->complete && work->best.cost <= relaxed->bound &&
+/* Whether the best serves as much as the relaxation, for no more than `cost`. */
+static bool is_within(const arranger *work, const sp_arrangement *relaxed, sp_wide cost) {
+    return relaxed->complete && work->best.cost <= cost &&
            sp_serves_as_much(work->repairer.terrain.work, &work->best.serving,
                              relaxed->serving.served);
 }
@@ -218,10 +219,11 @@ sp_arrangement sp_arrange(sp_planner *planner, const sp_supply *supply, scalepla
     relaxed.complete &= bounds_all(asked, relaxed.serving.served);
     bool intact = sp_offer_serving(&work.repairer, &relaxed.serving, &work.best);
     if (!intact || !relaxed.complete) {
-        if (!is_settled(&work, &relaxed) &&
+        if (!is_within(&work, &relaxed, relaxed.bound) &&
             assign_and_pack(&work, &relaxed.serving, FEWER_IN_THE_CELL))
             assign_and_pack(&work, &relaxed.serving, FEWER_IN_ALL);
-        if (!is_settled(&work, &relaxed))
+        /* Copy by copy from nothing is a poor packing, but may be the only one that binds. */
+        if (!is_within(&work, &relaxed, relaxed.bound + relaxed.bound / SP_REBUILD_GAP))
             sp_offer_serving(&work.repairer, &(sp_serving){0}, &work.best);
         sp_rearrange(&work.repairer, &work.best, effort, relaxed.serving.served,
                      relaxed.complete ? relaxed.bound : -1);

@@ -85,15 +85,25 @@ static sp_scored kept(const sp_repairer *repairer, sp_scored trial) {
     return trial;
 }
 
-bool sp_offer_serving(const sp_repairer *repairer, const sp_serving *serving, sp_scored *best) {
+/* Returns whether the repair serves all. */
+static bool offer(const sp_repairer *repairer, const sp_serving *serving, bool cautious,
+                  sp_scored *best, bool *intact) {
     sp_arena *scratch = repairer->planner->scratch;
     sp_mark mark = sp_arena_mark(scratch);
-    bool intact = false;
-    sp_scored trial = scored(repairer, scratch,
-                             sp_repair(repairer, scratch, serving, (sp_repair_style){0}, &intact));
+    sp_repair_style style = {.cautious = cautious};
+    sp_scored trial =
+        scored(repairer, scratch, sp_repair(repairer, scratch, serving, style, intact));
     if (score_order(repairer, &trial, best) < 0)
         *best = kept(repairer, trial);
+    bool all = sp_serves_as_much(repairer->terrain.work, &trial.serving, repairer->counts);
     sp_arena_rewind(scratch, mark);
+    return all;
+}
+
+bool sp_offer_serving(const sp_repairer *repairer, const sp_serving *serving, sp_scored *best) {
+    bool intact = false;
+    if (!offer(repairer, serving, false, best, &intact))
+        offer(repairer, serving, true, best, &intact);
     return intact;
 }
 
@@ -164,7 +174,7 @@ static sp_serving ruined(const sp_repairer *repairer, sp_arena *arena, const sp_
     }
     for (size_t b = 0; kind >= 6 && b < count; b++)
         clear(work, &serving.batches.at[b], SP_NONE);
-    /* With the other half of these, the emptied launches stay for the repair to fill. */
+    /* Otherwise the emptied launches stay, for the repair to fill. */
     if (kind == 6 || (kind < 2 && sp_random(packer) & 1))
         sp_drop_empty_batches(&serving);
     for (size_t nodes = sp_random_below(packer, 3) + (kind >= 2 && kind < 6);
@@ -195,7 +205,8 @@ void sp_rearrange(const sp_repairer *repairer, sp_scored *best, scaleplan_effort
             return;
         sp_mark mark = sp_arena_mark(scratch);
         sp_serving start = ruined(repairer, scratch, &current.serving);
-        sp_repair_style style = {sp_random_below(packer, 4) != 0, sp_random(packer) & 1};
+        uint64_t bits = sp_random(packer);
+        sp_repair_style style = {(bits & 3) != 0, (bits & 4) != 0, (bits & 24) == 0};
         bool intact = false;
         sp_scored trial =
             scored(repairer, scratch, sp_repair(repairer, scratch, &start, style, &intact));

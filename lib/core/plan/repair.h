@@ -17,6 +17,7 @@ typedef struct sp_repairer {
 typedef struct sp_repair_style {
     bool random;     /* in the order of shapes and hosts, and in prices */
     bool one_by_one; /* shapes take turns, where otherwise each goes on while it can */
+    bool cautious;   /* it launches no node that would lower the least count of a spread */
 } sp_repair_style;
 
 /* The nodes that there would be with that serving. */

@@ -221,11 +221,16 @@ static void tidy(sp_stage *stage) {
         sp_spread_gangs(stage);
 }
 
+bool sp_stage_has_choices(const sp_stage *stage) {
+    for (size_t g = 0; g < stage->work->gang_count; g++)
+        if (stage->possible[g] && sp_gang_chooses_domain(&stage->work->gangs[g]))
+            return true;
+    return false;
+}
+
 sp_wide sp_stage_solve(sp_stage *stage) {
     bool tiers = last_tier(stage, false) > 1;
-    bool choices = false;
-    for (size_t g = 0; g < stage->work->gang_count; g++)
-        choices |= stage->possible[g] && sp_gang_chooses_domain(&stage->work->gangs[g]);
+    bool choices = sp_stage_has_choices(stage);
     sp_wide bound = 0;
     stage->minimiser->reports = !tiers && !stage->work->floors && !stage->work->topology;
     if (!sp_admit_all(stage, tiers ? SCALEPLAN_EFFORT_FAST : stage->effort, &bound)) {

@@ -47,6 +47,8 @@ bool sp_stage_solve_from(sp_stage *stage, const sp_planner *planner, const sp_se
                          bool exact);
 /* The bound for so many copies of each member. */
 sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling);
+/* Whether some gang has a domain to choose. */
+bool sp_stage_has_choices(const sp_stage *stage);
 bool sp_stage_is_complete(const sp_stage *stage);
 
 static inline sp_item *sp_stage_item(const sp_stage *stage, size_t shape) {

@@ -31,7 +31,12 @@ sp_assignment sp_assignment_new(const sp_terrain *terrain) {
     assignment.assigned = by_cell(terrain);
     assignment.opened = SP_NEW(terrain->arena, bool, terrain->topology->site_examples.count);
     for (size_t s = 0; s < terrain->work->shape_count; s++) {
-        assignment.wanted[s] = terrain->work->shapes[s].count;
+        /* The packer cannot keep waiting work on one node, so the repair places such copies. */
+        const sp_shape *shape = &terrain->work->shapes[s];
+        const sp_check *affinity = sp_node_affinity(terrain->topology, profile_of(terrain, s));
+        bool left_out = affinity && !shape->of_gangs &&
+                        terrain->topology->tallies.at[affinity->tally].profiles.count;
+        assignment.wanted[s] = left_out ? 0 : shape->count;
         for (size_t c = 0; c < terrain->reaches[s].cells.count; c++)
             assignment.most[s][c] = terrain->reaches[s].cells.at[c].room;
     }

@@ -24,7 +24,6 @@ struct sp_ledger {
     const sp_topology *topology;
     tally_state *tallies;
     scope_state *scopes;
-    bool *sites;
     sp_names by_key; /* a tally and a domain, into `counts` */
     SP_VECTOR(domain_count) counts;
 };
@@ -34,7 +33,6 @@ sp_ledger *sp_ledger_new(sp_arena *arena, const sp_topology *topology) {
     ledger->topology = topology;
     ledger->tallies = SP_NEW(arena, tally_state, topology->tallies.count);
     ledger->scopes = SP_NEW(arena, scope_state, topology->scopes.count);
-    ledger->sites = SP_NEW(arena, bool, topology->site_examples.count);
     for (size_t s = 0; s < topology->scopes.count; s++)
         ledger->scopes[s].present = SP_NEW(arena, bool, topology->scopes.at[s].domain_count);
     return ledger;
@@ -51,7 +49,6 @@ void sp_ledger_add_hosts(sp_ledger *ledger, size_t site, int64_t hosts) {
         state->domains = SP_MIN(state->domains, MOST_COUNTED);
         state->present[domain] = true;
     }
-    ledger->sites[site] |= hosts > 0;
 }
 
 size_t sp_ledger_domain(const sp_ledger *ledger, size_t tally, sp_location where) {
@@ -123,8 +120,16 @@ bool sp_ledger_has_domain(const sp_ledger *ledger, size_t tally, size_t domain) 
     return ledger->scopes[ledger->topology->tallies.at[tally].scope].present[domain];
 }
 
-bool sp_ledger_has_site(const sp_ledger *ledger, size_t site) {
-    return ledger->sites[site];
+bool sp_ledger_would_lower_least(const sp_ledger *ledger, size_t site) {
+    for (size_t t = 0; t < ledger->topology->tallies.count; t++) {
+        const sp_scope *scope = sp_tally_scope(ledger->topology, t);
+        size_t domain = scope->domain_of[site];
+        if (scope->spread && domain != SP_NONE && ledger->tallies[t].occupied &&
+            ledger->tallies[t].occupied == sp_ledger_domains(ledger, t) &&
+            (scope->by_node || !sp_ledger_has_domain(ledger, t, domain)))
+            return true;
+    }
+    return false;
 }
 
 int64_t sp_ledger_least(sp_ledger *ledger, const sp_check *check) {

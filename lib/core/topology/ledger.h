@@ -36,6 +36,7 @@ int64_t sp_ledger_least(sp_ledger *ledger, const sp_check *check);
 /* How many domains of the tally's scope have a node, and whether one of a label's has. */
 int64_t sp_ledger_domains(const sp_ledger *ledger, size_t tally);
 bool sp_ledger_has_domain(const sp_ledger *ledger, size_t tally, size_t domain);
-bool sp_ledger_has_site(const sp_ledger *ledger, size_t site);
+/* Whether one more node there would be an empty domain for a spread that has none. */
+bool sp_ledger_would_lower_least(const sp_ledger *ledger, size_t site);
 
 #endif

@@ -186,10 +186,11 @@ void sp_free_affinities(const sp_terrain *terrain, int64_t *levels) {
     const sp_topology *topology = terrain->topology;
     for (size_t p = 0; p < topology->profiles.count; p++) {
         const sp_profile *profile = topology->profiles.at[p];
-        for (const sp_check *check = profile->checks.at;
-             check < profile->checks.at + profile->checks.count; check++)
+        for (size_t c = 0; c < profile->checks.count; c++) {
+            const sp_check *check = &profile->checks.at[c];
             if (topology->tallies.at[check->tally].kind == SP_AFFINITY &&
                 !follows_running_work(terrain, profile, check))
                 levels[check->tally] = SP_UNLIMITED;
+        }
     }
 }
