@@ -57,14 +57,15 @@ static bool read_plain(k8s_state *state, scaleplan_loader *loader, const io_inpu
 static bool read_object(k8s_state *state, scaleplan_loader *loader, const io_input *input,
                         const char *kind, const cJSON *object);
 
-static bool is_plain_pod(const cJSON *item) {
-    return txt_equals(txt_get(item, "kind"), "Pod") && !ray_cluster_of(item) &&
+static bool is_plain_in_pod_list(const cJSON *item) {
+    const cJSON *kind = txt_get(item, "kind");
+    return (!kind || txt_equals(kind, "Pod")) && !ray_cluster_of(item) &&
            plain_members_suffice(item);
 }
 
-static bool is_plain_in_pod_list(const cJSON *item) {
-    return txt_get(item, "kind") ? is_plain_pod(item)
-                                 : !ray_cluster_of(item) && plain_members_suffice(item);
+/* Of a Pod that is like an earlier one, only what varies is there, and that is not its kind. */
+static bool is_plain_pod(const cJSON *item) {
+    return (txt_get(item, "kind") || txt_at(item, "metadata.name")) && is_plain_in_pod_list(item);
 }
 
 /* The items of a typed list, such as the API server's PodList, leave their kind to it. */

@@ -146,7 +146,7 @@ static const txt_member status[] = {
 };
 
 const txt_member plain_pod_members[] = {
-    TXT_MEMBER("apiVersion", NULL), TXT_VARYING("kind"),          TXT_MEMBER("metadata", metadata),
+    TXT_MEMBER("apiVersion", NULL), TXT_MEMBER("kind", NULL),     TXT_MEMBER("metadata", metadata),
     TXT_MEMBER("spec", spec),       TXT_MEMBER("status", status), {0},
 };
 
