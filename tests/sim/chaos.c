@@ -23,13 +23,14 @@ typedef struct job {
 
 typedef struct books {
     uint64_t seed;
+    bool adaptive;
     struct node {
         int tasks, cpu, gpu_tenths;
         bool ready;
     } nodes[MOST_NODES];
     job jobs[MOST_JOBS];
     double cost, rate, last_s, changed_s;
-    size_t copies, endless_copies, running;
+    size_t copies, endless_copies, running, spares;
 } books;
 
 #define CHECK(books, condition)                                                                    \
@@ -85,6 +86,10 @@ static scaleplan_status plan_and_check(void *context, const scaleplan_problem *p
                            !(scaleplan_record_count(node, SCALEPLAN_FIELD_USED) ||
                              scaleplan_record_count(node, SCALEPLAN_FIELD_WORKLOADS)));
         }
+    for (size_t i = 0; i < scaleplan_record_count(actions, SCALEPLAN_FIELD_KEPT); i++)
+        own->spares +=
+            scaleplan_record_number(scaleplan_record_at(actions, SCALEPLAN_FIELD_KEPT, i),
+                                    SCALEPLAN_FIELD_REASON) == SCALEPLAN_KEPT_SPARE;
     scaleplan_status status = scaleplan_record_merge(scaleplan_plan_root(plan), actions);
     scaleplan_plan_free(made);
     return status;
@@ -156,7 +161,9 @@ static void submit_randomly(scaleplan_sim *sim, choices *from, books *own, size_
     scaleplan_record_set_number(demand, SCALEPLAN_FIELD_COUNT, (double)count);
     scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES, "CPU", work->cpu);
     scaleplan_record_set_amount(demand, SCALEPLAN_FIELD_RESOURCES, "GPU", work->gpu_tenths / 10.0);
-    double submit_s = (double)choose(from, 1500), duration_s = (double)choose(from, 900);
+    /* Spares are held only after an hour. */
+    double submit_s = (double)choose(from, own->adaptive ? 7000 : 1500),
+           duration_s = (double)choose(from, 900);
     MUST(
         scaleplan_sim_submit(sim, record, submit_s, work->endless ? INFINITY : duration_s, &error));
     scaleplan_problem_free(holder);
@@ -166,10 +173,21 @@ static void submit_randomly(scaleplan_sim *sim, choices *from, books *own, size_
     }
 }
 
+/* As work ages, a move may begin to pay even after days. */
+static double end_s(const books *own) {
+    return own->adaptive ? 1e6 : 2e5;
+}
+
 static scaleplan_sim *run(books *own, bool watch_plans) {
     choices from = {.seed = own->seed};
     bool steady = one_in(&from, 2);
     scaleplan_problem *problem = random_problem(&from, !steady);
+    if (own->adaptive)
+        scaleplan_record_set_number(
+            scaleplan_record_add(
+                scaleplan_record_add(scaleplan_problem_root(problem), SCALEPLAN_FIELD_POLICY),
+                SCALEPLAN_FIELD_ADAPTIVE),
+            SCALEPLAN_FIELD_WAIT_COST, one_in(&from, 2) ? 50 : 500);
     scaleplan_sim *sim = NULL;
     MUST(scaleplan_sim_new(problem, &sim, &error));
     scaleplan_problem_free(problem);
@@ -180,34 +198,45 @@ static scaleplan_sim *run(books *own, bool watch_plans) {
     for (size_t i = 0, count = 1 + choose(&from, MOST_JOBS / 2); i < count; i++)
         submit_randomly(sim, &from, own, i, steady);
     scaleplan_error *error = NULL;
-    if (scaleplan_sim_advance(sim, 2e5, &error) != SCALEPLAN_OK)
+    if (scaleplan_sim_advance(sim, end_s(own), &error) != SCALEPLAN_OK)
         cr_assert_fail("seed %llu: %s", (unsigned long long)own->seed,
                        scaleplan_error_message(error));
     return sim;
 }
 
 /* With a planner in the seat, a round follows every change, so one that flapped would not stop. */
-Test(chaos, work_is_safe_and_finishes_and_the_cluster_settles, .timeout = 600) {
+static void check_runs(bool adaptive) {
     static books own;
     const char *const mishaps[] = {"launch_failures", "interruptions", "stale_terminations",
                                    "moves"};
     double seen[COUNT_OF(mishaps)] = {0};
+    size_t with_spares = 0;
     for (uint64_t seed = 0; seed < RUNS; seed++) {
-        own = (books){.seed = seed};
+        own = (books){.seed = seed, .adaptive = adaptive};
         scaleplan_sim *sim = run(&own, true);
-        CHECK(&own, isinf(scaleplan_sim_next_s(sim)) && own.changed_s < 1e5);
+        CHECK(&own, isinf(scaleplan_sim_next_s(sim)) && own.changed_s < end_s(&own) / 2);
         CHECK(&own, scaleplan_sim_figure(sim, "finished") == (double)own.copies);
         CHECK(&own, own.running == own.endless_copies);
         for (const job *work = own.jobs; work < own.jobs + MOST_JOBS; work++)
             CHECK(&own, work->endless || fabs(work->ran_s - work->owed_s) < 1e-6);
-        double cost = own.cost + own.rate * (2e5 - own.last_s) / 3600;
+        double cost = own.cost + own.rate * (end_s(&own) - own.last_s) / 3600;
         CHECK(&own, fabs(scaleplan_sim_figure(sim, "cost") - cost) < 1e-6);
         for (size_t i = 0; i < COUNT_OF(mishaps); i++)
             seen[i] += scaleplan_sim_figure(sim, mishaps[i]);
+        with_spares += own.spares > 0;
         scaleplan_sim_free(sim);
     }
     for (size_t i = 0; i < COUNT_OF(mishaps); i++)
         cr_expect_gt(seen[i], 20, "too few %s to tell", mishaps[i]);
+    cr_expect(adaptive ? with_spares > 100 : with_spares == 0, "%zu runs had spares", with_spares);
+}
+
+Test(chaos, work_is_safe_and_finishes_and_the_cluster_settles, .timeout = 600) {
+    check_runs(false);
+}
+
+Test(chaos, the_same_holds_with_adaptive, .timeout = 600) {
+    check_runs(true);
 }
 
 Test(chaos, a_seed_repeats_its_run, .timeout = 600) {
@@ -215,7 +244,7 @@ Test(chaos, a_seed_repeats_its_run, .timeout = 600) {
     for (uint64_t seed = 0; seed < 40; seed++) {
         char *pages[2];
         for (size_t i = 0; i < 2; i++) {
-            own = (books){.seed = seed};
+            own = (books){.seed = seed, .adaptive = seed % 2};
             scaleplan_sim *sim = run(&own, false);
             CHECK(&own, scaleplan_sim_figure(sim, "finished") == (double)own.copies);
             pages[i] = written(sim, SCALEPLAN_SIM_HTML);

@@ -147,7 +147,8 @@ void sp_terminate_others_first(sp_adaptive *adaptive, sp_result *result) {
 static void keep_as_spare(stock *have, size_t replica) {
     const sp_replica *kept = &have->adaptive->cluster->replicas[replica];
     for (size_t h = 0; h < kept->node_count; h++)
-        have->result->nodes[kept->nodes[h]] = (sp_node_result){SP_KEEP, SCALEPLAN_KEPT_SPARE};
+        if (have->result->nodes[kept->nodes[h]].action != SP_NO_ACTION)
+            have->result->nodes[kept->nodes[h]] = (sp_node_result){SP_KEEP, SCALEPLAN_KEPT_SPARE};
 }
 
 /* A further node is a further domain, which could make the plan's own placements uneven. */

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .. import LoadedProblem, Plan, load, plan
+from .. import LoadedProblem, Plan, Tracker, load, plan
 from ._cluster import Cluster, Json
 from ._failures import avoided_types
 from ._prices import set_prices
@@ -26,6 +26,7 @@ class Context:
     settings: Settings
     slices: Slices = field(default_factory=Slices)
     shares: Shares = field(default_factory=Shares)
+    tracker: Tracker = field(default_factory=Tracker)
 
 
 class Round:
@@ -35,6 +36,7 @@ class Round:
         self.request = request
         self.context = context
         self._revision = revision
+        self._tracker: Tracker | None = None
         self.cluster = Cluster(request, context.slices)
         self.unpriced = set_prices(self.cluster, context.prices, context.settings)
         self.avoided = avoided_types(request)
@@ -63,6 +65,9 @@ class Round:
         ours = [f"node_types[{name}].priority={a.priority}" for name, a in self.avoided.items()]
         ours += [f"node_types[{name}].available=0" for name in self.unpriced.withheld]
         ours += ["policy.max_launch=0"] if self.unpriced.running else []
+        if "adaptive" in self.context.settings.policy:
+            # Ray fails its own launches, so the tracker must not.
+            ours += ["policy.launch_timeout_s=1e15"]
         return load(document, set=self.context.settings.applying_to(document) + ours)
 
     def solve(self, time_limit_s: float) -> tuple[Round, LoadedProblem, Plan]:
@@ -77,10 +82,23 @@ class Round:
                     return grown, grown_problem, grown_result
         return self, problem, result
 
+    def remember(self, problem: LoadedProblem, result: Plan) -> None:
+        """Lets `policy.adaptive` learn from the plan that is used."""
+        if self._tracker is not None:
+            self._tracker.remember(problem, result)
+            self.context.tracker = self._tracker
+
+    def _observed(self, problem: LoadedProblem) -> LoadedProblem:
+        """A round may plan several times, so each try has a copy of the tracker."""
+        if "adaptive" not in self.context.settings.policy:
+            return problem
+        self._tracker = Tracker(self.context.tracker.to_dict())
+        return self._tracker.observe(problem, time.monotonic())
+
     def _solve_by(self, deadline: float) -> tuple[LoadedProblem, Plan]:
         """Plans, and plans again for as long as unmet work has a fallback left."""
         while True:
-            problem = self.problem()
+            problem = self._observed(self.problem())
             result = plan(problem, time_limit_s=max(0, deadline - time.monotonic()))
             if not self.work.fall_back(result.unmet):
                 return problem, result

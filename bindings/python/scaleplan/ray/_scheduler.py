@@ -100,6 +100,7 @@ class Scheduler(IResourceScheduler):  # type: ignore[misc]
 
         with _best_effort():
             self._context.shares.observe(round.work, round.cluster.nodes, plan)
+            round.remember(problem, plan)
             if self._metrics is not None:
                 self._metrics.planned(worth_reporting(round, plan), time.monotonic() - started)
         decision = self._rays_own.schedule(request) if self._shadow else reply
