@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "pack/tuning.h"
+#include "problem/fields.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,7 +28,8 @@ double sp_settling_s(const sp_consolidation *state, size_t index) {
                               : sp_record_value(state->cluster->types[node->type].record,
                                                 SCALEPLAN_FIELD_CONSOLIDATE_AFTER_S);
     const sp_value *unchanged = sp_record_value(node->record, SCALEPLAN_FIELD_UNCHANGED_S);
-    return (own ? own->number : state->after_s) - (unchanged ? unchanged->number : 0);
+    double after_s = own ? own->number : state->after_s;
+    return after_s >= SP_MOST_SECONDS ? INFINITY : after_s - (unchanged ? unchanged->number : 0);
 }
 
 static sp_obstacle obstacle_of_work(const sp_node *node, const char **fixed) {

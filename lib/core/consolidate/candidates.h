@@ -45,7 +45,8 @@ sp_consolidation sp_consolidation_new(sp_arena *arena, const sp_result *base,
 /* The first of `budgets` that has no room for the replica, or SP_NONE. */
 size_t sp_spent_budget(const sp_consolidation *state, const int64_t *budgets, size_t replica);
 void sp_spend_budgets(const sp_consolidation *state, int64_t *budgets, size_t replica);
-/* How much longer the node's work must stay unchanged; 0 or less if no longer. */
+/* How much longer the node's work must stay unchanged; 0 or less if no longer, and INFINITY
+ * for the longest delay that can be given, which means never. */
 double sp_settling_s(const sp_consolidation *state, size_t node);
 /* Those of `replicas` whose key is at least 0, by falling key. */
 sp_indices sp_ranked(sp_arena *arena, const size_t *replicas, const double *keys, size_t count);

@@ -14,6 +14,10 @@ word_obstacle(const sp_consolidation *state, const sp_candidate *candidate, sp_p
                       candidate->obstacle == SP_IS_HEAD ? "the head" : "protected");
         return SCALEPLAN_NOT_DRAINED_PROTECTED;
     case SP_TOO_SOON:
+        if (isinf(sp_settling_s(state, candidate->host))) {
+            sp_phrase_add(message, "Nodes of its type are never drained.");
+            return SCALEPLAN_NOT_DRAINED_PROTECTED;
+        }
         sp_phrase_add(message, "Its work must stay unchanged for another %s s.",
                       sp_number(ceil(sp_settling_s(state, candidate->host))).text);
         return SCALEPLAN_NOT_DRAINED_TOO_SOON;

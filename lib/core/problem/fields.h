@@ -3,6 +3,8 @@
 
 #include <scaleplan/scaleplan.h>
 
+#define SP_MOST_SECONDS 1e15
+
 typedef struct sp_field {
     scaleplan_field key;
     scaleplan_form form;
