@@ -65,7 +65,8 @@ static bool is_plain_in_pod_list(const cJSON *item) {
 
 /* Of a Pod that is like an earlier one, only what varies is there, and that is not its kind. */
 static bool is_plain_pod(const cJSON *item) {
-    return (txt_get(item, "kind") || txt_at(item, "metadata.name")) && is_plain_in_pod_list(item);
+    return (txt_get(txt_get(item, "metadata"), "name") || txt_get(item, "kind")) &&
+           is_plain_in_pod_list(item);
 }
 
 /* The items of a typed list, such as the API server's PodList, leave their kind to it. */

@@ -253,7 +253,8 @@ bool plain_read_like(plain_cluster *cluster, const io_input *input, size_t like,
     if (model->owns_itself)
         pod->owner = plain_add_owner(cluster, "Pod", model->space, object.name);
     if (model->is_bound)
-        pod->node = plain_add_node(cluster, txt_text(txt_at(varying, "spec.nodeName")));
+        pod->node =
+            plain_add_node(cluster, txt_text(txt_get(txt_get(varying, "spec"), "nodeName")));
     return pod->labels != TXT_NONE && pod->owner != TXT_NONE &&
            (!model->is_bound || pod->node != TXT_NONE);
 }

@@ -165,7 +165,8 @@ static void put_tested_labels(plain_cluster *cluster, const plain_pod *pod) {
 
 static bool give_profile(plain_cluster *cluster, plain_pod *pod) {
     txt_truncate(&cluster->key, 0);
-    txt_printf(&cluster->key, "%zu\n", pod->shape);
+    plain_put_number(&cluster->key, (double)pod->shape);
+    txt_put(&cluster->key, "\n");
     put_tested_labels(cluster, pod);
     pod->profile = cluster->key.failed
                        ? TXT_NONE

@@ -105,28 +105,18 @@ static unsigned find_gaps(const cJSON *spec, const plain_pod *pod) {
     return gaps;
 }
 
-/* Its bits as letters: this runs for every Pod, and printf is slow. */
-static void put_number(txt_buffer *key, double number) {
-    uint64_t bits;
-    char letters[16];
-    memcpy(&bits, &number, sizeof bits);
-    for (size_t i = 0; i < sizeof letters; i++, bits >>= 4)
-        letters[i] = (char)('A' + (bits & 15));
-    txt_append(key, letters, sizeof letters);
-}
-
 /* Leaves out what admission adds to every Pod, so that a template is like its own Pods. */
 static const char *key_of(txt_buffer *key, const plain_shape *shape) {
     txt_truncate(key, 0);
     txt_put(key, shape->space);
-    put_number(key, shape->gaps);
-    put_number(key, isnan(shape->priority) ? 0 : shape->priority);
+    plain_put_number(key, shape->gaps);
+    plain_put_number(key, isnan(shape->priority) ? 0 : shape->priority);
     txt_put(key, shape->is_narrowed ? "!" : NULL);
     if (shape->slots != 1)
-        put_number(key, shape->slots);
+        plain_put_number(key, shape->slots);
     for (size_t i = 0; i < shape->request_count; i++) {
         txt_put(key, shape->requests[i].name);
-        put_number(key, shape->requests[i].millis);
+        plain_put_number(key, shape->requests[i].millis);
     }
     for (size_t i = 0; i < K8S_COUNT(trees); i++) {
         if (!*tree_at(shape, i) || trees[i] == offsetof(plain_shape, tolerations))

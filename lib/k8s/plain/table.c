@@ -39,6 +39,15 @@ void plain_put_parts(txt_buffer *text, const char *const *parts, const char *end
     }
 }
 
+void plain_put_number(txt_buffer *key, double number) {
+    uint64_t bits;
+    char letters[16];
+    memcpy(&bits, &number, sizeof bits);
+    for (size_t i = 0; i < sizeof letters; i++, bits >>= 4)
+        letters[i] = (char)('A' + (bits & 15));
+    txt_append(key, letters, sizeof letters);
+}
+
 bool plain_list_add(plain_list *list, size_t number) {
     size_t *grown = txt_grow(list->at, &list->capacity, list->count, sizeof *grown);
     if (!grown)

@@ -25,6 +25,9 @@ void plain_table_free(plain_table *table);
  * times for each Pod, and is quicker than txt_put. */
 void plain_put_parts(txt_buffer *text, const char *const *parts, const char *ends);
 
+/* The same for a number, whose bits become letters: printf is slow. */
+void plain_put_number(txt_buffer *key, double number);
+
 static inline void *plain_at(const plain_table *table, size_t number) {
     return (char *)table->entries + number * table->entry_size;
 }

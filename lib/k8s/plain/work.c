@@ -167,8 +167,11 @@ static bool join_group(plain_cluster *cluster, plain_table *ids, plain_pod *pod,
     const plain_shape *shape = plain_at(&cluster->shapes, pod->shape);
     size_t owner = plain_root_owner(cluster, pod), known = plain_count(&cluster->groups);
     txt_truncate(&cluster->key, 0);
-    txt_printf(&cluster->key, "%zu %zu %zu %zu %s", pod->profile, owner, pod->shape, pod->gang,
-               pod->gang == TXT_NONE ? "" : plain_part_of(&cluster->gangs, pod));
+    const size_t parts[] = {pod->profile, owner, pod->shape, pod->gang};
+    for (size_t i = 0; i < K8S_COUNT(parts); i++)
+        plain_put_number(&cluster->key, (double)parts[i]);
+    if (pod->gang != TXT_NONE)
+        txt_put(&cluster->key, plain_part_of(&cluster->gangs, pod));
     pod->group =
         cluster->key.failed ? TXT_NONE : plain_table_add(&cluster->groups, cluster->key.data);
     if (pod->group == TXT_NONE || (pod->group == known && !open_group(cluster, ids, pod, built)))
