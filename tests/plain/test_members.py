@@ -111,6 +111,13 @@ class Members(unittest.TestCase):
         text = json.dumps({"kind": "List", "items": pods}).replace("bad", "\\q")
         self.assertIn("is not valid JSON", answers(text, ".json")[0][1])
 
+    def test_the_items_of_another_typed_list_are_read_whole(self):
+        bare = {key: value for key, value in node().items() if key != "kind"}
+        text = json.dumps({"kind": "NodeList", "items": [bare]})
+        found = answers(text, ".json")
+        self.assertEqual(found, answers(text, ".yaml"))
+        self.assertEqual(json.loads(found[0][1])["nodes"][0]["resources"]["CPU"], 3.92)
+
     def test_a_pod_list_holds_other_kinds_whole(self):
         bare = {key: value for key, value in pod().items() if key != "kind"}
         text = json.dumps({"kind": "PodList", "items": [bare, node()]})

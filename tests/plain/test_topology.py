@@ -345,3 +345,7 @@ class Ages(unittest.TestCase):
                 "nodes"
             ][0]["workloads"]
             self.assertEqual(workload.get("age_s"), age)
+        found = answer(
+            "convert", TYPES | {"policy": {"adaptive": {}}}, node("n", {ZONE: "a"}), *pods
+        )
+        self.assertGreater(found["nodes"][0]["workloads"][0]["age_s"], 420)

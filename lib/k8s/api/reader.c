@@ -79,8 +79,8 @@ static bool read_list(k8s_state *state, scaleplan_loader *loader, const io_input
     size_t size = strlen(kind) - strlen("List");
     memcpy(item_kind, kind, size < sizeof item_kind ? size : 0);
     txt_cursor cursor = txt_cursor_open(items);
-    cursor.wanted = plain_pod_members;
-    cursor.suffices = strcmp(item_kind, "Pod") ? is_plain_pod : is_plain_in_pod_list;
+    cursor.wanted = !*item_kind || !strcmp(item_kind, "Pod") ? plain_pod_members : NULL;
+    cursor.suffices = *item_kind ? is_plain_in_pod_list : is_plain_pod;
     bool ok = true;
     for (const cJSON *item; ok && (item = txt_cursor_next(&cursor));) {
         if (cursor.like != TXT_NONE)

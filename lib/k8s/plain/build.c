@@ -52,7 +52,10 @@ static bool link_pods(plain_cluster *cluster) {
 bool plain_build(plain_cluster *cluster, const scaleplan_record *given, scaleplan_record *built) {
     find_given_nodes(cluster, given);
     /* Without a use for ages, the problem stays free of the clock. */
-    cluster->gives_ages = io_option(cluster->loader, "now");
+    cluster->gives_ages =
+        io_option(cluster->loader, "now") ||
+        scaleplan_record_has(scaleplan_record_at(given, SCALEPLAN_FIELD_POLICY, 0),
+                             SCALEPLAN_FIELD_ADAPTIVE);
     bool ok = plain_expand_workloads(cluster) && plain_find_families(cluster) &&
               plain_count_replicas(cluster) && plain_resolve_claims(cluster) &&
               plain_resolve_volumes(cluster) && plain_form_gangs(cluster) && link_pods(cluster) &&
