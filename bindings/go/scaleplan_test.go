@@ -208,6 +208,17 @@ func TestATrackerTimesNodesAcrossARestart(t *testing.T) {
 	expect(t, errors.Is(json.Unmarshal([]byte(`{"nodes": 3}`), &after), ErrInvalid), true)
 }
 
+func TestATrackerKeepsTheLastPacking(t *testing.T) {
+	var tracker Tracker
+	start := time.Unix(1700000000, 0)
+	seen := must(tracker.Observe(small(), start))
+	first := must(Solve(background, seen))
+	expect(t, tracker.Remember(seen, first), nil)
+	seen = must(tracker.Observe(small(), start.Add(time.Second)))
+	expect(t, seen.LastPacking != nil, true)
+	expect(t, must(Solve(background, seen)).Launch, first.Launch)
+}
+
 const deployment = `
 apiVersion: apps/v1
 kind: Deployment

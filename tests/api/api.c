@@ -108,6 +108,7 @@ START_TEST(every_call_accepts_the_null_of_a_failed_one) {
         scaleplan_solve(NULL, NULL, &plan, NULL),
         scaleplan_verify(NULL, NULL, &report, NULL),
         scaleplan_verify(problem, NULL, &report, NULL),
+        scaleplan_tracker_remember(NULL, problem, NULL, NULL),
         scaleplan_tracker_observe(NULL, problem, 0, NULL)};
     for (size_t i = 0; i < sizeof statuses / sizeof statuses[0]; i++)
         ck_assert_msg(statuses[i] == SCALEPLAN_ERROR_MEMORY, "call %zu gives %d", i, statuses[i]);

@@ -117,6 +117,25 @@ static scaleplan_status track(attempt *run) {
     return status;
 }
 
+static scaleplan_status remember(attempt *run) {
+    scaleplan_tracker *tracker = scaleplan_tracker_new(run->allocator);
+    scaleplan_problem *problem = small_problem(run);
+    scaleplan_plan *plan = NULL;
+    scaleplan_solve(problem, NULL, &plan, NULL);
+    arm(run);
+    scaleplan_status status = scaleplan_tracker_remember(tracker, problem, plan, NULL);
+    if (HAS(scaleplan_tracker_root(tracker), LAST_PACKING) != (status == SCALEPLAN_OK))
+        cr_assert_fail("the tracker must change only when it succeeds");
+    scaleplan_plan_free(plan);
+    scaleplan_problem_free(problem);
+    scaleplan_tracker_free(tracker);
+    return status;
+}
+
+Test(allocation, remembering) {
+    fail_each(remember, 12);
+}
+
 Test(allocation, building) {
     fail_each(build, 12);
 }

@@ -229,6 +229,13 @@ static bool serve_the_same(record_ref a, record_ref b) {
     return COUNT(a, UNMET) == COUNT(b, UNMET);
 }
 
+static void expect_bound_below(trial *run, const scaleplan_plan *proving,
+                               const scaleplan_plan *other) {
+    double bound = NUMBER(AT(scaleplan_plan_root(proving), COST, 0), LOWER_BOUND);
+    if (bound > launch_cost(other) * (1 + 1e-9))
+        fail(run, "one effort proves %g, and another pays %g", bound, launch_cost(other));
+}
+
 static void more_effort_is_no_worse(trial *run) {
     double effort = NUMBER(run->policy, EFFORT);
     if (effort == SCALEPLAN_EFFORT_FAST || may_defer(run->policy) || HAS(run->policy, CONSOLIDATE))
@@ -248,6 +255,10 @@ static void more_effort_is_no_worse(trial *run) {
         !has_type_priorities(run->given) && launch_cost(run->plan) > launch_cost(lesser))
         fail(run, "it costs %g, and %g with less effort", launch_cost(run->plan),
              launch_cost(lesser));
+    if (serve_the_same(run->answer, scaleplan_plan_root(lesser))) {
+        expect_bound_below(run, run->plan, lesser);
+        expect_bound_below(run, lesser, run->plan);
+    }
     scaleplan_plan_free(lesser);
     scaleplan_problem_free(problem);
 }

@@ -162,6 +162,20 @@ def test_the_tracker_times_idle_nodes_across_a_restart(tmp_path):
     assert not scaleplan.plan(problem).terminate
 
 
+def test_the_tracker_keeps_the_last_packing():
+    problem = {
+        "node_types": [{"name": "t", "resources": {"CPU": 2}}],
+        "demands": [{"resources": {"CPU": 1}, "count": 4}],
+    }
+    tracker = scaleplan.Tracker()
+    seen = tracker.observe(problem, 0)
+    first = scaleplan.plan(seen)
+    tracker.remember(seen, first)
+    (placement,) = tracker.to_dict()["last_packing"]["placements"]
+    assert (placement["type"], placement["count"]) == ("t", 2)
+    assert scaleplan.plan(scaleplan.Tracker(tracker.to_dict()).observe(problem, 10)) == first
+
+
 def test_the_manuals_examples(root, monkeypatch):
     monkeypatch.chdir(root)
     # A fence would otherwise be read as the end of the output above it.

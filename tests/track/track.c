@@ -157,3 +157,18 @@ Test(tracker, a_failed_round_changes_nothing) {
     scaleplan_problem_free(bad);
     cr_expect_eq(idle_at(10, EMPTY), 10);
 }
+
+Test(tracker, hands_the_last_packing_to_the_next_round) {
+    const char *work = POLICY("") "demands: [{id: job, resources: {CPU: 0.5}, count: 4}]}";
+    cr_expect_null(observe(work, 0, SCALEPLAN_FIELD_LAST_PACKING));
+    scaleplan_plan *plan = NULL;
+    cr_assert_eq(scaleplan_solve(problem, NULL, &plan, NULL), SCALEPLAN_OK);
+    cr_assert_eq(scaleplan_tracker_remember(tracker, problem, plan, NULL), SCALEPLAN_OK);
+    scaleplan_plan_free(plan);
+    for (int now_s = 10; now_s <= 20; now_s += 10) {
+        const scaleplan_record *placement = scaleplan_record_at(
+            observe(work, now_s, SCALEPLAN_FIELD_LAST_PACKING), SCALEPLAN_FIELD_PLACEMENTS, 0);
+        cr_expect_str_eq(scaleplan_record_text(placement, SCALEPLAN_FIELD_TYPE), "w");
+        cr_expect_eq(scaleplan_record_number(placement, SCALEPLAN_FIELD_COUNT), 2);
+    }
+}

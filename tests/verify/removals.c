@@ -72,6 +72,13 @@ Test(terminate, at_most_max_terminate) {
     FINDS("max-terminate", THREE("max_terminate: 0", ""), END_A("idle"));
 }
 
+#define QUOTA(most) "quotas: [{name: q, max_terminate: " most "}], " THREE("", "")
+
+Test(terminate, at_most_a_quotas_max_terminate) {
+    ACCEPTS(QUOTA("2"), ENDS(END("a", "idle") END("b", "idle")));
+    FINDS("max-terminate", QUOTA("1"), ENDS(END("a", "idle") END("b", "idle")));
+}
+
 Test(terminate, not_below_the_min) {
     ACCEPTS(THREE("", "min: 2"), END_A("idle"));
     FINDS("min", THREE("", "min: 3"), END_A("idle"));
