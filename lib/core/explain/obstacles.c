@@ -10,7 +10,7 @@
 /* Where further copies of one request could be launched. */
 typedef struct opening {
     sp_spot spot;
-    sp_set types;
+    sp_set classes;
     int64_t copies, on_host, per_node;
 } opening;
 
@@ -130,9 +130,10 @@ static void list_openings(inquiry *ask) {
     sp_arena *arena = ask->explainer->arena;
     size_t *of_site = SP_NEW(arena, size_t, ask->state->topology->site_examples.count);
     SP_EACH_MEMBER (t, ask->holders) {
-        if (!sp_set_has(classes->types, t))
-            continue;
         size_t site = ask->state->topology->site_of[t];
+        /* Types come first, and nodes only add to the room of a site that has one. */
+        if (!of_site[site] && !sp_set_has(classes->types, t))
+            continue;
         if (!of_site[site]) {
             SP_PUSH(arena, ask->openings,
                     (opening){{{site, ask->state->next_host++}, SP_NONE, t, NULL},
@@ -140,8 +141,9 @@ static void list_openings(inquiry *ask) {
             of_site[site] = ask->openings.count;
         }
         opening *own = &ask->openings.at[of_site[site] - 1];
-        sp_set_append(arena, &own->types, t);
-        if (classes->list.at[t].price_rank < classes->list.at[own->spot.type].price_rank)
+        sp_set_append(arena, &own->classes, t);
+        if (sp_set_has(classes->types, t) &&
+            classes->list.at[t].price_rank < classes->list.at[own->spot.type].price_rank)
             own->spot.type = t;
     }
     const size_t *order = sp_sorted(arena, ask->openings.count, by_price, ask);
@@ -225,13 +227,21 @@ static void say_blocked(inquiry *ask, const sp_subject *subject, const sp_reques
 
 typedef SP_VECTOR(sp_request) request_list;
 
+static bool looks_at_nodes(const inquiry *ask) {
+    for (size_t c = 0; c < ask->profile->checks.count; c++)
+        if (sp_tally_scope(ask->state->topology, ask->profile->checks.at[c].tally)->by_node)
+            return true;
+    return false;
+}
+
 static void add_requests(const inquiry *ask, sp_request request, request_list *requests) {
     for (size_t k = 0; k < ask->openings.count; k++) {
         const opening *own = &ask->openings.at[k];
         sp_request part = request;
         part.count = part.left = own->copies;
         part.per_node = SP_MIN(part.per_node, own->per_node);
-        part.among = &own->types;
+        part.among = &own->classes;
+        part.takes_spare = !looks_at_nodes(ask);
         if (own->copies)
             SP_PUSH(ask->explainer->arena, *requests, part);
     }
@@ -269,11 +279,65 @@ static bool inquire(inquiry *ask, const sp_subject *subject, const sp_request *r
     return true;
 }
 
+/* Binds the gang's bundles on one new node or replica, or else notes what stops the first that
+ * cannot bind, and returns that bundle. */
+static const sp_request *first_refused(inquiry *ask, const sp_subject *subject, sp_spot spot) {
+    const sp_request *refused = NULL;
+    inquiry *parts = SP_NEW(ask->explainer->arena, inquiry, subject->part_count);
+    size_t count = 0;
+    for (; count < subject->part_count && !refused; count++) {
+        const sp_request *part = &subject->parts[count];
+        ask->profile = sp_profile_of(ask->state->topology, part->demands.at->record);
+        parts[count] = (inquiry){ask->explainer, ask->state, .profile = ask->profile};
+        for (int64_t c = 0; ask->profile && c < part->count && !refused; c++) {
+            spot.where.host = subject->one_replica ? ask->state->next_host++ : spot.where.host;
+            if (!passes(ask, spot)) {
+                refused = part;
+                break;
+            }
+            sp_ledger_bind(ask->state->ledger, ask->profile, spot.where, 1);
+            SP_PUSH(ask->explainer->arena, parts[count].trail, spot.where);
+        }
+    }
+    while (count)
+        take_back(&parts[--count]);
+    return refused;
+}
+
+/* For a gang that must share a node or a replica. Returns whether no launch would let it bind. */
+static bool inquire_whole(sp_explainer *explainer, sp_subject *subject) {
+    inquiry ask = {.explainer = explainer, .state = final_state(explainer)};
+    sp_set *allowed = SP_NEW(explainer->arena, sp_set, 1);
+    const sp_request *refused = NULL;
+    sp_holders(explainer, subject, subject->whole, explainer->classes->types, &ask.holders);
+    list_openings(&ask);
+    for (size_t k = 0; k < ask.openings.count; k++) {
+        const sp_request *own = ask.state->steps_left > 0
+                                    ? first_refused(&ask, subject, ask.openings.at[k].spot)
+                                    : NULL;
+        refused = refused ? refused : own;
+        if (!own)
+            sp_set_unite(explainer->arena, allowed, ask.openings.at[k].classes);
+    }
+    if (refused && !allowed->count) {
+        say_blocked(&ask, subject, refused);
+        sp_say(&explainer->message,
+               "The gang's bundles must share a %s, and count against each other.",
+               subject->one_replica ? "replica" : "node");
+        return true;
+    }
+    subject->whole->among = refused ? allowed : NULL;
+    return false;
+}
+
 bool sp_obstacles_explain(sp_explainer *explainer, sp_subject *subject,
                           scaleplan_unmet_reason *reason, const char *aside[2]) {
     const sp_topology *topology = explainer->rules->demands.topology;
     if (!topology || subject->kind != SP_WORK_DEMAND)
         return false;
+    *reason = SCALEPLAN_UNMET_NO_MATCH;
+    if (subject->whole)
+        return !sp_subject_is_pinned(subject) && inquire_whole(explainer, subject);
     inquiry *asked = SP_NEW(explainer->arena, inquiry, subject->part_count);
     request_list requests = {0};
     bool blocked = false;

@@ -183,7 +183,8 @@ void sp_remedy_choose_types(sp_explainer *explainer, sp_subject *subject) {
     for (size_t i = 0; i < count && !sp_subject_is_pinned(subject); i++) {
         if (subject->kind != SP_WORK_MIN) {
             /* Anything else would have been given spare room by the plan. */
-            bool takes_spare = subject->gang && !subject->whole;
+            bool takes_spare =
+                requests[i].among ? requests[i].takes_spare : subject->gang && !subject->whole;
             sp_set among =
                 takes_spare ? sp_match_scope(&explainer->matcher) : explainer->classes->types;
             sp_set holders = sp_holders(explainer, subject, &requests[i], among, &explainer->found);

@@ -326,6 +326,9 @@ scaleplan_unmet_reason sp_shortage_explain(sp_explainer *explainer, const sp_sub
     }
     if (!explainer->message.length) {
         sp_say(&explainer->message, "might fit within the limits, but the search found no way.");
+        if (explainer->rules->demands.topology)
+            sp_say(&explainer->message,
+                   "A node for it may open a domain that would hold other work back.");
         sp_say(&explainer->hint, "Plan again with more effort or time, or loosen the limits.");
     }
     return reason;

@@ -12,8 +12,9 @@ typedef struct sp_request {
     int64_t count, per_node;
     const scaleplan_record *apart; /* its STRICT_SPREAD gang, or NULL */
     const sp_set *among;           /* the classes that rules of topology keep it to, or NULL */
-    int64_t left;                  /* the copies that existing nodes have no room for */
-    size_t type;                   /* the type to launch for those, or SP_NONE */
+    bool takes_spare; /* those rules alone kept it from the room that the plan leaves there */
+    int64_t left;     /* the copies that existing nodes have no room for */
+    size_t type;      /* the type to launch for those, or SP_NONE */
 } sp_request;
 
 /* In the order in which a plan serves them. */

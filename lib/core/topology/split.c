@@ -12,6 +12,17 @@ typedef struct splitter {
     SP_VECTOR(sp_member) members;
 } splitter;
 
+typedef struct origin_of_parts {
+    const sp_work *whole;
+    const sp_part *parts;
+} origin_of_parts;
+
+static bool part_declines(const void *context, size_t type, size_t part) {
+    const origin_of_parts *origin = context;
+    return origin->whole->declines(origin->whole->declines_context, type,
+                                   origin->parts[part].shape);
+}
+
 static void add_member(splitter *work, size_t origin, size_t part, int64_t count) {
     sp_member member = work->whole->members[origin];
     member.count = count;
@@ -101,6 +112,9 @@ sp_split sp_split_work(sp_arena *arena, const sp_work *whole, sp_parts parts, co
     work.covered = SP_NEW(arena, int64_t, whole->shape_count);
     work.shares = SP_NEW(arena, sp_indices, parts.count);
     split->levels = levels;
+    split->declines = whole->declines ? part_declines : NULL;
+    split->declines_context =
+        SP_COPY(arena, origin_of_parts, (&(origin_of_parts){whole, parts.at}), 1);
     split->gangs = SP_COPY(arena, sp_gang, whole->gangs, whole->gang_count);
     make_shapes(&work);
     for (size_t s = 0; s < whole->shape_count; s++) {
