@@ -332,8 +332,11 @@ void sp_greedy(sp_packing *packing, sp_style style) {
         else
             wide[wide_count++] = item;
     }
-    /* A few narrow items cost little in the common batch, where they are packed better. */
-    if (wide_count && narrow_count <= SP_NARROW_BATCH_SIZE)
+    /* Narrow items are packed better in the common batch, so they join it where that costs little.
+     */
+    bool cheap =
+        narrow_count <= 2 * wide_count && count * instance->offer_count <= SP_COMMON_BATCH_PAIRS;
+    if (wide_count && (narrow_count <= SP_NARROW_BATCH_SIZE || cheap))
         while (narrow_count)
             wide[wide_count++] = narrow[--narrow_count];
     if (narrow_count)

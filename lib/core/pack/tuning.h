@@ -16,12 +16,14 @@
 #define SP_BATCH_SIZE           768      /* U  items that the greedy scores together */
 #define SP_NARROW_BATCH_SIZE    32       /* G  the same, for items with few eligible offers */
 #define SP_NARROW_FRACTION      16       /* G  "few" is at most 1 in so many offers */
+#define SP_COMMON_BATCH_PAIRS   4000000  /* G  of item and offer, below which they need no batch */
 #define SP_GROUPS_TRIED_AGAIN   256      /* U  newest groups that a later batch may top up */
 #define SP_KIND_MASKS           32       /* U  kinds of bin whose admitted items a batch caches */
 #define SP_DOMINANCE_WINDOW     256      /* U  cheaper offers that each offer is compared with */
 #define SP_MOST_PAIRS           20000000 /* G  of item and offer, in one valuing or one bound */
 #define SP_MOST_CORRECTION      3        /* T  cap on the factor that a wasteful node gives */
 #define SP_LEFT_OVER_CORRECTION 4        /* U  the factor for an item that was not placed */
+#define SP_TOP_UP_SHARE         0.1      /* M  launches below this share of all value get it too */
 #define SP_CONSTRUCT_BIASES     {0.3F, 0.4F, 0.1F} /* T  sp_style.size_bias, pass by pass */
 #define SP_DUAL_BIAS_SCALE      0.25F    /* M  times those, once duals value the items */
 #define SP_CORRECTION_RATE      0.5      /* M  how far one pass moves a value to its correction */
@@ -136,6 +138,7 @@
 #define SP_GANG_MOVES           6        /* U  domains tried for a gang; `thorough` 4 times */
 #define SP_GANG_MOVE_TICKS      1000000  /* U  for each of those */
 #define SP_MOST_SETTLING_STEPS  24       /* G  before a plan is given though it may not settle */
+#define SP_EFFORT_SAVING        0.7      /* U  a higher effort is taken to cost no less than this */
 #define SP_MOST_RELEASES        12       /* G  searches without the idle nodes that would go */
 #define SP_MOST_HALVINGS        3        /* U  of the set of those nodes, if a search is worse */
 #define SP_SEARCH_NOISE         100      /* U  1/this of the cost is no reason to keep one */

@@ -83,9 +83,12 @@ void sp_value_items(sp_packer *packer) {
 }
 
 /* Moves each item's value toward its share of the weight of the nodes that it is on. */
-static void correct_values(const sp_packing *packing, double *values, double rate) {
+static void correct_values(const sp_packing *packing, double *values, double rate,
+                           double all_value) {
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
+    /* Where free capacity takes nearly everything, what is on a launch is as good as left over. */
+    bool tops_up = (double)packing->score.cost < SP_TOP_UP_SHARE * all_value;
     sp_mark mark = sp_arena_mark(packer->scratch);
     double *factors = SP_NEW(packer->scratch, double, instance->item_count);
     for (size_t g = 0; g < packing->groups.count; g++) {
@@ -95,6 +98,7 @@ static void correct_values(const sp_packing *packing, double *values, double rat
                             ? SP_MIN(sp_offer_size(offer) / sp_pattern_value(pattern, values),
                                      SP_MOST_CORRECTION)
                             : 1;
+        factor = tops_up && offer->cost ? SP_LEFT_OVER_CORRECTION : factor;
         for (size_t p = 0; p < pattern->entry_count; p++)
             factors[pattern->entries[p].item] +=
                 factor * (double)pattern->entries[p].count * (double)packing->groups.at[g].count;
@@ -130,8 +134,8 @@ void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, 
             (pass && sp_packer_spent(packer, pass > 1 ? deadline : UINT64_MAX)))
             break;
         if (pass)
-            correct_values(trial, values,
-                           from_duals ? SP_DUAL_CORRECTION_RATE : SP_CORRECTION_RATE);
+            correct_values(trial, values, from_duals ? SP_DUAL_CORRECTION_RATE : SP_CORRECTION_RATE,
+                           sp_packing_value_left(empty, packer->values));
         sp_packing_assign(trial, empty);
         sp_style style = {.values = values,
                           .size_bias =

@@ -234,6 +234,18 @@ static step replay_for_stand_ins(sp_planner *planner, sp_situation now, step bes
                : best;
 }
 
+/* Whether a higher effort might find that `afresh` is the plan that ordered the coming replicas, or
+ * is as cheap as the `best` step. */
+static bool is_worth_replaying(const sp_planner *planner, sp_situation now, step afresh,
+                               step best) {
+    double ordered = 0;
+    for (size_t t = 0; t < planner->cluster->type_count; t++)
+        ordered += (double)planner->cluster->types[t].price *
+                   (double)planner->cluster->types[t].hosts * (double)now.coming[t];
+    return ordered >= SP_EFFORT_SAVING * (double)afresh.outcome->cost ||
+           (double)best.cost >= SP_EFFORT_SAVING * (double)afresh.cost;
+}
+
 static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort effort) {
     bool coming = any_coming(planner, now);
     step best = coming ? recall_step(planner, now, effort) : (step){0};
@@ -255,6 +267,7 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
             step afresh = step_to(planner, now, basis, outcome, RELEASED_STAND_INS);
             if (is_better(planner, afresh, best) && !passes_limit(planner, now, afresh.after))
                 best = afresh;
+            coming = is_worth_replaying(planner, now, afresh, best);
         }
         if (!planner->callbacks->stopped)
             best = replay_for_stand_ins(planner, now, best, (scaleplan_effort)level);
@@ -262,11 +275,32 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
     return best;
 }
 
+/* Whether a step could launch or remove anything. */
+static bool may_act(sp_planner *planner, sp_situation now) {
+    const sp_cluster *cluster = planner->cluster;
+    for (size_t r = 0; r < cluster->replica_count; r++)
+        if (planner->standings[r].expired && !now.gone[r])
+            return true;
+    sp_mark mark = sp_arena_mark(planner->scratch);
+    const sp_wide *charged = sp_situation_charges(planner, planner->scratch, now, true);
+    bool launchable = false;
+    for (size_t t = 0; t < cluster->type_count && !launchable; t++) {
+        sp_charges charges = planner->rules->limits.of_types[t];
+        launchable = now.available[t] > 0;
+        for (size_t c = 0; c < charges.count; c++)
+            launchable &= charged[charges.at[c].row] + charges.at[c].amount <=
+                          planner->rules->limits.at[charges.at[c].row].most;
+    }
+    sp_arena_rewind(planner->scratch, mark);
+    return launchable;
+}
+
 /* Steps on from `last`, which was taken from `start`. Returns all the steps as one. */
 static step step_until_still(sp_planner *planner, sp_situation start, step last,
                              scaleplan_effort effort, bool *crept) {
     for (int steps = 0; steps < SP_MOST_SETTLING_STEPS && !planner->callbacks->stopped; steps++) {
-        step next = take_step(planner, last.after, effort);
+        step next =
+            may_act(planner, last.after) ? take_step(planner, last.after, effort) : (step){0};
         if (!next.acts || planner->callbacks->stopped)
             break;
         last = next;
@@ -322,7 +356,10 @@ static void fill_free_room(sp_planner *planner, step *all, scaleplan_effort effo
         end.available[t] = 0;
     sp_warm_start start = {all->outcome->floors, all->outcome->demands, .exact = true};
     const sp_outcome *filled = sp_decide_from(planner, end, effort, &start);
-    if (filled->strayed)
+    bool gains = false;
+    for (size_t m = 0; m < planner->rules->demands.member_count; m++)
+        gains |= filled->demands.served[m] > all->outcome->demands.served[m];
+    if (filled->strayed || !gains)
         return;
     all->outcome = filled;
     all->standing_in = SP_NEW(planner->arena, bool, planner->cluster->replica_count);
@@ -334,7 +371,11 @@ void sp_settle(sp_planner *planner, sp_decision *decision, const sp_warm_start *
     step all = last ? step_from(planner, decision->start, last, effort) : (step){0};
     bool repeats = last && last->exact && !all.outcome->strayed;
     if (!repeats && (!last || all.cost || !all.outcome->complete)) {
-        step cold = settle(planner, decision->start, effort);
+        /* The next round will start from a whole packing, so no launch need be added to settle it.
+         */
+        step cold = take_step(planner, decision->start, effort);
+        if (!last || !cold.outcome->complete)
+            cold = settle(planner, decision->start, effort);
         all = last && !last->exact && is_better(planner, all, cold) ? all : cold;
     }
     fill_free_room(planner, &all, effort);

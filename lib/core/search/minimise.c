@@ -19,7 +19,7 @@ typedef struct run {
     sp_wide bound;
     sp_wide ceiling; /* the cost of some whole packing, or -1 */
     int rounding_steps;
-    bool all_or_nothing, has_duals;
+    bool all_or_nothing, has_duals, dived;
     bool over; /* the best packing is found, or is not worth finding */
 } run;
 
@@ -214,10 +214,14 @@ static bool serve_more(run *job, budget work) {
                          deadline(job, work));
 }
 
+static bool is_short_of_many(const run *job) {
+    return sp_packing_missing(job->best) > SP_FEW_ITEMS;
+}
+
 /* Whether so much is left over that a better packing would not place it all. */
 static bool is_far_short(const run *job) {
-    int64_t missing = sp_packing_missing(job->best);
-    return missing > SP_FEW_ITEMS && SP_FAR_SHORT * missing > sp_packing_missing(job->tools->empty);
+    return is_short_of_many(job) &&
+           SP_FAR_SHORT * sp_packing_missing(job->best) > sp_packing_missing(job->tools->empty);
 }
 
 static void work_fast(run *job) {
@@ -238,10 +242,11 @@ static void work_fast(run *job) {
     bool limited = serve_more(job, (budget)SP_RESCUE_SURROGATE);
     search(job, (budget)SP_RESCUE_SEARCH);
     /* A dive costs several times all of that, and after it gains only a few copies. */
-    if (limited && sp_packing_missing(job->best) > SP_FEW_ITEMS)
-        job->over |= job->all_or_nothing;
-    else if (job->best->open_count)
+    if (job->best->open_count && !(limited && is_short_of_many(job))) {
         dive_quickly(job);
+        job->dived = true;
+    }
+    job->over |= job->all_or_nothing && is_short_of_many(job);
 }
 
 /* Whether the gap is too small to pay for LPs. Where free capacity takes most of the work, the cost
@@ -260,12 +265,14 @@ static void work_balanced(run *job) {
         return;
     job->rounding_steps = rounding_steps[SCALEPLAN_EFFORT_BALANCED];
     solve_exactly(job, SCALEPLAN_EFFORT_BALANCED);
-    prove_by_dual_ascent(job, (budget)SP_BALANCED_ASCENT);
+    /* Where free capacity is enough in total, duals would be near 0, and no guide. */
+    if (job->bound || job->instance->offer_count <= SP_MANY_OFFERS)
+        prove_by_dual_ascent(job, (budget)SP_BALANCED_ASCENT);
     if (!is_done(job))
         construct(job, (budget)SP_BALANCED_CONSTRUCT);
     bool few = job->tools->empty->open_count <= 2 * (size_t)SP_FEW_ITEMS;
     search(job, few ? (budget)SP_BALANCED_SEARCH_FEW : (budget)SP_BALANCED_SEARCH);
-    if (is_content(job))
+    if (is_content(job) || (job->dived && is_short_of_many(job)))
         return;
     dive_quickly(job);
     if (!is_content(job))
