@@ -2,36 +2,36 @@
 #include "explain/obstacles.h"
 #include "explain/wording.h"
 
-typedef struct speaker {
+typedef struct writer {
     sp_explainer *explainer;
     sp_final_state *state;
     const sp_obstacle *obstacle;
     size_t tally;
     const sp_scope *scope;
     sp_phrase *message, *hint;
-} speaker;
+} writer;
 
-static const sp_host *host_of(const sp_explainer *explainer, sp_spot spot) {
-    return sp_host_at(explainer->cluster, (sp_host_id){spot.node, spot.type, true});
+static const sp_host *host_of(const sp_explainer *explainer, sp_final_node place) {
+    return sp_host_at(explainer->cluster, (sp_host_id){place.node, place.type, true});
 }
 
-static const char *spot_name(sp_explainer *explainer, sp_spot spot) {
+static const char *node_name(sp_explainer *explainer, sp_final_node place) {
     sp_phrase name = {.arena = explainer->arena};
-    if (spot.node != SP_NONE)
-        sp_phrase_add(&name, "node %s", explainer->cluster->nodes[spot.node].id);
+    if (place.node != SP_NONE)
+        sp_phrase_add(&name, "node %s", explainer->cluster->nodes[place.node].id);
     else
-        sp_phrase_add(&name, "a new %s", explainer->cluster->types[spot.type].name);
+        sp_phrase_add(&name, "a new %s", explainer->cluster->types[place.type].name);
     return name.text;
 }
 
-const char *sp_domain_name(sp_explainer *explainer, size_t tally, sp_spot spot) {
+const char *sp_domain_name(sp_explainer *explainer, size_t tally, sp_final_node place) {
     const sp_scope *scope = sp_tally_scope(explainer->final_state->topology, tally);
-    return scope->by_node ? spot_name(explainer, spot)
-                          : sp_host_label(host_of(explainer, spot), scope->key);
+    return scope->by_node ? node_name(explainer, place)
+                          : sp_host_label(host_of(explainer, place), scope->key);
 }
 
 /* "in zone=a, b or c", or "on node n1". */
-static void say_domains(const speaker *say, const char *const *names, size_t count,
+static void say_domains(const writer *say, const char *const *names, size_t count,
                         const char *last) {
     if (say->scope->by_node)
         sp_phrase_add(say->message, "on ");
@@ -43,28 +43,29 @@ static void say_domains(const speaker *say, const char *const *names, size_t cou
         sp_phrase_add(say->message, "%sothers", last);
 }
 
-static const char *full_name(const speaker *say, sp_spot spot) {
+static const char *full_name(const writer *say, sp_final_node place) {
     sp_phrase name = {.arena = say->explainer->arena};
     sp_phrase_add(&name, "%s%s%s", say->scope->by_node ? "" : say->scope->key,
-                  say->scope->by_node ? "" : "=", sp_domain_name(say->explainer, say->tally, spot));
+                  say->scope->by_node ? "" : "=",
+                  sp_domain_name(say->explainer, say->tally, place));
     return name.text;
 }
 
-static int64_t count_at(const speaker *say, sp_spot spot) {
-    size_t domain = sp_ledger_domain(say->state->ledger, say->tally, spot.where);
-    return domain == SP_NONE ? -1 : sp_ledger_count(say->state->ledger, say->tally, domain);
+static int64_t count_at(const writer *say, sp_final_node place) {
+    size_t domain = sp_counts_domain(say->state->counts, say->tally, place.where);
+    return domain == SP_NONE ? -1 : sp_counts_count(say->state->counts, say->tally, domain);
 }
 
 /* The id of work on the node that the tally counts, or NULL. */
-static const char *counted_on(const speaker *say, sp_spot spot) {
+static const char *counted_on(const writer *say, sp_final_node place) {
     const sp_topology *topology = say->state->topology;
-    for (size_t r = spot.node == SP_NONE ? 0 : topology->first_resident[spot.node];
-         spot.node != SP_NONE && r < topology->first_resident[spot.node + 1]; r++)
+    for (size_t r = place.node == SP_NONE ? 0 : topology->first_resident[place.node];
+         place.node != SP_NONE && r < topology->first_resident[place.node + 1]; r++)
         if (topology->residents.at[r].tally == say->tally)
             return scaleplan_record_text(topology->residents.at[r].workload, SCALEPLAN_FIELD_ID);
-    for (size_t c = 0; spot.placement && c < spot.placement->copies.count; c++) {
+    for (size_t c = 0; place.placement && c < place.placement->copies.count; c++) {
         const sp_member *member =
-            &say->explainer->rules->demands.members[spot.placement->copies.at[c].member];
+            &say->explainer->rules->demands.members[place.placement->copies.at[c].member];
         if (member->profile && sp_profile_counts_in(member->profile, say->tally))
             return sp_member_name(member);
     }
@@ -72,24 +73,24 @@ static const char *counted_on(const speaker *say, sp_spot spot) {
 }
 
 /* A node with such work: in the domain of `near`, or for NULL in any. */
-static const sp_spot *find_counted(const speaker *say, const sp_spot *near) {
-    const sp_ledger *ledger = say->state->ledger;
-    for (size_t s = 0; s < say->state->spots.count && say->state->steps_left-- > 0; s++) {
-        const sp_spot *spot = &say->state->spots.at[s];
-        size_t domain = sp_ledger_domain(ledger, say->tally, spot->where);
+static const sp_final_node *find_counted(const writer *say, const sp_final_node *near) {
+    const sp_domain_counts *counts = say->state->counts;
+    for (size_t s = 0; s < say->state->nodes.count && say->state->steps_left-- > 0; s++) {
+        const sp_final_node *place = &say->state->nodes.at[s];
+        size_t domain = sp_counts_domain(counts, say->tally, place->where);
         if (domain != SP_NONE &&
-            (!near || domain == sp_ledger_domain(ledger, say->tally, near->where)) &&
-            counted_on(say, *spot))
-            return spot;
+            (!near || domain == sp_counts_domain(counts, say->tally, near->where)) &&
+            counted_on(say, *place))
+            return place;
     }
     return NULL;
 }
 
-static void say_no_domain(const speaker *say, const char *rule) {
-    sp_spot spot = say->obstacle->example;
-    const char *name = spot.node == SP_NONE ? say->explainer->cluster->types[spot.type].name
-                                            : spot_name(say->explainer, spot);
-    if (say->scope->by_node || sp_host_label(host_of(say->explainer, spot), say->scope->key)) {
+static void say_no_domain(const writer *say, const char *rule) {
+    sp_final_node place = say->obstacle->example;
+    const char *name = place.node == SP_NONE ? say->explainer->cluster->types[place.type].name
+                                             : node_name(say->explainer, place);
+    if (say->scope->by_node || sp_host_label(host_of(say->explainer, place), say->scope->key)) {
         sp_say(say->message,
                "Its spread over %s leaves out %s, which lacks another spread's key "
                "or is not in among.",
@@ -101,10 +102,10 @@ static void say_no_domain(const speaker *say, const char *rule) {
     sp_say(say->hint, "Give %s the label %s, or change the rule's key.", name, say->scope->key);
 }
 
-static void say_spread(const speaker *say) {
+static void say_spread(const writer *say) {
     const sp_check *check = say->obstacle->check;
-    int64_t least = sp_ledger_least(say->state->ledger, check);
-    int64_t domains = sp_ledger_domains(say->state->ledger, say->tally);
+    int64_t least = sp_counts_least(say->state->counts, check);
+    int64_t domains = sp_counts_domains(say->state->counts, say->tally);
     sp_say(say->message, "Its spread over %s, with max_skew %lld, allows no more ", say->scope->key,
            (long long)check->max_skew);
     say_domains(say, say->obstacle->names, say->obstacle->domains, " or ");
@@ -116,16 +117,18 @@ static void say_spread(const speaker *say) {
                say->scope->key, (long long)SP_MAX(domains, 1));
         return;
     }
-    const sp_spot *lowest = NULL;
-    for (size_t s = 0; !lowest && s < say->state->spots.count && say->state->steps_left-- > 0; s++)
-        lowest = count_at(say, say->state->spots.at[s]) == least ? &say->state->spots.at[s] : NULL;
-    const char *name = lowest ? full_name(say, *lowest) : "another domain";
+    const sp_final_node *lowest = NULL;
+    for (size_t s = 0; !lowest && s < say->state->nodes.count && say->state->steps_left-- > 0; s++)
+        lowest = count_at(say, say->state->nodes.at[s]) == least ? &say->state->nodes.at[s] : NULL;
+    /* With a gang's copies taken back, the least may be the very domain that they would fill. */
+    bool other = lowest && count_at(say, say->obstacle->example) > least;
+    const char *name = other ? full_name(say, *lowest) : "another domain";
     sp_phrase_add(say->message, " while %s has %lld.", name, (long long)least);
     sp_say(say->hint, "A copy %s %s would let more follow, and so would a larger max_skew.",
            say->scope->by_node ? "on" : "in", name);
 }
 
-static void say_selected(const speaker *say) {
+static void say_selected(const writer *say) {
     const scaleplan_record *rule = say->state->topology->tallies.at[say->tally].rule;
     sp_list terms = sp_record_list(rule, SCALEPLAN_FIELD_SELECTOR);
     sp_list conditions =
@@ -140,8 +143,8 @@ static void say_selected(const speaker *say) {
     }
 }
 
-static void say_affinity(const speaker *say) {
-    const sp_spot *other = find_counted(say, NULL);
+static void say_affinity(const writer *say) {
+    const sp_final_node *other = find_counted(say, NULL);
     sp_say(say->message, "Its affinity needs ");
     say_selected(say);
     sp_phrase_add(say->message, " %s the same %s", say->scope->by_node ? "on" : "in",
@@ -153,7 +156,7 @@ static void say_affinity(const speaker *say) {
         if (!say->scope->by_node)
             sp_say(say->hint, "Give it room in %s.", name);
         sp_say(say->hint, "Run such work elsewhere too, or loosen the affinity.");
-    } else if (sp_ledger_total(say->state->ledger, say->tally)) {
+    } else if (sp_counts_total(say->state->counts, say->tally)) {
         sp_phrase_add(say->message, ".");
         sp_say(say->hint, "Run such work elsewhere too, or loosen the affinity.");
     } else {
@@ -162,8 +165,8 @@ static void say_affinity(const speaker *say) {
     }
 }
 
-static void say_anti_affinity(const speaker *say, bool own) {
-    const sp_spot *other = find_counted(say, &say->obstacle->example);
+static void say_anti_affinity(const writer *say, bool own) {
+    const sp_final_node *other = find_counted(say, &say->obstacle->example);
     const char *who = other ? counted_on(say, *other) : "other work";
     if (own)
         sp_say(say->message, "Its anti_affinity allows none ");
@@ -171,7 +174,7 @@ static void say_anti_affinity(const speaker *say, bool own) {
         sp_say(say->message, "The anti_affinity of %s allows none ", who);
     say_domains(say, say->obstacle->names, say->obstacle->domains, " or ");
     if (other)
-        sp_phrase_add(say->message, ": %s is on %s", who, spot_name(say->explainer, *other));
+        sp_phrase_add(say->message, ": %s is on %s", who, node_name(say->explainer, *other));
     else if (own && say->obstacle->check->counts_itself && say->state->steps_left > 0)
         sp_phrase_add(say->message, ", which its other copies would take");
     sp_phrase_add(say->message, ".");
@@ -188,13 +191,13 @@ void sp_say_obstacle(sp_explainer *explainer, const sp_obstacle *obstacle) {
     sp_final_state *state = explainer->final_state;
     size_t tally = obstacle->check->tally;
     sp_rule_kind kind = state->topology->tallies.at[tally].kind;
-    speaker say = {explainer,
-                   state,
-                   obstacle,
-                   tally,
-                   sp_tally_scope(state->topology, tally),
-                   &explainer->message,
-                   &explainer->hint};
+    writer say = {explainer,
+                  state,
+                  obstacle,
+                  tally,
+                  sp_tally_scope(state->topology, tally),
+                  &explainer->message,
+                  &explainer->hint};
     if (!obstacle->domains)
         say_no_domain(&say, kind == SP_SPREAD ? "spread" : "affinity");
     else if (kind == SP_SPREAD)

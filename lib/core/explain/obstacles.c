@@ -1,3 +1,4 @@
+/* Tries to bind unmet copies on further launches, to see which rules stop them and where. */
 #include "explain/obstacles.h"
 
 #include "base/sort.h"
@@ -8,32 +9,33 @@
 #include <string.h>
 
 /* Where further copies of one request could be launched. */
-typedef struct opening {
-    sp_spot spot;
+typedef struct launch_option {
+    sp_final_node place;
     sp_set classes;
     int64_t copies, on_host, per_node;
-} opening;
+} launch_option;
 
 typedef struct inquiry {
     sp_explainer *explainer;
     sp_final_state *state;
     const sp_profile *profile;
     sp_set holders;
-    SP_VECTOR(opening) openings;
+    SP_VECTOR(launch_option) options;
     SP_VECTOR(sp_location) trail; /* of the copies that were bound to try */
     sp_obstacle obstacles[SP_SHOWN];
     size_t obstacle_count;
-    const sp_spot *full; /* a node where a copy would pass, had it room */
+    const sp_final_node *full; /* a node where a copy would pass, had it room */
 } inquiry;
 
-static void bind_placement(const sp_explainer *explainer, sp_final_state *state, sp_spot spot) {
-    for (size_t c = 0; spot.placement && c < spot.placement->copies.count; c++) {
-        sp_copies copies = spot.placement->copies.at[c];
+static void bind_placement(const sp_explainer *explainer, sp_final_state *state,
+                           sp_final_node place) {
+    for (size_t c = 0; place.placement && c < place.placement->copies.count; c++) {
+        sp_copies copies = place.placement->copies.at[c];
         const sp_profile *profile = explainer->rules->demands.members[copies.member].profile;
         if (profile)
-            sp_ledger_bind(state->ledger, profile, spot.where, copies.count);
+            sp_counts_bind(state->counts, profile, place.where, copies.count);
     }
-    SP_PUSH(explainer->arena, state->spots, spot);
+    SP_PUSH(explainer->arena, state->nodes, place);
 }
 
 /* Like nodes with no profile on them count as one. */
@@ -41,7 +43,7 @@ static void add_new_nodes(const sp_explainer *explainer, sp_final_state *state, 
     const sp_type_usage *type = &explainer->usage.types[t];
     size_t site = sp_site_of(state->topology, SP_NONE, t);
     sp_wide hosts = (sp_wide)type->new_replicas * explainer->cluster->types[t].hosts;
-    sp_ledger_add_hosts(state->ledger, site, (int64_t)SP_MIN(hosts, SP_UNLIMITED));
+    sp_counts_add_hosts(state->counts, site, (int64_t)SP_MIN(hosts, SP_UNLIMITED));
     for (size_t p = 0; p < type->placements.count; p++) {
         const sp_placement *placement = type->placements.at[p];
         int64_t count = 0;
@@ -50,10 +52,11 @@ static void add_new_nodes(const sp_explainer *explainer, sp_final_state *state, 
                 count = placement->count;
         for (hosts -= count; count; count--)
             bind_placement(explainer, state,
-                           (sp_spot){{site, state->next_host++}, SP_NONE, t, placement});
+                           (sp_final_node){{site, state->next_host++}, SP_NONE, t, placement});
     }
     if (hosts > 0)
-        bind_placement(explainer, state, (sp_spot){{site, state->next_host++}, SP_NONE, t, NULL});
+        bind_placement(explainer, state,
+                       (sp_final_node){{site, state->next_host++}, SP_NONE, t, NULL});
 }
 
 static int by_id(const void *context, size_t a, size_t b) {
@@ -67,26 +70,27 @@ static sp_final_state *final_state(sp_explainer *explainer) {
     const sp_cluster *cluster = explainer->cluster;
     sp_final_state *state = explainer->final_state = SP_NEW(explainer->arena, sp_final_state, 1);
     state->topology = explainer->rules->demands.topology;
-    state->ledger = sp_ledger_new(explainer->arena, state->topology);
+    state->counts = sp_counts_new(explainer->arena, state->topology);
     state->next_host = cluster->node_count;
     state->steps_left = SP_OBSTACLE_STEPS;
     const size_t *order = sp_sorted(explainer->arena, cluster->node_count, by_id, cluster->nodes);
     for (const size_t *n = order; n < order + cluster->node_count; n++) {
         if (explainer->result->nodes[*n].action == SP_TERMINATE)
             continue;
-        sp_ledger_add_node(state->ledger, *n);
+        sp_counts_add_node(state->counts, *n);
         bind_placement(explainer, state,
-                       (sp_spot){{sp_site_of(state->topology, *n, SP_NONE), *n},
-                                 *n,
-                                 SP_NONE,
-                                 explainer->usage.placements[*n]});
+                       (sp_final_node){{sp_site_of(state->topology, *n, SP_NONE), *n},
+                                       *n,
+                                       SP_NONE,
+                                       explainer->usage.placements[*n]});
     }
     for (size_t k = 0; k < cluster->type_count; k++)
         add_new_nodes(explainer, state, explainer->rules->type_order[k]);
+    sp_counts_end_hosts(state->counts, state->next_host);
     return state;
 }
 
-static void note_obstacle(inquiry *ask, const sp_check *check, sp_spot spot) {
+static void note_obstacle(inquiry *ask, const sp_check *check, sp_final_node place) {
     size_t index = 0;
     while (index < ask->obstacle_count && ask->obstacles[index].check != check)
         index++;
@@ -94,25 +98,25 @@ static void note_obstacle(inquiry *ask, const sp_check *check, sp_spot spot) {
         return;
     sp_obstacle *obstacle = &ask->obstacles[index];
     if (index == ask->obstacle_count)
-        ask->obstacles[ask->obstacle_count++] = (sp_obstacle){.check = check, .example = spot};
+        ask->obstacles[ask->obstacle_count++] = (sp_obstacle){.check = check, .example = place};
     if (obstacle->domains > SP_SHOWN ||
-        sp_ledger_domain(ask->state->ledger, check->tally, spot.where) == SP_NONE)
+        sp_counts_domain(ask->state->counts, check->tally, place.where) == SP_NONE)
         return;
-    const char *name = sp_domain_name(ask->explainer, check->tally, spot);
+    const char *name = sp_domain_name(ask->explainer, check->tally, place);
     for (size_t d = 0; d < obstacle->domains; d++)
         if (strcmp(obstacle->names[d], name) == 0)
             return;
     if (!obstacle->domains)
-        obstacle->example = spot;
+        obstacle->example = place;
     if (obstacle->domains < SP_SHOWN)
         obstacle->names[obstacle->domains] = name;
     obstacle->domains++;
 }
 
-static bool passes(inquiry *ask, sp_spot spot) {
-    const sp_check *check = sp_ledger_refusal(ask->state->ledger, ask->profile, spot.where);
+static bool passes(inquiry *ask, sp_final_node place) {
+    const sp_check *check = sp_counts_refusal(ask->state->counts, ask->profile, place.where);
     if (check)
-        note_obstacle(ask, check, spot);
+        note_obstacle(ask, check, place);
     ask->state->steps_left--;
     return !check;
 }
@@ -120,12 +124,12 @@ static bool passes(inquiry *ask, sp_spot spot) {
 static int by_price(const void *context, size_t a, size_t b) {
     const inquiry *ask = context;
     const sp_class *classes = ask->explainer->classes->list.at;
-    return SP_ORDER(classes[ask->openings.at[a].spot.type].price_rank,
-                    classes[ask->openings.at[b].spot.type].price_rank);
+    return SP_ORDER(classes[ask->options.at[a].place.type].price_rank,
+                    classes[ask->options.at[b].place.type].price_rank);
 }
 
 /* One for each site, the cheapest first. */
-static void list_openings(inquiry *ask) {
+static void list_options(inquiry *ask) {
     const sp_classes *classes = ask->explainer->classes;
     sp_arena *arena = ask->explainer->arena;
     size_t *of_site = SP_NEW(arena, size_t, ask->state->topology->site_examples.count);
@@ -135,37 +139,38 @@ static void list_openings(inquiry *ask) {
         if (!of_site[site] && !sp_set_has(classes->types, t))
             continue;
         if (!of_site[site]) {
-            SP_PUSH(arena, ask->openings,
-                    (opening){{{site, ask->state->next_host++}, SP_NONE, t, NULL},
-                              .per_node = SP_UNLIMITED});
-            of_site[site] = ask->openings.count;
+            SP_PUSH(arena, ask->options,
+                    (launch_option){{{site, ask->state->next_host++}, SP_NONE, t, NULL},
+                                    .per_node = SP_UNLIMITED});
+            of_site[site] = ask->options.count;
         }
-        opening *own = &ask->openings.at[of_site[site] - 1];
+        launch_option *own = &ask->options.at[of_site[site] - 1];
         sp_set_append(arena, &own->classes, t);
         if (sp_set_has(classes->types, t) &&
-            classes->list.at[t].price_rank < classes->list.at[own->spot.type].price_rank)
-            own->spot.type = t;
+            classes->list.at[t].price_rank < classes->list.at[own->place.type].price_rank)
+            own->place.type = t;
     }
-    const size_t *order = sp_sorted(arena, ask->openings.count, by_price, ask);
-    const opening *unsorted = SP_COPY(arena, opening, ask->openings.at, ask->openings.count);
-    for (size_t k = 0; k < ask->openings.count; k++)
-        ask->openings.at[k] = unsorted[order[k]];
+    const size_t *order = sp_sorted(arena, ask->options.count, by_price, ask);
+    const launch_option *unsorted =
+        SP_COPY(arena, launch_option, ask->options.at, ask->options.count);
+    for (size_t k = 0; k < ask->options.count; k++)
+        ask->options.at[k] = unsorted[order[k]];
 }
 
-/* On the opening's last new node, or else on one more. */
-static bool bind_at(inquiry *ask, opening *own) {
-    sp_ledger *ledger = ask->state->ledger;
+/* On the option's last new node, or else on one more. */
+static bool bind_at(inquiry *ask, launch_option *own) {
+    sp_domain_counts *counts = ask->state->counts;
     ask->state->steps_left--;
-    if (sp_ledger_refusal(ledger, ask->profile, own->spot.where)) {
-        sp_location next = {own->spot.where.site, ask->state->next_host};
-        if (!own->on_host || sp_ledger_refusal(ledger, ask->profile, next))
+    if (sp_counts_refusal(counts, ask->profile, own->place.where)) {
+        sp_location next = {own->place.where.site, ask->state->next_host};
+        if (!own->on_host || sp_counts_refusal(counts, ask->profile, next))
             return false;
         own->per_node = SP_MIN(own->per_node, own->on_host);
         own->on_host = 0;
-        own->spot.where.host = ask->state->next_host++;
+        own->place.where.host = ask->state->next_host++;
     }
-    sp_ledger_bind(ledger, ask->profile, own->spot.where, 1);
-    SP_PUSH(ask->explainer->arena, ask->trail, own->spot.where);
+    sp_counts_bind(counts, ask->profile, own->place.where, 1);
+    SP_PUSH(ask->explainer->arena, ask->trail, own->place.where);
     own->on_host++;
     own->copies++;
     return true;
@@ -173,12 +178,12 @@ static bool bind_at(inquiry *ask, opening *own) {
 
 /* Returns how many of the copies no launch would let bind. */
 static int64_t bind_on_launches(inquiry *ask, int64_t copies) {
-    for (size_t k = 0; copies && k < ask->openings.count;) {
-        bool bound = bind_at(ask, &ask->openings.at[k]);
+    for (size_t k = 0; copies && k < ask->options.count;) {
+        bool bound = bind_at(ask, &ask->options.at[k]);
         copies -= bound;
         k = bound ? 0 : k + 1;
         if (bound && ask->state->steps_left < 0) {
-            ask->openings.at[0].copies += copies;
+            ask->options.at[0].copies += copies;
             return 0;
         }
     }
@@ -188,17 +193,17 @@ static int64_t bind_on_launches(inquiry *ask, int64_t copies) {
 static void find_obstacles(inquiry *ask) {
     const sp_explainer *explainer = ask->explainer;
     ask->obstacle_count = 0;
-    for (size_t k = 0; k < ask->openings.count; k++) {
-        sp_spot spot = ask->openings.at[k].spot;
-        spot.where.host = ask->state->next_host++;
-        passes(ask, spot);
+    for (size_t k = 0; k < ask->options.count; k++) {
+        sp_final_node place = ask->options.at[k].place;
+        place.where.host = ask->state->next_host++;
+        passes(ask, place);
     }
-    for (size_t s = 0; s < ask->state->spots.count && (ask->state->steps_left > 0 || s < SP_SHOWN);
+    for (size_t s = 0; s < ask->state->nodes.count && (ask->state->steps_left > 0 || s < SP_SHOWN);
          s++) {
-        const sp_spot *spot = &ask->state->spots.at[s];
-        if (sp_set_has(ask->holders, sp_class_of(explainer->classes, spot->node, spot->type)) &&
-            passes(ask, *spot) && !ask->full)
-            ask->full = spot;
+        const sp_final_node *place = &ask->state->nodes.at[s];
+        if (sp_set_has(ask->holders, sp_class_of(explainer->classes, place->node, place->type)) &&
+            passes(ask, *place) && !ask->full)
+            ask->full = place;
     }
 }
 
@@ -209,7 +214,7 @@ static void say_obstacles(inquiry *ask) {
 
 static void say_blocked(inquiry *ask, const sp_subject *subject, const sp_request *request) {
     sp_explainer *explainer = ask->explainer;
-    const sp_spot *full = ask->full;
+    const sp_final_node *full = ask->full;
     sp_misfit_say_bundle(explainer, subject, request);
     if (!full) {
         sp_say(&explainer->message, "has no node that the rules allow.");
@@ -235,8 +240,8 @@ static bool looks_at_nodes(const inquiry *ask) {
 }
 
 static void add_requests(const inquiry *ask, sp_request request, request_list *requests) {
-    for (size_t k = 0; k < ask->openings.count; k++) {
-        const opening *own = &ask->openings.at[k];
+    for (size_t k = 0; k < ask->options.count; k++) {
+        const launch_option *own = &ask->options.at[k];
         sp_request part = request;
         part.count = part.left = own->copies;
         part.per_node = SP_MIN(part.per_node, own->per_node);
@@ -249,7 +254,7 @@ static void add_requests(const inquiry *ask, sp_request request, request_list *r
 
 static void take_back(const inquiry *ask) {
     for (size_t c = 0; c < ask->trail.count; c++)
-        sp_ledger_bind(ask->state->ledger, ask->profile, ask->trail.at[c], -1);
+        sp_counts_bind(ask->state->counts, ask->profile, ask->trail.at[c], -1);
 }
 
 /* The copies stay bound, so that a gang's later bundles see them. Returns whether it is blocked. */
@@ -257,9 +262,9 @@ static bool inquire(inquiry *ask, const sp_subject *subject, const sp_request *r
                     request_list *requests) {
     sp_explainer *explainer = ask->explainer;
     sp_holders(explainer, subject, request, sp_match_scope(&explainer->matcher), &ask->holders);
-    list_openings(ask);
+    list_options(ask);
     find_obstacles(ask);
-    if (!ask->obstacle_count && !ask->openings.count) {
+    if (!ask->obstacle_count && !ask->options.count) {
         SP_PUSH(explainer->arena, *requests, *request);
         return false;
     }
@@ -281,7 +286,8 @@ static bool inquire(inquiry *ask, const sp_subject *subject, const sp_request *r
 
 /* Binds the gang's bundles on one new node or replica, or else notes what stops the first that
  * cannot bind, and returns that bundle. */
-static const sp_request *first_refused(inquiry *ask, const sp_subject *subject, sp_spot spot) {
+static const sp_request *first_refused(inquiry *ask, const sp_subject *subject,
+                                       sp_final_node place) {
     const sp_request *refused = NULL;
     inquiry *parts = SP_NEW(ask->explainer->arena, inquiry, subject->part_count);
     size_t count = 0;
@@ -290,13 +296,13 @@ static const sp_request *first_refused(inquiry *ask, const sp_subject *subject, 
         ask->profile = sp_profile_of(ask->state->topology, part->demands.at->record);
         parts[count] = (inquiry){ask->explainer, ask->state, .profile = ask->profile};
         for (int64_t c = 0; ask->profile && c < part->count && !refused; c++) {
-            spot.where.host = subject->one_replica ? ask->state->next_host++ : spot.where.host;
-            if (!passes(ask, spot)) {
+            place.where.host = subject->one_replica ? ask->state->next_host++ : place.where.host;
+            if (!passes(ask, place)) {
                 refused = part;
                 break;
             }
-            sp_ledger_bind(ask->state->ledger, ask->profile, spot.where, 1);
-            SP_PUSH(ask->explainer->arena, parts[count].trail, spot.where);
+            sp_counts_bind(ask->state->counts, ask->profile, place.where, 1);
+            SP_PUSH(ask->explainer->arena, parts[count].trail, place.where);
         }
     }
     while (count)
@@ -310,20 +316,22 @@ static bool inquire_whole(sp_explainer *explainer, sp_subject *subject) {
     sp_set *allowed = SP_NEW(explainer->arena, sp_set, 1);
     const sp_request *refused = NULL;
     sp_holders(explainer, subject, subject->whole, explainer->classes->types, &ask.holders);
-    list_openings(&ask);
-    for (size_t k = 0; k < ask.openings.count; k++) {
+    list_options(&ask);
+    for (size_t k = 0; k < ask.options.count; k++) {
         const sp_request *own = ask.state->steps_left > 0
-                                    ? first_refused(&ask, subject, ask.openings.at[k].spot)
+                                    ? first_refused(&ask, subject, ask.options.at[k].place)
                                     : NULL;
         refused = refused ? refused : own;
         if (!own)
-            sp_set_unite(explainer->arena, allowed, ask.openings.at[k].classes);
+            sp_set_unite(explainer->arena, allowed, ask.options.at[k].classes);
     }
     if (refused && !allowed->count) {
         say_blocked(&ask, subject, refused);
+        explainer->hint.length = 0;
         sp_say(&explainer->message,
                "The gang's bundles must share a %s, and count against each other.",
                subject->one_replica ? "replica" : "node");
+        sp_say(&explainer->hint, "Loosen that rule, or let the bundles go apart.");
         return true;
     }
     subject->whole->among = refused ? allowed : NULL;

@@ -3,20 +3,20 @@
 #define SCALEPLAN_EXPLAIN_OBSTACLES_H
 
 #include "explain/explainer.h"
-#include "topology/ledger.h"
+#include "topology/counts.h"
 
 /* A node once the plan is carried out; or, with no placement and no node, one more of a type. */
-typedef struct sp_spot {
+typedef struct sp_final_node {
     sp_location where;
     size_t node, type;
     const sp_placement *placement; /* or NULL */
-} sp_spot;
+} sp_final_node;
 
 /* The cluster as the plan leaves it. */
 typedef struct sp_final_state {
     const sp_topology *topology;
-    sp_ledger *ledger;
-    SP_VECTOR(sp_spot) spots;
+    sp_domain_counts *counts;
+    SP_VECTOR(sp_final_node) nodes;
     size_t next_host;
     int64_t steps_left;
 } sp_final_state;
@@ -24,9 +24,9 @@ typedef struct sp_final_state {
 /* A check, and the places where it stops a copy. */
 typedef struct sp_obstacle {
     const sp_check *check;
-    sp_spot example;      /* in a domain, unless none is */
-    const char *names[3]; /* of the first domains */
-    size_t domains;       /* how many there are, counted only a little past those */
+    sp_final_node example; /* in a domain, unless none is */
+    const char *names[3];  /* of the first domains */
+    size_t domains;        /* how many there are, counted only a little past those */
 } sp_obstacle;
 
 /* obstacles.c. Keeps the subject's requests to the domains that its rules allow. If they allow no
@@ -36,7 +36,7 @@ bool sp_obstacles_explain(sp_explainer *explainer, sp_subject *subject,
                           scaleplan_unmet_reason *reason, const char *aside[2]);
 
 /* obstacle_wording.c */
-const char *sp_domain_name(sp_explainer *explainer, size_t tally, sp_spot spot);
+const char *sp_domain_name(sp_explainer *explainer, size_t tally, sp_final_node place);
 void sp_say_obstacle(sp_explainer *explainer, const sp_obstacle *obstacle);
 
 #endif

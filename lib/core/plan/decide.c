@@ -1,9 +1,9 @@
 /* One answer to one situation: the mins, the floors, the demands, and which idle nodes go. */
 #include "base/sort.h"
 #include "bound/bound.h"
-#include "plan/arrange.h"
-#include "plan/bind.h"
 #include "plan/stage.h"
+#include "plan/topology_binding.h"
+#include "plan/topology_search.h"
 
 typedef struct decider {
     sp_planner *planner;
@@ -162,10 +162,11 @@ static void pack(decider *work, bool floors, sp_serving *serving) {
     sp_stage_read(stage, planner->arena, serving);
 }
 
-static void arrange(decider *work, sp_serving *serving) {
-    sp_arrangement result =
-        work->start ? sp_arrange_from(work->planner, &work->supply, work->effort, work->start)
-                    : sp_arrange(work->planner, &work->supply, work->effort);
+static void pack_by_domain(decider *work, sp_serving *serving) {
+    sp_topology_result result =
+        work->start
+            ? sp_topology_solve_from(work->planner, &work->supply, work->effort, work->start)
+            : sp_topology_solve(work->planner, &work->supply, work->effort);
     work->outcome->strayed |= result.strayed;
     end_stage(work, result.bound, result.complete);
     *serving = result.serving;
@@ -176,7 +177,7 @@ static void serve(decider *work, bool floors) {
     sp_serving *serving = floors ? &work->outcome->floors : &work->outcome->demands;
     sp_mark mark = sp_arena_mark(planner->model_arena);
     if (!floors && planner->rules->demands.topology)
-        arrange(work, serving);
+        pack_by_domain(work, serving);
     else
         pack(work, floors, serving);
     sp_arena_rewind(planner->model_arena, mark);
@@ -305,7 +306,7 @@ sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t 
             asked->topology ? NULL : sp_stage_open(planner, &work.supply, asked, effort);
         sp_wide proven = stage ? sp_stage_prove(stage, served, ceiling - mins) : 0;
         if (asked->topology)
-            proven = sp_arrange_prove(planner, &work.supply, served, ceiling - mins, effort);
+            proven = sp_topology_prove(planner, &work.supply, served, ceiling - mins, effort);
         bound = SP_MAX(bound, proven);
     }
     return sp_checked_bound(mins + bound, ceiling);

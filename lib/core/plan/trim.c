@@ -1,8 +1,8 @@
 #include "plan/trim.h"
 
 #include "base/sort.h"
-#include "plan/bind.h"
 #include "plan/blind.h"
+#include "plan/topology_binding.h"
 
 typedef struct trimmer {
     sp_planner *planner;

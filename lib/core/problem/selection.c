@@ -1,3 +1,4 @@
+/* An index of rules by one label, or the id, that the work they select must have. */
 #include "problem/selection.h"
 
 #include "problem/host.h"

@@ -1,15 +1,16 @@
+/* Whether any work has rules of topology, and the limit on how much of it may wait. */
 #include "problem/checks.h"
 #include "problem/selection.h"
 
 /* They are bound one at a time. */
 #define MOST_COPIES 100000
 
-typedef struct census {
+typedef struct rule_index {
     sp_selection selection;
     int64_t copies;
-} census;
+} rule_index;
 
-typedef scaleplan_error *visitor(census *taken, const scaleplan_record *work);
+typedef scaleplan_error *visitor(rule_index *taken, const scaleplan_record *work);
 
 static bool has_rules(const scaleplan_record *work) {
     for (const sp_value *value = work->values; value; value = value->next)
@@ -19,7 +20,7 @@ static bool has_rules(const scaleplan_record *work) {
     return false;
 }
 
-static scaleplan_error *note_rules(census *taken, const scaleplan_record *work) {
+static scaleplan_error *note_rules(rule_index *taken, const scaleplan_record *work) {
     if (!has_rules(work))
         return NULL;
     for (size_t f = 0; f < SP_RULE_FIELD_COUNT; f++) {
@@ -30,7 +31,7 @@ static scaleplan_error *note_rules(census *taken, const scaleplan_record *work) 
     return NULL;
 }
 
-static scaleplan_error *count_copies(census *taken, const scaleplan_record *work) {
+static scaleplan_error *count_copies(rule_index *taken, const scaleplan_record *work) {
     if (!has_rules(work) && !sp_selection_find(&taken->selection, work).count)
         return NULL;
     taken->copies += sp_record_integer(work, SCALEPLAN_FIELD_COUNT);
@@ -42,7 +43,7 @@ static scaleplan_error *count_copies(census *taken, const scaleplan_record *work
                        MOST_COPIES);
 }
 
-static scaleplan_error *visit_list(census *taken, sp_list list, scaleplan_field inner,
+static scaleplan_error *visit_list(rule_index *taken, sp_list list, scaleplan_field inner,
                                    visitor *visit) {
     scaleplan_error *error = NULL;
     for (size_t i = 0; i < list.count && !error; i++)
@@ -52,7 +53,8 @@ static scaleplan_error *visit_list(census *taken, sp_list list, scaleplan_field 
     return error;
 }
 
-static scaleplan_error *visit_waiting(census *taken, const scaleplan_record *root, visitor *visit) {
+static scaleplan_error *visit_waiting(rule_index *taken, const scaleplan_record *root,
+                                      visitor *visit) {
     scaleplan_error *error = visit_list(taken, sp_record_list(root, SCALEPLAN_FIELD_DEMANDS),
                                         SCALEPLAN_FIELD_NONE, visit);
     return error ? error
@@ -63,7 +65,7 @@ static scaleplan_error *visit_waiting(census *taken, const scaleplan_record *roo
 scaleplan_error *sp_check_topology(sp_arena *arena, sp_cluster *cluster, double waiting) {
     const scaleplan_record *root = cluster->problem->tree.root;
     sp_mark mark = sp_arena_mark(arena);
-    census taken = {.selection = {.arena = arena}};
+    rule_index taken = {.selection = {.arena = arena}};
     visit_waiting(&taken, root, note_rules);
     visit_list(&taken, sp_record_list(root, SCALEPLAN_FIELD_NODES), SCALEPLAN_FIELD_WORKLOADS,
                note_rules);

@@ -1,3 +1,4 @@
+/* Reads the rules into tallies, and each piece of waiting work into a profile. */
 #include "rules/topology.h"
 
 #include "base/sort.h"

@@ -5,52 +5,52 @@
 
 typedef struct assigner {
     sp_assignment *assignment;
-    const sp_terrain *terrain;
-    sp_ledger *ledger;
+    const sp_capacity_map *map;
+    sp_domain_counts *counts;
     int64_t **trial; /* as `assigned` */
     int64_t *left;   /* by shape */
     bool random;
 } assigner;
 
-static const sp_profile *profile_of(const sp_terrain *terrain, size_t shape) {
-    return terrain->work->members[terrain->work->shapes[shape].members[0]].profile;
+static const sp_profile *profile_of(const sp_capacity_map *map, size_t shape) {
+    return map->work->members[map->work->shapes[shape].members[0]].profile;
 }
 
-static int64_t **by_cell(const sp_terrain *terrain) {
-    int64_t **table = SP_NEW(terrain->arena, int64_t *, terrain->work->shape_count);
-    for (size_t s = 0; s < terrain->work->shape_count; s++)
-        table[s] = SP_NEW(terrain->arena, int64_t, terrain->reaches[s].cells.count);
+static int64_t **by_cell(const sp_capacity_map *map) {
+    int64_t **table = SP_NEW(map->arena, int64_t *, map->work->shape_count);
+    for (size_t s = 0; s < map->work->shape_count; s++)
+        table[s] = SP_NEW(map->arena, int64_t, map->reaches[s].cells.count);
     return table;
 }
 
-sp_assignment sp_assignment_new(const sp_terrain *terrain) {
-    sp_assignment assignment = {.terrain = terrain};
-    assignment.wanted = SP_NEW(terrain->arena, int64_t, terrain->work->shape_count);
-    assignment.hinted = by_cell(terrain);
-    assignment.most = by_cell(terrain);
-    assignment.assigned = by_cell(terrain);
-    assignment.opened = SP_NEW(terrain->arena, bool, terrain->topology->site_examples.count);
-    for (size_t s = 0; s < terrain->work->shape_count; s++) {
+sp_assignment sp_assignment_new(const sp_capacity_map *map) {
+    sp_assignment assignment = {.map = map};
+    assignment.wanted = SP_NEW(map->arena, int64_t, map->work->shape_count);
+    assignment.hinted = by_cell(map);
+    assignment.most = by_cell(map);
+    assignment.assigned = by_cell(map);
+    assignment.opened = SP_NEW(map->arena, bool, map->topology->site_examples.count);
+    for (size_t s = 0; s < map->work->shape_count; s++) {
         /* The packer cannot keep waiting work on one node, so the repair places such copies. */
-        const sp_shape *shape = &terrain->work->shapes[s];
-        const sp_check *affinity = sp_node_affinity(terrain->topology, profile_of(terrain, s));
+        const sp_shape *shape = &map->work->shapes[s];
+        const sp_check *affinity = sp_node_affinity(map->topology, profile_of(map, s));
         bool left_out = affinity && !shape->of_gangs &&
-                        terrain->topology->tallies.at[affinity->tally].profiles.count;
+                        map->topology->tallies.at[affinity->tally].profiles.count;
         assignment.wanted[s] = left_out ? 0 : shape->count;
-        for (size_t c = 0; c < terrain->reaches[s].cells.count; c++)
-            assignment.most[s][c] = terrain->reaches[s].cells.at[c].room;
+        for (size_t c = 0; c < map->reaches[s].cells.count; c++)
+            assignment.most[s][c] = map->reaches[s].cells.at[c].room;
     }
     return assignment;
 }
 
 /* Whether a node there would add a domain to a spread that counts the profile. */
 static bool adds_domain(const assigner *work, const sp_profile *profile, size_t site) {
-    const sp_topology *topology = work->terrain->topology;
+    const sp_topology *topology = work->map->topology;
     for (size_t t = 0; t < profile->tallies.count; t++) {
         size_t tally = profile->tallies.at[t];
         const sp_scope *scope = sp_tally_scope(topology, tally);
         if (scope->spread && !scope->by_node && scope->domain_of[site] != SP_NONE &&
-            !sp_ledger_has_domain(work->ledger, tally, scope->domain_of[site]))
+            !sp_counts_has_domain(work->counts, tally, scope->domain_of[site]))
             return true;
     }
     return false;
@@ -60,8 +60,8 @@ static bool adds_domain(const assigner *work, const sp_profile *profile, size_t 
 static bool leads(const assigner *work, const sp_profile *profile) {
     for (size_t c = 0; c < profile->checks.count; c++) {
         size_t tally = profile->checks.at[c].tally;
-        if (work->terrain->topology->tallies.at[tally].kind == SP_AFFINITY &&
-            !sp_ledger_total(work->ledger, tally))
+        if (work->map->topology->tallies.at[tally].kind == SP_AFFINITY &&
+            !sp_counts_total(work->counts, tally))
             return true;
     }
     return false;
@@ -69,8 +69,8 @@ static bool leads(const assigner *work, const sp_profile *profile) {
 
 static bool assign_copy(assigner *work, size_t shape) {
     const sp_assignment *assignment = work->assignment;
-    const sp_reach *reach = &work->terrain->reaches[shape];
-    const sp_profile *profile = profile_of(work->terrain, shape);
+    const sp_reach *reach = &work->map->reaches[shape];
+    const sp_profile *profile = profile_of(work->map, shape);
     int64_t *taken = work->trial[shape];
     bool first = leads(work, profile);
     size_t best = SP_NONE;
@@ -79,21 +79,21 @@ static bool assign_copy(assigner *work, size_t shape) {
         size_t site = reach->cells.at[c].site;
         if (taken[c] >= assignment->most[shape][c])
             continue;
-        int64_t merit = work->random ? (int64_t)sp_random_below(work->terrain->packer, 1024)
+        int64_t merit = work->random ? (int64_t)sp_random_below(work->map->packer, 1024)
                         : taken[c] < assignment->hinted[shape][c]
                             ? 2
                             : !adds_domain(work, profile, site);
         merit += first ? 1024 * assignment->most[shape][c] : 0;
         if (merit > best_merit &&
-            !sp_ledger_refusal(work->ledger, profile, (sp_location){site, SP_NONE})) {
+            !sp_counts_refusal(work->counts, profile, (sp_location){site, SP_NONE})) {
             best = c;
             best_merit = merit;
         }
     }
-    work->terrain->packer->ticks += 30 * reach->cells.count;
+    work->map->packer->ticks += 30 * reach->cells.count;
     if (best == SP_NONE)
         return false;
-    sp_ledger_bind(work->ledger, profile, (sp_location){reach->cells.at[best].site, SP_NONE}, 1);
+    sp_counts_bind(work->counts, profile, (sp_location){reach->cells.at[best].site, SP_NONE}, 1);
     taken[best]++;
     work->left[shape]--;
     return true;
@@ -101,16 +101,16 @@ static bool assign_copy(assigner *work, size_t shape) {
 
 /* Work with no rule of its own goes last, where it holds no other back. Returns what is left. */
 static int64_t assign_shapes(assigner *work, const size_t *shapes, size_t count) {
-    const sp_terrain *terrain = work->terrain;
+    const sp_capacity_map *map = work->map;
     int64_t left = 0;
     for (size_t k = 0; k < count; k++)
         left += work->left[shapes[k]] = work->assignment->wanted[shapes[k]];
     for (int idle_rounds = 0; left && idle_rounds < 2;) {
         int64_t before = left;
-        size_t start = work->random ? sp_random_below(terrain->packer, count) : 0;
+        size_t start = work->random ? sp_random_below(map->packer, count) : 0;
         for (size_t k = 0; k < count; k++) {
             size_t shape = shapes[(start + k) % count];
-            if (work->left[shape] && (idle_rounds || profile_of(terrain, shape)->checks.count))
+            if (work->left[shape] && (idle_rounds || profile_of(map, shape)->checks.count))
                 left -= assign_copy(work, shape);
         }
         idle_rounds = left < before ? 0 : idle_rounds + 1;
@@ -119,10 +119,10 @@ static int64_t assign_shapes(assigner *work, const size_t *shapes, size_t count)
 }
 
 static void take_back(assigner *work, size_t shape, bool keep) {
-    const sp_reach *reach = &work->terrain->reaches[shape];
+    const sp_reach *reach = &work->map->reaches[shape];
     for (size_t c = 0; c < reach->cells.count; c++) {
         if (work->trial[shape][c])
-            sp_ledger_bind(work->ledger, profile_of(work->terrain, shape),
+            sp_counts_bind(work->counts, profile_of(work->map, shape),
                            (sp_location){reach->cells.at[c].site, SP_NONE}, -work->trial[shape][c]);
         if (keep)
             work->assignment->assigned[shape][c] = work->trial[shape][c];
@@ -132,9 +132,9 @@ static void take_back(assigner *work, size_t shape, bool keep) {
 
 static void assign_component(assigner *work, const size_t *shapes, size_t count) {
     int64_t least = INT64_MAX;
-    uint64_t deadline = sp_packer_work(work->terrain->packer) + SP_ASSIGNMENT_TICKS;
+    uint64_t deadline = sp_packer_work(work->map->packer) + SP_ASSIGNMENT_TICKS;
     for (int tries = 0; least && tries < (count > 1 ? SP_ASSIGNMENT_TRIES : 2) &&
-                        (!tries || !sp_packer_spent(work->terrain->packer, deadline));
+                        (!tries || !sp_packer_spent(work->map->packer, deadline));
          tries++) {
         work->random = tries > 0;
         int64_t left = assign_shapes(work, shapes, count);
@@ -146,15 +146,14 @@ static void assign_component(assigner *work, const size_t *shapes, size_t count)
 
 /* A domain that one shape opens lowers the least count for all. Returns whether any was. */
 static bool open_domains(assigner *work) {
-    const sp_terrain *terrain = work->terrain;
+    const sp_capacity_map *map = work->map;
     bool any = false;
-    for (size_t s = 0; s < terrain->work->shape_count; s++) {
-        for (size_t c = 0; c < terrain->reaches[s].cells.count; c++) {
-            size_t site = terrain->reaches[s].cells.at[c].site;
-            if (!work->assignment->assigned[s][c] ||
-                !adds_domain(work, profile_of(terrain, s), site))
+    for (size_t s = 0; s < map->work->shape_count; s++) {
+        for (size_t c = 0; c < map->reaches[s].cells.count; c++) {
+            size_t site = map->reaches[s].cells.at[c].site;
+            if (!work->assignment->assigned[s][c] || !adds_domain(work, profile_of(map, s), site))
                 continue;
-            sp_ledger_add_hosts(work->ledger, site, 1);
+            sp_counts_add_hosts(work->counts, site, 1);
             any = work->assignment->opened[site] = true;
         }
     }
@@ -162,46 +161,46 @@ static bool open_domains(assigner *work) {
 }
 
 static sp_parts parts_of(const sp_assignment *assignment) {
-    const sp_terrain *terrain = assignment->terrain;
+    const sp_capacity_map *map = assignment->map;
     sp_parts parts = {0};
-    for (size_t s = 0; s < terrain->work->shape_count; s++) {
-        const sp_reach *reach = &terrain->reaches[s];
+    for (size_t s = 0; s < map->work->shape_count; s++) {
+        const sp_reach *reach = &map->reaches[s];
         size_t before = parts.count;
         for (size_t c = 0; c < reach->cells.count; c++)
             if (assignment->assigned[s][c])
-                SP_PUSH(terrain->arena, parts,
+                SP_PUSH(map->arena, parts,
                         (sp_part){s,
                                   sp_pin_to(reach, reach->cell_of, reach->cells.at[c].number,
                                             reach->division),
                                   assignment->assigned[s][c]});
         if (parts.count == before)
-            SP_PUSH(terrain->arena, parts,
+            SP_PUSH(map->arena, parts,
                     (sp_part){s, reach->allowed, reach->cell_of ? 0 : assignment->wanted[s]});
     }
     return parts;
 }
 
-sp_split sp_assign(sp_assignment *assignment, sp_ledger *ledger) {
-    const sp_terrain *terrain = assignment->terrain;
-    const sp_topology *topology = terrain->topology;
-    assigner work = {assignment, terrain, ledger, by_cell(terrain),
-                     .left = SP_NEW(terrain->arena, int64_t, terrain->work->shape_count)};
-    sp_indices *components = SP_NEW(terrain->arena, sp_indices, topology->profiles.count);
+sp_split sp_assign(sp_assignment *assignment, sp_domain_counts *counts) {
+    const sp_capacity_map *map = assignment->map;
+    const sp_topology *topology = map->topology;
+    assigner work = {assignment, map, counts, by_cell(map),
+                     .left = SP_NEW(map->arena, int64_t, map->work->shape_count)};
+    sp_indices *components = SP_NEW(map->arena, sp_indices, topology->profiles.count);
     sp_indices order = {0};
-    for (size_t s = 0; s < terrain->work->shape_count; s++) {
-        if (!terrain->reaches[s].cell_of)
+    for (size_t s = 0; s < map->work->shape_count; s++) {
+        if (!map->reaches[s].cell_of)
             continue;
-        size_t component = profile_of(terrain, s)->component;
+        size_t component = profile_of(map, s)->component;
         if (!components[component].count)
-            SP_PUSH(terrain->arena, order, component);
-        SP_PUSH(terrain->arena, components[component], s);
+            SP_PUSH(map->arena, order, component);
+        SP_PUSH(map->arena, components[component], s);
     }
     for (size_t site = 0; site < topology->site_examples.count; site++)
-        sp_ledger_add_hosts(ledger, site, assignment->opened[site]);
+        sp_counts_add_hosts(counts, site, assignment->opened[site]);
     for (int pass = 0; !pass || (open_domains(&work) && pass < SP_ASSIGNMENT_PASSES); pass++)
         for (size_t k = 0; k < order.count; k++)
             assign_component(&work, components[order.at[k]].at, components[order.at[k]].count);
-    int64_t *levels = SP_NEW(terrain->arena, int64_t, topology->tallies.count);
-    sp_free_affinities(terrain, levels);
-    return sp_split_work(terrain->arena, terrain->work, parts_of(assignment), NULL, levels);
+    int64_t *levels = SP_NEW(map->arena, int64_t, topology->tallies.count);
+    sp_free_affinities(map, levels);
+    return sp_split_work(map->arena, map->work, parts_of(assignment), NULL, levels);
 }

@@ -1,1 +1,1 @@
-core_sources += files('assign.c', 'ledger.c', 'relax.c', 'replay.c', 'split.c', 'terrain.c')
+core_sources += files('assign.c', 'counts.c', 'relax.c', 'replay.c', 'split.c', 'capacity_map.c')

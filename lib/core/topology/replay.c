@@ -21,7 +21,7 @@ typedef struct step {
 typedef struct search {
     sp_arena *arena;
     const sp_topology *topology;
-    sp_ledger *ledger;
+    sp_domain_counts *counts;
     sp_binding **bindings; /* of one component, the early first */
     size_t count, early;
     int64_t early_left;
@@ -51,7 +51,7 @@ static int by_turn(const void *context, size_t first, size_t second) {
 
 static void move(search *work, size_t index, int copies) {
     sp_binding *binding = work->bindings[index];
-    sp_ledger_bind(work->ledger, binding->profile, binding->where, copies);
+    sp_counts_bind(work->counts, binding->profile, binding->where, copies);
     binding->bound += copies;
     work->early_left -= index < work->early ? copies : 0;
     work->state += sp_fingerprint(0, index) * (uint64_t)copies;
@@ -63,7 +63,7 @@ static bool may_bind(search *work, size_t index) {
         return false;
     uint64_t next = work->state + sp_fingerprint(0, index);
     work->checks++;
-    return !sp_ledger_refusal(work->ledger, binding->profile, binding->where) &&
+    return !sp_counts_refusal(work->counts, binding->profile, binding->where) &&
            sp_names_find_bytes(&work->dead_ends, &next, sizeof next) == SP_NONE;
 }
 
@@ -115,7 +115,7 @@ static void backtrack(search *work, size_t copies) {
     }
     for (size_t b = 0; b < work->count; b++) {
         sp_binding *binding = work->bindings[b];
-        sp_ledger_bind(work->ledger, binding->profile, binding->where, best[b] - binding->bound);
+        sp_counts_bind(work->counts, binding->profile, binding->where, best[b] - binding->bound);
         binding->bound = best[b];
     }
 }
@@ -133,7 +133,7 @@ static void replay_component(search *work) {
         backtrack(work, copies);
 }
 
-uint64_t sp_replay(sp_arena *arena, const sp_topology *topology, sp_ledger *ledger,
+uint64_t sp_replay(sp_arena *arena, const sp_topology *topology, sp_domain_counts *counts,
                    sp_binding *bindings, size_t count) {
     turn *turns = SP_NEW(arena, turn, count);
     size_t *rounds = SP_NEW(arena, size_t, count);
@@ -152,7 +152,7 @@ uint64_t sp_replay(sp_arena *arena, const sp_topology *topology, sp_ledger *ledg
     step *path = SP_NEW(arena, step, copies + 1);
     uint64_t checks = 0;
     for (size_t k = 0; k < count;) {
-        search work = {arena, topology, ledger, &sorted[k], .path = path};
+        search work = {arena, topology, counts, &sorted[k], .path = path};
         for (size_t component = turns[order[k]].component;
              k < count && turns[order[k]].component == component; k++, work.count++) {
             sorted[k] = &bindings[order[k]];

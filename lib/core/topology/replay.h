@@ -2,7 +2,7 @@
 #ifndef SCALEPLAN_TOPOLOGY_REPLAY_H
 #define SCALEPLAN_TOPOLOGY_REPLAY_H
 
-#include "topology/ledger.h"
+#include "topology/counts.h"
 
 typedef struct sp_binding {
     const sp_profile *profile;
@@ -11,9 +11,9 @@ typedef struct sp_binding {
     int64_t count, bound;
 } sp_binding;
 
-/* Binds in the ledger as many copies as it finds an order for, and sets each `bound`. Returns the
+/* Binds in the counts as many copies as it finds an order for, and sets each `bound`. Returns the
  * number of checks that it made. */
-uint64_t sp_replay(sp_arena *arena, const sp_topology *topology, sp_ledger *ledger,
+uint64_t sp_replay(sp_arena *arena, const sp_topology *topology, sp_domain_counts *counts,
                    sp_binding *bindings, size_t count);
 
 #endif

@@ -1,3 +1,4 @@
+/* Makes a copy of the work whose shapes are the parts, each kept to its sites. */
 #include "topology/split.h"
 
 typedef struct splitter {

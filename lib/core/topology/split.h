@@ -2,7 +2,7 @@
 #ifndef SCALEPLAN_TOPOLOGY_SPLIT_H
 #define SCALEPLAN_TOPOLOGY_SPLIT_H
 
-#include "topology/terrain.h"
+#include "topology/capacity_map.h"
 
 typedef struct sp_part {
     size_t shape;
@@ -26,12 +26,12 @@ sp_split sp_split_work(sp_arena *arena, const sp_work *work, sp_parts parts, con
                        const int64_t *levels);
 
 /* relax.c: only what holds in every valid plan that serves `counts`, so its bound holds for all. */
-sp_split sp_relax(const sp_terrain *terrain, const int64_t *counts);
+sp_split sp_relax(const sp_capacity_map *map, const int64_t *counts);
 
 /* A choice of cell for each copy. The arrays are by shape, then by the cell's place in its reach.
  */
 typedef struct sp_assignment {
-    const sp_terrain *terrain;
+    const sp_capacity_map *map;
     int64_t *wanted;          /* by shape */
     int64_t **hinted, **most; /* where a packing had them, and how many may go there */
     int64_t **assigned;
@@ -39,10 +39,10 @@ typedef struct sp_assignment {
 } sp_assignment;
 
 /* assign.c */
-sp_assignment sp_assignment_new(const sp_terrain *terrain);
-/* Assigns as many copies as can bind, as hinted where the rules allow. `ledger` has the nodes that
+sp_assignment sp_assignment_new(const sp_capacity_map *map);
+/* Assigns as many copies as can bind, as hinted where the rules allow. `counts` has the nodes that
  * are there anyway, and gains those opened. Rules on key `node` become limits that are safe. */
-sp_split sp_assign(sp_assignment *assignment, sp_ledger *ledger);
+sp_split sp_assign(sp_assignment *assignment, sp_domain_counts *counts);
 
 static inline sp_pin sp_pin_to(const sp_reach *reach, const size_t *cell_of, size_t cell,
                                uint64_t division) {

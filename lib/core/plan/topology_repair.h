@@ -1,15 +1,15 @@
 /* Makes any packing of the demands valid under the rules of topology, and as full as it can be. */
-#ifndef SCALEPLAN_PLAN_REPAIR_H
-#define SCALEPLAN_PLAN_REPAIR_H
+#ifndef SCALEPLAN_PLAN_TOPOLOGY_REPAIR_H
+#define SCALEPLAN_PLAN_TOPOLOGY_REPAIR_H
 
-#include "plan/bind.h"
-#include "topology/terrain.h"
+#include "plan/topology_binding.h"
+#include "topology/capacity_map.h"
 
 /* What all the repairs on one supply share. */
 typedef struct sp_repairer {
     const sp_planner *planner;
     const sp_supply *supply;
-    sp_terrain terrain;
+    sp_capacity_map map;
     const int64_t *levels; /* the highest that are possible; see sp_work */
     int64_t *counts;       /* by member: all its copies */
 } sp_repairer;
@@ -30,22 +30,22 @@ sp_serving sp_repair(const sp_repairer *repairer, sp_arena *arena, const sp_serv
 /* Whether a repair would put the shape's copies back. */
 bool sp_repair_may_place(const sp_work *work, size_t shape);
 
-/* ---- purse.c ---- */
+/* ---- topology_limits.c ---- */
 
 /* What a serving takes of the limits. */
-typedef struct sp_purse {
+typedef struct sp_limit_usage {
     const sp_supply *supply;
     int64_t *used;     /* replicas by type */
     bool *kept;        /* by replica: releasable, but given work */
     sp_wide *charged;  /* by limit */
     int64_t *launches; /* by limit: how many add to it */
-} sp_purse;
+} sp_limit_usage;
 
-sp_purse sp_purse_of(sp_arena *arena, const sp_supply *supply, const sp_serving *serving);
+sp_limit_usage sp_usage_of(sp_arena *arena, const sp_supply *supply, const sp_serving *serving);
 /* Replicas that are coming are used first, for nothing. `replicas` may be negative. */
-void sp_purse_use(sp_purse *purse, size_t type, int64_t replicas);
-bool sp_purse_may_use(const sp_purse *purse, size_t type);
-void sp_purse_keep(sp_purse *purse, size_t replica);
-bool sp_purse_may_keep(const sp_purse *purse, size_t replica);
+void sp_usage_use(sp_limit_usage *usage, size_t type, int64_t replicas);
+bool sp_usage_may_use(const sp_limit_usage *usage, size_t type);
+void sp_usage_keep(sp_limit_usage *usage, size_t replica);
+bool sp_usage_may_keep(const sp_limit_usage *usage, size_t replica);
 
 #endif

@@ -1,4 +1,5 @@
-#include "plan/bind.h"
+/* Replays a serving on a set of nodes, and takes out the copies that cannot bind. */
+#include "plan/topology_binding.h"
 
 #include "plan/trim.h"
 #include "topology/replay.h"
@@ -27,21 +28,21 @@ sp_fleet sp_fleet_of(const sp_planner *planner, sp_situation situation, const bo
     return fleet;
 }
 
-sp_ledger *sp_fleet_ledger(sp_arena *arena, const sp_rules *rules, sp_fleet fleet) {
+sp_domain_counts *sp_fleet_counts(sp_arena *arena, const sp_rules *rules, sp_fleet fleet) {
     const sp_cluster *cluster = rules->cluster;
     const sp_topology *topology = rules->demands.topology;
-    sp_ledger *ledger = sp_ledger_new(arena, topology);
+    sp_domain_counts *counts = sp_counts_new(arena, topology);
     /* No plan terminates a host that is draining. */
     for (size_t n = 0; n < cluster->node_count; n++)
         if (!fleet.absent[cluster->nodes[n].replica] ||
             cluster->nodes[n].state == SCALEPLAN_STATE_DRAINING)
-            sp_ledger_add_node(ledger, n);
+            sp_counts_add_node(counts, n);
     for (size_t t = 0; t < cluster->type_count; t++)
         if (fleet.fresh[t])
-            sp_ledger_add_hosts(
-                ledger, sp_site_of(topology, SP_NONE, t),
+            sp_counts_add_hosts(
+                counts, sp_site_of(topology, SP_NONE, t),
                 (int64_t)SP_MIN((sp_wide)fleet.fresh[t] * cluster->types[t].hosts, SP_UNLIMITED));
-    return ledger;
+    return counts;
 }
 
 static bool has_profile(const sp_work *work, const sp_host_pattern *pattern) {
@@ -146,8 +147,8 @@ static bool replay(binder *bind, sp_fleet fleet) {
                 add_bindings(bind, &pattern->entries[e], where);
         }
     }
-    bind->result.ledger = sp_fleet_ledger(bind->arena, bind->rules, fleet);
-    uint64_t checks = sp_replay(bind->arena, topology, bind->result.ledger, bind->bindings.at,
+    bind->result.counts = sp_fleet_counts(bind->arena, bind->rules, fleet);
+    uint64_t checks = sp_replay(bind->arena, topology, bind->result.counts, bind->bindings.at,
                                 bind->bindings.count);
     bind->result.ticks += 500 + 50 * (checks + topology->residents.count) +
                           200 * bind->bindings.count + 2 * bind->rules->cluster->type_count;

@@ -1,22 +1,22 @@
 /* First a relaxation is packed, which gives the bound and is often valid as it is. If not, its
  * copies are assigned to domains and packed again. Each packing is repaired, and the best is then
  * improved node by node. */
-#include "plan/arrange.h"
+#include "plan/topology_search.h"
 
 #include "pack/tuning.h"
-#include "plan/rearrange.h"
 #include "plan/stage.h"
+#include "plan/topology_local_search.h"
 #include "plan/trim.h"
 #include "topology/split.h"
 
 #include <string.h>
 
-typedef struct arranger {
+typedef struct searcher {
     sp_planner *planner;
     scaleplan_effort effort;
     sp_repairer repairer;
     sp_scored best;
-} arranger;
+} searcher;
 
 /* How an assignment gives in when its copies do not all fit. */
 typedef enum yielding {
@@ -24,22 +24,22 @@ typedef enum yielding {
     FEWER_IN_ALL       /* as for a limit on the whole cluster */
 } yielding;
 
-static sp_terrain survey(const sp_planner *planner, const sp_supply *supply) {
+static sp_capacity_map map_capacity(const sp_planner *planner, const sp_supply *supply) {
     const sp_cluster *cluster = planner->cluster;
     sp_arena *arena = planner->model_arena;
     sp_fleet fleet = sp_fleet_for(arena, supply, &(sp_serving){0});
     bool *stays = SP_NEW(arena, bool, cluster->node_count);
-    sp_terrain terrain = {.arena = arena, .stays = stays};
+    sp_capacity_map map = {.arena = arena, .stays = stays};
     for (size_t r = 0; r < cluster->replica_count; r++)
         fleet.absent[r] &= supply->roles[r] != SP_RELEASABLE;
-    terrain.possibly = sp_fleet_ledger(arena, planner->rules, fleet);
+    map.possibly = sp_fleet_counts(arena, planner->rules, fleet);
     for (size_t r = 0; r < cluster->replica_count; r++)
         fleet.absent[r] |= planner->standings[r].expired && planner->max_terminate[0];
     for (size_t n = 0; n < cluster->node_count; n++)
         stays[n] = !fleet.absent[cluster->nodes[n].replica];
-    terrain.surely = sp_fleet_ledger(arena, planner->rules, fleet);
-    sp_terrain_survey(&terrain, planner->scratch, supply, planner->callbacks);
-    return terrain;
+    map.surely = sp_fleet_counts(arena, planner->rules, fleet);
+    sp_capacity_map_build(&map, planner->scratch, supply, planner->callbacks);
+    return map;
 }
 
 /* From the parts back to the shapes and members that they were split from. */
@@ -63,9 +63,9 @@ static void join_parts(const sp_split *split, sp_host_pattern *pattern) {
     }
 }
 
-static sp_arrangement pack(arranger *work, const sp_split *split) {
+static sp_topology_result pack(searcher *work, const sp_split *split) {
     sp_planner *planner = work->planner;
-    sp_arrangement packed = {.complete = true};
+    sp_topology_result packed = {.complete = true};
     sp_serving *serving = &packed.serving;
     int64_t *served = SP_NEW(planner->arena, int64_t, planner->rules->demands.member_count);
     sp_mark mark = sp_arena_mark(planner->model_arena);
@@ -88,7 +88,7 @@ static sp_arrangement pack(arranger *work, const sp_split *split) {
 
 static void hint_copies(sp_assignment *assignment, sp_pattern_entry entry, size_t site,
                         int64_t hosts) {
-    const sp_reach *reach = &assignment->terrain->reaches[entry.item];
+    const sp_reach *reach = &assignment->map->reaches[entry.item];
     for (size_t c = 0; c < reach->cells.count; c++)
         if (reach->cells.at[c].number == reach->cell_of[site])
             assignment->hinted[entry.item][c] += entry.count * hosts;
@@ -96,14 +96,14 @@ static void hint_copies(sp_assignment *assignment, sp_pattern_entry entry, size_
 
 /* Where the serving has the copies, and which sites it gives a node. */
 static void take_hints(sp_assignment *assignment, const sp_serving *serving) {
-    const sp_terrain *terrain = assignment->terrain;
-    for (size_t s = 0; s < terrain->work->shape_count; s++)
-        memset(assignment->hinted[s], 0, terrain->reaches[s].cells.count * sizeof(int64_t));
+    const sp_capacity_map *map = assignment->map;
+    for (size_t s = 0; s < map->work->shape_count; s++)
+        memset(assignment->hinted[s], 0, map->reaches[s].cells.count * sizeof(int64_t));
     for (size_t b = 0; b < serving->batches.count; b++) {
         const sp_batch *batch = &serving->batches.at[b];
         for (size_t p = 0; p < batch->host_pattern_count; p++) {
             const sp_host_pattern *pattern = &batch->host_patterns[p];
-            size_t site = sp_site_of(terrain->topology, pattern->node, batch->type);
+            size_t site = sp_site_of(map->topology, pattern->node, batch->type);
             assignment->opened[site] = true;
             for (size_t e = 0; e < pattern->entry_count; e++)
                 hint_copies(assignment, pattern->entries[e], site,
@@ -114,11 +114,11 @@ static void take_hints(sp_assignment *assignment, const sp_serving *serving) {
 
 /* By the hints, which are of the assignment's own packing. Returns whether any copy was left. */
 static bool give_in(sp_assignment *assignment, yielding how) {
-    const sp_terrain *terrain = assignment->terrain;
+    const sp_capacity_map *map = assignment->map;
     bool any = false;
-    for (size_t s = 0; s < terrain->work->shape_count; s++) {
+    for (size_t s = 0; s < map->work->shape_count; s++) {
         int64_t placed = 0, assigned = 0;
-        for (size_t c = 0; c < terrain->reaches[s].cells.count; c++) {
+        for (size_t c = 0; c < map->reaches[s].cells.count; c++) {
             placed += assignment->hinted[s][c];
             assigned += assignment->assigned[s][c];
             if (how == FEWER_IN_THE_CELL && assignment->hinted[s][c] < assignment->assigned[s][c])
@@ -133,23 +133,23 @@ static bool give_in(sp_assignment *assignment, yielding how) {
 
 static size_t count_opened(const sp_assignment *assignment) {
     size_t count = 0;
-    for (size_t site = 0; site < assignment->terrain->topology->site_examples.count; site++)
+    for (size_t site = 0; site < assignment->map->topology->site_examples.count; site++)
         count += assignment->opened[site];
     return count;
 }
 
 /* Returns whether it had to give in. */
-static bool assign_and_pack(arranger *work, const sp_serving *hints, yielding how) {
+static bool assign_and_pack(searcher *work, const sp_serving *hints, yielding how) {
     sp_arena *arena = work->planner->model_arena;
-    sp_assignment assignment = sp_assignment_new(&work->repairer.terrain);
+    sp_assignment assignment = sp_assignment_new(&work->repairer.map);
     sp_fleet fleet = sp_fleet_for(arena, work->repairer.supply, &(sp_serving){0});
     take_hints(&assignment, hints);
     bool gave_in = false;
     for (int round = 0; round < SP_ASSIGNMENT_ROUNDS && !work->planner->callbacks->stopped;
          round++) {
         sp_split split =
-            sp_assign(&assignment, sp_fleet_ledger(arena, work->planner->rules, fleet));
-        sp_arrangement packed = pack(work, &split);
+            sp_assign(&assignment, sp_fleet_counts(arena, work->planner->rules, fleet));
+        sp_topology_result packed = pack(work, &split);
         bool intact = sp_offer_serving(&work->repairer, &packed.serving, &work->best);
         size_t opened = count_opened(&assignment);
         take_hints(&assignment, &packed.serving);
@@ -173,29 +173,29 @@ static bool bounds_all(const sp_work *work, const int64_t *served) {
 }
 
 /* Whether the best serves as much as the relaxation, for no more than `cost`. */
-static bool is_within(const arranger *work, const sp_arrangement *relaxed, sp_wide cost) {
+static bool is_within(const searcher *work, const sp_topology_result *relaxed, sp_wide cost) {
     return relaxed->complete && work->best.cost <= cost &&
-           sp_serves_as_much(work->repairer.terrain.work, &work->best.serving,
-                             relaxed->serving.served);
+           sp_serves_as_much(work->repairer.map.work, &work->best.serving, relaxed->serving.served);
 }
 
 /* Returns the relaxation. */
-static sp_split begin(arranger *work, sp_planner *planner, const sp_supply *supply,
+static sp_split begin(searcher *work, sp_planner *planner, const sp_supply *supply,
                       scaleplan_effort effort) {
     const sp_work *asked = &planner->rules->demands;
-    *work = (arranger){planner, effort, .repairer = {planner, supply, survey(planner, supply)}};
+    *work =
+        (searcher){planner, effort, .repairer = {planner, supply, map_capacity(planner, supply)}};
     work->repairer.counts = SP_NEW(planner->model_arena, int64_t, asked->member_count);
     for (size_t m = 0; m < asked->member_count; m++)
         work->repairer.counts[m] = asked->members[m].count;
-    sp_split relaxation = sp_relax(&work->repairer.terrain, NULL);
+    sp_split relaxation = sp_relax(&work->repairer.map, NULL);
     work->repairer.levels = relaxation.work.levels;
     return relaxation;
 }
 
-sp_arrangement sp_arrange_from(sp_planner *planner, const sp_supply *supply,
-                               scaleplan_effort effort, const sp_warm_start *start) {
+sp_topology_result sp_topology_solve_from(sp_planner *planner, const sp_supply *supply,
+                                          scaleplan_effort effort, const sp_warm_start *start) {
     const sp_work *asked = &planner->rules->demands;
-    arranger work;
+    searcher work;
     begin(&work, planner, supply, effort);
     sp_serving restored = {.served = SP_NEW(planner->model_arena, int64_t, asked->member_count)};
     sp_stage *stage = sp_stage_open(planner, supply, asked, effort);
@@ -203,7 +203,7 @@ sp_arrangement sp_arrange_from(sp_planner *planner, const sp_supply *supply,
     if (stage)
         sp_stage_read(stage, planner->model_arena, &restored);
     whole &= sp_offer_serving(&work.repairer, &restored, &work.best);
-    return (sp_arrangement){
+    return (sp_topology_result){
         .serving = sp_serving_copy(planner->arena, asked, &work.best.serving),
         .bound = -1,
         .complete = sp_serves_as_much(asked, &work.best.serving, work.repairer.counts),
@@ -211,11 +211,12 @@ sp_arrangement sp_arrange_from(sp_planner *planner, const sp_supply *supply,
     };
 }
 
-sp_arrangement sp_arrange(sp_planner *planner, const sp_supply *supply, scaleplan_effort effort) {
+sp_topology_result sp_topology_solve(sp_planner *planner, const sp_supply *supply,
+                                     scaleplan_effort effort) {
     const sp_work *asked = &planner->rules->demands;
-    arranger work;
+    searcher work;
     sp_split relaxation = begin(&work, planner, supply, effort);
-    sp_arrangement relaxed = pack(&work, &relaxation);
+    sp_topology_result relaxed = pack(&work, &relaxation);
     relaxed.complete &= bounds_all(asked, relaxed.serving.served);
     bool intact = sp_offer_serving(&work.repairer, &relaxed.serving, &work.best);
     if (!intact || !relaxed.complete) {
@@ -225,21 +226,21 @@ sp_arrangement sp_arrange(sp_planner *planner, const sp_supply *supply, scalepla
         /* Copy by copy from nothing is a poor packing, but may be the only one that binds. */
         if (!is_within(&work, &relaxed, relaxed.bound + relaxed.bound / SP_REBUILD_GAP))
             sp_offer_serving(&work.repairer, &(sp_serving){0}, &work.best);
-        sp_rearrange(&work.repairer, &work.best, effort, relaxed.serving.served,
-                     relaxed.complete ? relaxed.bound : -1);
+        sp_improve_serving(&work.repairer, &work.best, effort, relaxed.serving.served,
+                           relaxed.complete ? relaxed.bound : -1);
     }
     bool as_much = sp_serves_as_much(asked, &work.best.serving, relaxed.serving.served);
-    return (sp_arrangement){
+    return (sp_topology_result){
         .serving = sp_serving_copy(planner->arena, asked, &work.best.serving),
         .bound = as_much && bounds_all(asked, relaxed.serving.served) ? relaxed.bound : -1,
         .complete = as_much && relaxed.complete,
     };
 }
 
-sp_wide sp_arrange_prove(sp_planner *planner, const sp_supply *supply, const int64_t *served,
-                         sp_wide ceiling, scaleplan_effort effort) {
-    sp_terrain terrain = survey(planner, supply);
-    sp_split relaxation = sp_relax(&terrain, served);
+sp_wide sp_topology_prove(sp_planner *planner, const sp_supply *supply, const int64_t *served,
+                          sp_wide ceiling, scaleplan_effort effort) {
+    sp_capacity_map map = map_capacity(planner, supply);
+    sp_split relaxation = sp_relax(&map, served);
     sp_stage *stage = sp_stage_open(planner, supply, &relaxation.work, effort);
     int64_t *counts = SP_NEW(planner->model_arena, int64_t, relaxation.work.member_count);
     for (size_t m = 0; stage && m < relaxation.work.member_count; m++) {

@@ -1,6 +1,6 @@
 /* Ruin and recreate under the rules of topology. It finds what no assignment to domains can say:
  * which nodes there are at all, and who shares one. */
-#include "plan/rearrange.h"
+#include "plan/topology_local_search.h"
 
 #include "pack/tuning.h"
 
@@ -12,16 +12,16 @@ enum {
 };
 
 static size_t tier_count(const sp_repairer *repairer) {
-    const sp_instance *instance = &repairer->terrain.model->instance;
+    const sp_instance *instance = &repairer->map.model->instance;
     return instance->offer_count ? (size_t)instance->offers[instance->offer_count - 1].tier : 0;
 }
 
 static size_t score_length(const sp_repairer *repairer) {
-    return repairer->terrain.work->shape_count + tier_count(repairer) + LAST_FIGURES;
+    return repairer->map.work->shape_count + tier_count(repairer) + LAST_FIGURES;
 }
 
 static sp_scored scored(const sp_repairer *repairer, sp_arena *arena, sp_serving serving) {
-    const sp_work *work = repairer->terrain.work;
+    const sp_work *work = repairer->map.work;
     const sp_cluster *cluster = repairer->planner->cluster;
     sp_scored result = {.serving = serving,
                         .score = SP_NEW(arena, sp_wide, score_length(repairer))};
@@ -32,15 +32,15 @@ static sp_scored scored(const sp_repairer *repairer, sp_arena *arena, sp_serving
         result.score[s] = missing[s];
     for (size_t m = 0; m < work->member_count; m++)
         last[MISSING_BELOW_CUTOFF] += work->members[m].count - serving.served[m];
-    sp_purse purse = sp_purse_of(arena, repairer->supply, &serving);
+    sp_limit_usage usage = sp_usage_of(arena, repairer->supply, &serving);
     for (size_t t = 0; t < cluster->type_count; t++) {
-        int64_t launched = purse.used[t] - repairer->supply->coming[t];
+        int64_t launched = usage.used[t] - repairer->supply->coming[t];
         if (launched <= 0)
             continue;
-        size_t offer = repairer->terrain.offer_of[t];
-        const sp_offer *own = &repairer->terrain.model->instance.offers[offer];
+        size_t offer = repairer->map.offer_of[t];
+        const sp_offer *own = &repairer->map.model->instance.offers[offer];
         last[-own->tier] += own->cost * launched;
-        result.cost += repairer->terrain.model->origins[offer].price * launched;
+        result.cost += repairer->map.model->origins[offer].price * launched;
     }
     for (size_t b = 0; b < serving.batches.count; b++) {
         size_t node = serving.batches.at[b].host_patterns->node;
@@ -79,8 +79,8 @@ sp_serving sp_serving_copy(sp_arena *arena, const sp_work *work, const sp_servin
 }
 
 static sp_scored kept(const sp_repairer *repairer, sp_scored trial) {
-    sp_arena *arena = repairer->terrain.arena;
-    trial.serving = sp_serving_copy(arena, repairer->terrain.work, &trial.serving);
+    sp_arena *arena = repairer->map.arena;
+    trial.serving = sp_serving_copy(arena, repairer->map.work, &trial.serving);
     trial.score = SP_COPY(arena, sp_wide, trial.score, score_length(repairer));
     return trial;
 }
@@ -95,7 +95,7 @@ static bool offer(const sp_repairer *repairer, const sp_serving *serving, bool c
         scored(repairer, scratch, sp_repair(repairer, scratch, serving, style, intact));
     if (score_order(repairer, &trial, best) < 0)
         *best = kept(repairer, trial);
-    bool all = sp_serves_as_much(repairer->terrain.work, &trial.serving, repairer->counts);
+    bool all = sp_serves_as_much(repairer->map.work, &trial.serving, repairer->counts);
     sp_arena_rewind(scratch, mark);
     return all;
 }
@@ -147,22 +147,21 @@ static void add_any_launch(const sp_repairer *repairer, sp_arena *arena, sp_serv
     if (!cluster->type_count)
         return;
     size_t type = repairer->planner->rules
-                      ->type_order[sp_random_below(repairer->terrain.packer, cluster->type_count)];
-    sp_purse purse = sp_purse_of(arena, repairer->supply, serving);
-    if (!sp_purse_may_use(&purse, type))
+                      ->type_order[sp_random_below(repairer->map.packer, cluster->type_count)];
+    sp_limit_usage usage = sp_usage_of(arena, repairer->supply, serving);
+    if (!sp_usage_may_use(&usage, type))
         return;
     size_t count = (size_t)SP_MIN(cluster->types[type].hosts, SP_MOST_TRIED_HOSTS);
     sp_host_pattern *hosts = SP_NEW(arena, sp_host_pattern, count);
-    const sp_offer *offer =
-        &repairer->terrain.model->instance.offers[repairer->terrain.offer_of[type]];
+    const sp_offer *offer = &repairer->map.model->instance.offers[repairer->map.offer_of[type]];
     for (size_t h = 0; h < count; h++)
         hosts[h] = (sp_host_pattern){SP_NONE, !h && offer->bin_count > 1, .count = 1};
     SP_PUSH(arena, serving->batches, (sp_batch){type, 1, 0, hosts, count});
 }
 
 static sp_serving ruined(const sp_repairer *repairer, sp_arena *arena, const sp_serving *whole) {
-    const sp_work *work = repairer->terrain.work;
-    sp_packer *packer = repairer->terrain.packer;
+    const sp_work *work = repairer->map.work;
+    sp_packer *packer = repairer->map.packer;
     sp_serving serving = sp_serving_copy(arena, work, whole);
     size_t count = serving.batches.count;
     bool small = count <= SP_MOST_RUINED_WHOLE;
@@ -190,18 +189,18 @@ static sp_serving ruined(const sp_repairer *repairer, sp_arena *arena, const sp_
     return serving;
 }
 
-void sp_rearrange(const sp_repairer *repairer, sp_scored *best, scaleplan_effort effort,
-                  const int64_t *most_served, sp_wide bound) {
+void sp_improve_serving(const sp_repairer *repairer, sp_scored *best, scaleplan_effort effort,
+                        const int64_t *most_served, sp_wide bound) {
     static const int tries[] = SP_REARRANGE_TRIES;
     static const uint64_t ticks[] = SP_REARRANGE_TICKS;
-    sp_packer *packer = repairer->terrain.packer;
+    sp_packer *packer = repairer->map.packer;
     sp_arena *scratch = repairer->planner->scratch;
     uint64_t deadline = sp_packer_work(packer) + ticks[effort];
     sp_scored current = *best;
     for (int fruitless = 0; fruitless < tries[effort] && !sp_packer_spent(packer, deadline);
          fruitless++) {
         if (best->cost <= bound && !best->uses_idle &&
-            sp_serves_as_much(repairer->terrain.work, &best->serving, most_served))
+            sp_serves_as_much(repairer->map.work, &best->serving, most_served))
             return;
         sp_mark mark = sp_arena_mark(scratch);
         sp_serving start = ruined(repairer, scratch, &current.serving);
