@@ -105,13 +105,17 @@ static void add_pending(scaleplan_record *after, record_ref type, const char *ro
     }
 }
 
-static void drain(scaleplan_record *after, scaleplan_record *node) {
+static void drain(scaleplan_record *after, scaleplan_record *node, record_ref before) {
     SET_TEXT(node, STATE, "draining");
-    for (size_t i = 0; i < COUNT(node, WORKLOADS); i++) {
-        if (FLAG(AT(node, WORKLOADS, i), DAEMON))
+    CLEAR(node, WORKLOADS);
+    for (size_t i = 0; i < COUNT(before, WORKLOADS); i++) {
+        record_ref workload = AT(before, WORKLOADS, i);
+        if (FLAG(workload, DAEMON)) {
+            scaleplan_record_merge(ADD(node, WORKLOADS), workload);
             continue;
+        }
         scaleplan_record *demand = ADD(after, DEMANDS);
-        scaleplan_record_merge(demand, AT(node, WORKLOADS, i));
+        scaleplan_record_merge(demand, workload);
         char id[96];
         snprintf(id, sizeof id, "%s-moved-%zu", TEXT(node, ID), i);
         SET_TEXT(demand, ID, id);
@@ -136,7 +140,7 @@ scaleplan_problem *applied(const scaleplan_problem *problem, const scaleplan_pla
         scaleplan_record *copy = ADD(after, NODES);
         scaleplan_record_merge(copy, node);
         if (NAMED(actions, DRAIN, NODE, TEXT(node, ID)))
-            drain(after, copy);
+            drain(after, copy, node);
     }
     for (size_t i = 0; i < COUNT(after, NODE_TYPES); i++) {
         scaleplan_record *type = AT(after, NODE_TYPES, i);

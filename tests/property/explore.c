@@ -12,27 +12,31 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char usage[] =
-    "usage: explore [-p PROPERTY] [-e EFFORT] [-f FIRST_SEED] [-n SEEDS] [-t|-c] [-o] [-s] [-d]\n"
-    "  -e  0 for fast to 2 for thorough; all by default\n"
-    "  -t  tiny problems only, as the exhaustive search needs\n"
-    "  -c  crowds: large problems of tied work and many gangs\n"
-    "  -o  a plan that is not the optimum fails too\n"
-    "  -s  shrink the first failure of each property, and print it\n"
-    "  -d  print each problem, and check nothing\n";
+static const char usage[] = "usage: explore [-p PROPERTY] [-e EFFORT] [-f FIRST_SEED] [-n SEEDS] "
+                            "[-t|-c] [-r] [-o] [-s] [-d]\n"
+                            "  -e  0 for fast to 2 for thorough; all by default\n"
+                            "  -t  tiny problems only, as the exhaustive search needs\n"
+                            "  -c  crowds: large problems of tied work and many gangs\n"
+                            "  -r  with rules of spread and affinity\n"
+                            "  -o  a plan that is not the optimum fails too\n"
+                            "  -s  shrink the first failure of each property, and print it\n"
+                            "  -d  print each problem, and check nothing\n";
 
 typedef struct settings {
     const property *only;
     unsigned long long first, count;
     scaleplan_effort least, most;
-    bool tiny, crowd, optimal, shrink, dump;
+    bool tiny, crowd, topology, optimal, shrink, dump;
 } settings;
 
 static scaleplan_problem *problem_for(const settings *asked, uint64_t seed) {
-    if (asked->crowd)
-        return generate_problem(NULL, &(choices){.seed = seed}, SIZE_CROWD);
-    return asked->tiny ? generate_problem(NULL, &(choices){.seed = seed}, SIZE_TINY)
-                       : generate_mixed(NULL, seed);
+    scaleplan_problem *problem = asked->crowd || asked->tiny
+                                     ? generate_problem(NULL, &(choices){.seed = seed},
+                                                        asked->crowd ? SIZE_CROWD : SIZE_TINY)
+                                     : generate_mixed(NULL, seed);
+    if (asked->topology)
+        add_topology(problem, &(choices){.seed = ~seed});
+    return problem;
 }
 
 static void print_problem(const scaleplan_problem *problem) {
@@ -101,7 +105,7 @@ static size_t explore(const settings *asked, const property *rule) {
 }
 
 static bool read_settings(int argc, char **argv, settings *asked) {
-    for (int option; (option = getopt(argc, argv, "p:e:f:n:tcosd")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "p:e:f:n:tcrosd")) != -1;) {
         if (option == '?' || (option == 'p' && !property_named(optarg)))
             return false;
         if (option == 'p')
@@ -112,6 +116,7 @@ static bool read_settings(int argc, char **argv, settings *asked) {
             *(option == 'f' ? &asked->first : &asked->count) = strtoull(optarg, NULL, 10);
         asked->tiny |= option == 't';
         asked->crowd |= option == 'c';
+        asked->topology |= option == 'r';
         asked->optimal |= option == 'o';
         asked->shrink |= option == 's';
         asked->dump |= option == 'd';

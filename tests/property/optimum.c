@@ -82,6 +82,7 @@ static void add_actions(const search *state, scaleplan_record *plan) {
         scaleplan_record_merge(ADD(plan, CANCEL), AT(state->given, CANCEL, i));
 }
 
+/* Copies that come later can mend a spread or an affinity, so those are judged at the end. */
 static bool holds(search *state, size_t placed) {
     state->too_large |= ++state->steps > MOST_STEPS;
     scaleplan_plan *plan = scaleplan_plan_new(NULL);
@@ -94,8 +95,9 @@ static bool holds(search *state, size_t placed) {
                 add_placement(scaleplan_plan_root(plan), &state->spots[work->spot], work->floor);
         SET_AMOUNT(*load, DEMANDS, work->id, AMOUNT(*load, DEMANDS, work->id) + 1);
     }
-    bool valid =
-        passes(state->problem, plan, placed < state->copy_count ? " count gang-partial " : "");
+    bool valid = passes(
+        state->problem, plan,
+        placed < state->copy_count ? " count gang-partial spread affinity binding-order " : "");
     scaleplan_plan_free(plan);
     return valid;
 }

@@ -17,6 +17,8 @@ typedef enum problem_size {
 /* Valid, unless the allocator failed. */
 scaleplan_problem *generate_problem(const scaleplan_allocator *allocator, choices *from,
                                     problem_size size);
+/* Gives its work labels, spread, affinity and anti-affinity, and most of its types a zone. */
+void add_topology(scaleplan_problem *problem, choices *from);
 /* Mostly small problems, with some of the other sizes. */
 scaleplan_problem *generate_mixed(const scaleplan_allocator *allocator, uint64_t seed);
 
