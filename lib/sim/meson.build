@@ -3,6 +3,7 @@ adapter_sources += files(
   'clock.c',
   'cluster.c',
   'follow.c',
+  'id_label.c',
   'job.c',
   'key.c',
   'mishaps.c',

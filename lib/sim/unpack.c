@@ -5,14 +5,15 @@
 
 #include <scaleplan/sim.h>
 
+#include "sim/id_label.h"
 #include "sim/key.h"
 #include "text/names.h"
 
 typedef struct unpacking {
     const scaleplan_problem *from;
     scaleplan_record *root;
+    scaleplan_record *as_demand; /* scratch: a workload without what only workloads have */
     txt_names types, ids, keys;
-    size_t first_added; /* demand */
     txt_buffer text;
     bool failed;
 } unpacking;
@@ -37,20 +38,30 @@ static void name_demand(unpacking *work, scaleplan_record *demand, const char *i
     scaleplan_record_set_text(demand, SCALEPLAN_FIELD_ID, txt_string(&work->text));
 }
 
+/* The index of the demand that has this id and shape, or that is to have them. Running and waiting
+ * copies must be one demand, or its max_per_node would not keep them apart. */
+static size_t index_of(unpacking *work, const scaleplan_record *record) {
+    scaleplan_field field = SCALEPLAN_FIELD_NONE;
+    for (size_t i = 0; (field = scaleplan_kind_field_at(SCALEPLAN_KIND_DEMAND, i)); i++)
+        scaleplan_record_clear(work->as_demand, field);
+    work->failed |= scaleplan_record_merge(work->as_demand, record) != SCALEPLAN_OK;
+    txt_truncate(&work->text, 0);
+    sim_put_shape_key(&work->text, work->as_demand);
+    txt_put(&work->text, scaleplan_record_text(record, SCALEPLAN_FIELD_ID));
+    size_t index = txt_names_add(&work->keys, txt_string(&work->text));
+    work->failed |= index == TXT_NONE;
+    return index;
+}
+
 static void add_workload(unpacking *work, const scaleplan_record *workload) {
     const char *id = scaleplan_record_text(workload, SCALEPLAN_FIELD_ID);
-    txt_truncate(&work->text, 0);
-    sim_put_shape_key(&work->text, workload);
-    txt_put(&work->text, id);
-    size_t known = work->keys.count, number = txt_names_add(&work->keys, txt_string(&work->text));
-    work->failed |= number == TXT_NONE;
+    size_t known = work->keys.count, number = index_of(work, workload);
     if (number == known) {
         scaleplan_record *demand = scaleplan_record_add(work->root, SCALEPLAN_FIELD_DEMANDS);
         scaleplan_record_merge(demand, workload);
         name_demand(work, demand, id ? id : "workload");
     } else if (number < known) {
-        scaleplan_record *demand =
-            scaleplan_record_at(work->root, SCALEPLAN_FIELD_DEMANDS, work->first_added + number);
+        scaleplan_record *demand = scaleplan_record_at(work->root, SCALEPLAN_FIELD_DEMANDS, number);
         scaleplan_record_set_number(demand, SCALEPLAN_FIELD_COUNT,
                                     scaleplan_record_number(demand, SCALEPLAN_FIELD_COUNT) +
                                         scaleplan_record_number(workload, SCALEPLAN_FIELD_COUNT));
@@ -101,7 +112,8 @@ static bool stays(const scaleplan_record *node) {
 static void add_workloads_of(unpacking *work, const scaleplan_record *node) {
     for (size_t i = 0; i < scaleplan_record_count(node, SCALEPLAN_FIELD_WORKLOADS); i++) {
         const scaleplan_record *workload = scaleplan_record_at(node, SCALEPLAN_FIELD_WORKLOADS, i);
-        if (!scaleplan_record_flag(workload, SCALEPLAN_FIELD_DAEMON))
+        if (!scaleplan_record_flag(workload, SCALEPLAN_FIELD_DAEMON) &&
+            !scaleplan_record_flag(workload, SCALEPLAN_FIELD_TERMINATING))
             add_workload(work, workload);
     }
 }
@@ -151,7 +163,8 @@ static void unpack(unpacking *work) {
     reserve_ids(work, from, SCALEPLAN_FIELD_DEMANDS);
     reserve_ids(work, from, SCALEPLAN_FIELD_GANGS);
     reserve_ids(work, from, SCALEPLAN_FIELD_FLOORS);
-    work->first_added = scaleplan_record_count(from, SCALEPLAN_FIELD_DEMANDS);
+    for (size_t i = 0; i < scaleplan_record_count(from, SCALEPLAN_FIELD_DEMANDS); i++)
+        index_of(work, scaleplan_record_at(from, SCALEPLAN_FIELD_DEMANDS, i));
     for (size_t i = 0; i < count; i++) {
         const scaleplan_record *node = scaleplan_record_at(from, SCALEPLAN_FIELD_NODES, i);
         if (stays(node))
@@ -187,13 +200,23 @@ scaleplan_status scaleplan_problem_unpack(const scaleplan_problem *problem,
     scaleplan_status status = scaleplan_problem_validate(problem, error);
     if (status != SCALEPLAN_OK)
         return status;
-    scaleplan_problem *result = scaleplan_problem_clone(problem);
-    unpacking work = {.from = problem, .root = scaleplan_problem_root(result), .failed = !result};
+    /* Workloads of one id that differ become demands of several. */
+    scaleplan_problem *labelled = scaleplan_problem_clone(problem);
+    bool ready = labelled && sim_label_with_ids(scaleplan_problem_root(labelled)) &&
+                 scaleplan_record_status(scaleplan_problem_root(labelled), NULL) == SCALEPLAN_OK;
+    scaleplan_problem *result = ready ? scaleplan_problem_clone(labelled) : NULL;
+    unpacking work = {.from = ready ? labelled : problem,
+                      .root = scaleplan_problem_root(result),
+                      .failed = !result};
+    scaleplan_problem *scratch = scaleplan_problem_new(NULL);
+    work.as_demand = scaleplan_record_add(scaleplan_problem_root(scratch), SCALEPLAN_FIELD_DEMANDS);
     unpack(&work);
+    scaleplan_problem_free(scratch);
     status = work.failed || work.text.failed ? txt_no_memory(error)
                                              : scaleplan_record_status(work.root, error);
     if (status == SCALEPLAN_OK && price)
         *price = price_today(&work, &status, error);
+    scaleplan_problem_free(labelled);
     txt_names_free(&work.types);
     txt_names_free(&work.ids);
     txt_names_free(&work.keys);
