@@ -28,6 +28,13 @@ need_conda() {
     export PATH=$CONDA_ENV/bin:$PATH
 }
 
+# have_shared FOLDER: whether that third-party data is beside the checkout. If not, says what is skipped.
+have_shared() {
+    [ -d "$SHARED/$1" ] && return
+    echo "SKIPPED: what needs $SHARED/$1. docs/benchmarks.md names the sources of that data."
+    return 1
+}
+
 # sources PATTERN...: the checkout's files, committed or not, that match.
 sources() {
     git ls-files --cached --others --exclude-standard -- "$@"

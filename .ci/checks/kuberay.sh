@@ -2,7 +2,9 @@
 # on a real API server under KubeRay's operator.
 source "$(dirname "$0")/../lib.sh"
 
-python3 tests/kubernetes/node_types.py "$SCALEPLAN" "$SHARED/kuberay"
+if have_shared kuberay; then
+    python3 tests/kubernetes/node_types.py "$SCALEPLAN" "$SHARED/kuberay"
+fi
 
 need_conda ray python=3.11 ray-default=2.54.0 pytest
 python3 tests/kubernetes/against_ray.py "$SCALEPLAN"

@@ -8,6 +8,7 @@ ninja -C "$BUILD" python-package >/dev/null
 PYTHONPATH=$BUILD/bindings/python /usr/bin/python3 docs/examples/simpy_pipeline.py |
     diff - tests/sim/simpy_pipeline.txt
 
+have_shared problems && have_shared data || exit 0
 python3 bench/closed_loop.py --cli "$SCALEPLAN" --at-most 1.12 \
     "$SHARED"/problems/burst-t{10,60}-{200,1k}.json
 
