@@ -320,6 +320,28 @@ class Disruption(unittest.TestCase):
             budgets = [{"nodes": "0", "schedule": schedule, "duration": duration}]
             self.assertEqual(self.removed(budgets=budgets), 0 if is_active else 12, schedule)
 
+    def test_a_budget_may_be_for_one_reason(self):
+        for reason, removed, drained in (("Empty", 0, 2), ("Underutilized", 12, 0)):
+            budgets = [{"nodes": "0", "reasons": [reason]}]
+            self.assertEqual(self.removed(CONSOLIDATE, budgets=budgets), removed)
+            self.assertEqual(self.drained(budgets=budgets), drained)
+
+    def test_the_delay_is_of_work_that_is_unchanged_and_ready(self):
+        self.assertEqual(self.drained(consolidateAfter="1h"), 2)
+        self.assertEqual(self.drained(consolidateAfter="1h", since="11:01"), 0)
+        self.assertEqual(self.drained(consolidateAfter="1h", ready="False"), 0)
+        longer = {"policy": {"consolidate": {"after_s": 7200}}}
+        self.assertEqual(self.drained(longer, consolidateAfter="1m", since="11:01"), 0)
+
+    def test_never_and_when_empty(self):
+        self.assertEqual(self.drained(consolidationPolicy="WhenEmpty"), 0)
+        self.assertEqual(
+            (self.drained(consolidateAfter="Never"), self.removed(consolidateAfter="Never")), (0, 0)
+        )
+        self.assertEqual(self.removed(consolidateAfter="1m"), 0)
+        real = {"scaleplan/consolidate-after": "0s"}
+        self.assertEqual(self.removed(consolidateAfter="Never", annotations=real), 2)
+
     def test_a_pool_turns_no_removal_on(self):
         pool = nodepool(disruption={"consolidateAfter": "0s"})
         self.assertEqual(plan(LIST, pool, member("n"))["gone"], [])
