@@ -47,7 +47,7 @@ size_t sp_spent_budget(const sp_consolidation *state, const int64_t *budgets, si
 void sp_spend_budgets(const sp_consolidation *state, int64_t *budgets, size_t replica);
 /* How much longer the node's work must stay unchanged; 0 or less if no longer, and INFINITY
  * for the longest delay that can be given, which means never. */
-double sp_settling_s(const sp_consolidation *state, size_t node);
+double sp_settling_s(const sp_consolidation *state, size_t index);
 /* Those of `replicas` whose key is at least 0, by falling key. */
 sp_indices sp_ranked(sp_arena *arena, const size_t *replicas, const double *keys, size_t count);
 
