@@ -92,7 +92,8 @@ class Requirements(unittest.TestCase):
     def test_so_is_one_that_a_pod_selects_on_until_a_column_gives_it(self):
         selects = big("w", nodeSelector={AWS + "local-nvme": "150"})
         self.assertIn("A Pod selects on", plan(LIST, nodepool(), selects)["not-modelled"])
-        given = f"name,vcpu,memory_gib,price,{AWS}local-nvme\nm5.xlarge,4,16,1,\nm5d.xlarge,4,16,2,150\n"
+        given = f"name,vcpu,memory_gib,price,{AWS}local-nvme\n"
+        given += "m5.xlarge,4,16,1,\nm5d.xlarge,4,16,2,150\n"
         found = plan(given, nodepool(), selects)
         self.assertEqual((found["launch"], found["not-modelled"]), ({"p/m5d.xlarge": 1}, ""))
 
@@ -419,7 +420,8 @@ class Damage(unittest.TestCase):
             objects = list(yaml.safe_load_all((seeds / name).read_text()))
             for parent, key in [place for item in objects for place in places(item)]:
                 kept = parent[key]
-                for parent[key] in rng.sample(odd, 3) if key != "kind" else ():
+                for value in rng.sample(odd, 3) if key != "kind" else ():
+                    parent[key] = value
                     done = run("plan", *objects, CONSOLIDATE, *rng.choice(([], [LIST], [LIST])))
                     is_refused = done.returncode == 2 and ".json:" in done.stderr
                     self.assertTrue(
