@@ -70,18 +70,31 @@ double unlisted_replicas(record_ref problem, record_ref plan, record_ref type) {
            count_of(NAMED(plan, CANCEL, TYPE, TEXT(type, NAME)));
 }
 
+static bool has_rules(record_ref record) {
+    const scaleplan_field lists[] = {SCALEPLAN_FIELD_DEMANDS, SCALEPLAN_FIELD_GANGS,
+                                     SCALEPLAN_FIELD_BUNDLES, SCALEPLAN_FIELD_NODES,
+                                     SCALEPLAN_FIELD_WORKLOADS};
+    for (size_t list = 0; list < sizeof lists / sizeof lists[0]; list++)
+        for (size_t i = 0; i < scaleplan_record_count(record, lists[list]); i++)
+            if (has_rules(scaleplan_record_at(record, lists[list], i)))
+                return true;
+    return HAS(record, SPREAD) || HAS(record, AFFINITY) || HAS(record, ANTI_AFFINITY);
+}
+
 /* As Kubernetes reports a node: with a hostname, and with its own resources, of which a daemon
  * takes some. The tests' limits count CPU, and the verifier gives no replica resources to such a
- * node. */
-static void add_real_details(scaleplan_record *node, record_ref type) {
+ * node. Where rules select work, a daemon that no plan could foresee would change the problem. */
+static void add_real_details(scaleplan_record *node, record_ref type, bool with_daemon) {
     SET_LABEL(node, "kubernetes.io/hostname", TEXT(node, ID));
     if (HAS(type, REPLICA_RESOURCES))
         return;
     for (size_t i = 0; i < COUNT(type, RESOURCES); i++)
         SET_AMOUNT(node, RESOURCES, scaleplan_record_key_at(type, SCALEPLAN_FIELD_RESOURCES, i),
                    scaleplan_record_amount_at(type, SCALEPLAN_FIELD_RESOURCES, i));
-    SET_AMOUNT(node, RESOURCES, "memory", AMOUNT(type, RESOURCES, "memory") + (1 << 28));
     SET_AMOUNT(node, RESOURCES, "attachable-volumes", 25);
+    if (!with_daemon)
+        return;
+    SET_AMOUNT(node, RESOURCES, "memory", AMOUNT(type, RESOURCES, "memory") + (1 << 28));
     scaleplan_record *daemon = ADD(node, WORKLOADS);
     SET_TEXT(daemon, ID, "kube-proxy");
     SET_AMOUNT(daemon, RESOURCES, "memory", 1 << 28);
@@ -92,13 +105,14 @@ static void add_pending(scaleplan_record *after, record_ref type, const char *ro
                         size_t replicas) {
     char name[96];
     size_t hosts = (size_t)NUMBER(type, HOSTS);
+    bool with_daemon = !has_rules(after);
     for (size_t i = 0; i < replicas * hosts; i++) {
         scaleplan_record *node = ADD(after, NODES);
         snprintf(name, sizeof name, "%s-%s-%zu", TEXT(type, NAME), round, i);
         SET_TEXT(node, ID, name);
         SET_TEXT(node, TYPE, TEXT(type, NAME));
         SET_TEXT(node, STATE, "pending");
-        add_real_details(node, type);
+        add_real_details(node, type, with_daemon);
         snprintf(name, sizeof name, "%s-%zu", round, i / hosts);
         if (hosts > 1)
             SET_TEXT(node, REPLICA, name);
