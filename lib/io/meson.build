@@ -7,4 +7,4 @@ adapter_sources += files(
   'view/survey.c', 'view/table.c', 'view/usage.c',
 )
 adapter_sources += files('why/answer.c', 'why/node.c', 'why/subject.c', 'why/work.c')
-adapter_sources += files('what_if/without.c')
+adapter_sources += files('what_if/id_label.c', 'what_if/without.c')

@@ -3,7 +3,6 @@ adapter_sources += files(
   'clock.c',
   'cluster.c',
   'follow.c',
-  'id_label.c',
   'job.c',
   'key.c',
   'mishaps.c',

@@ -5,7 +5,7 @@
 
 #include <scaleplan/sim.h>
 
-#include "sim/id_label.h"
+#include "io/what_if/id_label.h"
 #include "sim/key.h"
 #include "text/names.h"
 
@@ -202,7 +202,7 @@ scaleplan_status scaleplan_problem_unpack(const scaleplan_problem *problem,
         return status;
     /* Workloads of one id that differ become demands of several. */
     scaleplan_problem *labelled = scaleplan_problem_clone(problem);
-    bool ready = labelled && sim_label_with_ids(scaleplan_problem_root(labelled)) &&
+    bool ready = labelled && io_label_with_ids(scaleplan_problem_root(labelled)) &&
                  scaleplan_record_status(scaleplan_problem_root(labelled), NULL) == SCALEPLAN_OK;
     scaleplan_problem *result = ready ? scaleplan_problem_clone(labelled) : NULL;
     unpacking work = {.from = ready ? labelled : problem,

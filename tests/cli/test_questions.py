@@ -164,6 +164,30 @@ class Without(Questions):
         self.assertEqual((a["available"], a.get("min"), a.get("ordered")), (0, None, None))
         self.assertEqual((b.get("available"), b["ordered"]), (None, 2))
 
+    def test_lost_and_waiting_copies_still_keep_apart(self):
+        copy = "{id: api, max_per_node: 1, resources: {CPU: 1}}"
+        saved = self.save(
+            f"""
+node_types: [{{name: w, price: 1, resources: {{CPU: 4}}}}]
+nodes: [{{id: n, type: w, labels: {{zone: a}}, workloads: [{copy}]}}]
+demands: [{copy}]"""
+        )
+        for option in ("--without=zone=a", "--from-empty"):
+            self.assertEqual(self.plan(saved, option)["launch"], [{"type": "w", "count": 2}])
+
+    def test_lost_work_keeps_away_from_its_namesakes(self):
+        copy = "{id: db, anti_affinity: [{key: node}], resources: {CPU: 1}}"
+        saved = self.save(
+            f"""
+node_types: [{{name: w, price: 1, resources: {{CPU: 4}}}}]
+nodes:
+- {{id: n, type: w, labels: {{zone: a}}, workloads: [{copy}]}}
+- {{id: m, type: w, workloads: [{{id: db}}]}}"""
+        )
+        self.assertEqual(
+            self.plan(saved, "--without=zone=a")["launch"], [{"type": "w", "count": 1}]
+        )
+
     def test_the_price_of_surviving(self):
         words = self.save(PROBLEM), "--without=zone=a"
         self.assertEqual(self.plan(*words)["launch"], [{"type": "b", "count": 2}])

@@ -7,6 +7,7 @@
 #include <scaleplan/sim.h>
 
 #include "io/view/survey.h"
+#include "io/what_if/id_label.h"
 
 typedef struct loss {
     const char *label, *value;
@@ -106,6 +107,9 @@ static scaleplan_status lose(loss *event, scaleplan_record *root, double *price,
                          event->label, event->value);
     keep_nodes(event, root, false);
     scaleplan_status status = requeue(event, root, price, error);
+    /* The rules of lost work are still about its namesakes on the nodes that are left. */
+    if (status == SCALEPLAN_OK && !io_label_with_ids(root))
+        return txt_no_memory(error);
     return status == SCALEPLAN_OK ? scaleplan_record_status(root, error) : status;
 }
 

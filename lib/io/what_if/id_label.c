@@ -1,4 +1,4 @@
-#include "sim/id_label.h"
+#include "io/what_if/id_label.h"
 
 #include "text/names.h"
 
@@ -15,11 +15,11 @@ static scaleplan_record *rule_by_id(const scaleplan_record *work) {
     return NULL;
 }
 
-bool sim_has_rule_by_id(const scaleplan_record *work) {
+bool io_has_rule_by_id(const scaleplan_record *work) {
     return rule_by_id(work) != NULL;
 }
 
-void sim_label_with_id(scaleplan_record *work) {
+void io_label_with_id(scaleplan_record *work) {
     const char *id = scaleplan_record_text(work, SCALEPLAN_FIELD_ID);
     scaleplan_record_set_label(work, SCALEPLAN_FIELD_LABELS, ID_LABEL, id);
     scaleplan_record *rule;
@@ -49,14 +49,14 @@ static bool visit(scaleplan_record *record, txt_names *ids, bool labelling) {
         scaleplan_record_text_at(record, SCALEPLAN_FIELD_LABELS,
                                  scaleplan_record_find(record, SCALEPLAN_FIELD_LABELS, ID_LABEL));
     if (!labelling)
-        return !(kept || sim_has_rule_by_id(record)) ||
+        return !(kept || io_has_rule_by_id(record)) ||
                txt_names_add(ids, kept ? kept : id) != TXT_NONE;
     if (!kept && txt_names_find(ids, id) != TXT_NONE)
-        sim_label_with_id(record);
+        io_label_with_id(record);
     return true;
 }
 
-bool sim_label_with_ids(scaleplan_record *problem) {
+bool io_label_with_ids(scaleplan_record *problem) {
     txt_names ids = {0};
     bool ok = visit(problem, &ids, false) && (!ids.count || visit(problem, &ids, true));
     txt_names_free(&ids);
