@@ -57,5 +57,6 @@ sp_rules sp_rules_with_drains(sp_arena *arena, const sp_rules *rules, sp_indices
     changed.demands = sp_demands_read(arena, rules->classes, nodes);
     if (changed.demands.topology)
         sp_topology_find_sites(arena, changed.demands.topology);
+    changed.demands.prefers_running = rules->demands.prefers_running;
     return changed;
 }
