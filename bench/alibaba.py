@@ -2,7 +2,6 @@
 
     alibaba.py TYPES TRACE              scaleplan, on the whole trace
     alibaba.py TYPES TRACE --ray-s 600  beside Ray's scheduler, for as far as that gets in 600 s
-    alibaba.py TYPES TRACE --nearby     with the best run's two settings halved and doubled
 
 TYPES is a problem, and TRACE the trace's pod list. The scaleplan package must be importable, and
 for --ray-s so must Ray.
@@ -19,9 +18,8 @@ from typing import Any, NamedTuple
 
 from generate import Record
 from scaleplan.sim import Planner, Simulation
+from traces import ACCELERATORS
 
-# The trace's accelerators, as the nearest that EC2 rents.
-ACCELERATORS = "P100=L4,G2=A10G,A10=A10G,V100M16=L40S,V100M32=L40S,G3=A100"
 SETTINGS: Record = {"boot_s": 120, "interval_s": 10, "restart_s": 60}
 
 
@@ -30,29 +28,11 @@ class Run(NamedTuple):
 
     planner: str
     placer: str
-    policy: Record
     idle_price: float | None = None
 
 
-def consolidate(**rules: float) -> Record:
-    return {"consolidate": {"max_nodes": 1, "min_saving": 0.5, **rules}}
-
-
-RAY_RUNS = [Run("Ray", "spread", {}), Run("Ray", "spread", {}, 1)]
-RUNS = [
-    Run("scaleplan", "spread", {}),
-    Run("blind", "spread", {"scheduler": "blind"}),
-    Run("scaleplan", "plan", {}),
-    Run("consolidate", "plan", consolidate()),
-    Run("scaleplan", "spread", {}, 1),
-    Run("consolidate from $5/h", "spread", consolidate(min_saving_per_hour=5), 1),
-    Run("consolidate from $5/h", "plan", consolidate(min_saving_per_hour=5), 1),
-]
-NEARBY_RUNS = [
-    Run(f"consolidate from ${least}/h", "spread", consolidate(min_saving_per_hour=least), price)
-    for least in (2.5, 5, 10)
-    for price in (0.5, 1, 2)
-]
+RAY_RUNS = [Run("Ray", "spread"), Run("Ray", "spread", 1)]
+RUNS = [Run("scaleplan", "spread"), Run("scaleplan", "spread", 1)]
 
 
 def ray_planner(problem: Record) -> Record:
@@ -76,7 +56,7 @@ def start(arguments: argparse.Namespace, run: Run, planner: Planner | None = Non
     if run.idle_price:
         for kind in types:
             kind["idle_timeout_s"] = round(3600 * run.idle_price / kind["price"])
-    problem = {"node_types": types, "policy": {"idle_timeout_s": 60, **run.policy}}
+    problem = {"node_types": types, "policy": {"idle_timeout_s": 60}}
     simulation = Simulation(
         problem, planner, placer=run.placer, rename_accelerators=ACCELERATORS, **SETTINGS
     )
@@ -117,7 +97,6 @@ def main() -> None:
     parser.add_argument("trace", type=Path)
     parser.add_argument("--ray-s", type=float, help="the CPU time that Ray's scheduler may take")
     parser.add_argument("--until-s", type=float, default=math.inf, help="of simulated time")
-    parser.add_argument("--nearby", action="store_true", help="vary the best run's settings")
     arguments = parser.parse_args()
     headings = ["planner", "placer", "idle timeout", "bill ($)", "mean wait (s)", "p99 wait (s)"]
     headings += ["finished", "launches", "moves", "CPU (s)"]
@@ -126,7 +105,7 @@ def main() -> None:
     until_s = arguments.until_s
     for run in RAY_RUNS if arguments.ray_s else []:
         until_s = run_ray(arguments, run, until_s)
-    for run in NEARBY_RUNS if arguments.nearby else RUNS:
+    for run in RUNS:
         began_s = time.process_time()
         simulation = start(arguments, run)
         simulation.advance(until_s)

@@ -11,6 +11,7 @@ typedef struct stock {
     sp_adaptive *adaptive;
     sp_result *result;
     int64_t *held;    /* by type: the empty replicas that the plan leaves, or has coming */
+    int64_t *running; /* by type: those of them that are up */
     sp_indices going; /* empty replicas of types with spares that go as idle, the newest first */
     sp_indices empty; /* the others, in the same order */
     sp_wide *charged; /* by limit, once the plan is carried out */
@@ -63,6 +64,7 @@ static stock take_stock(sp_adaptive *adaptive, sp_result *result) {
     stock have = {.adaptive = adaptive,
                   .result = result,
                   .held = SP_NEW(adaptive->arena, int64_t, cluster->type_count),
+                  .running = SP_NEW(adaptive->arena, int64_t, cluster->type_count),
                   .charged = SP_NEW(adaptive->arena, sp_wide, limits->count)};
     for (size_t t = 0; t < cluster->type_count; t++) {
         have.held[t] = cluster->types[t].unlisted - result->cancel[t] + result->launch[t];
@@ -80,6 +82,7 @@ static stock take_stock(sp_adaptive *adaptive, sp_result *result) {
             continue;
         if (!goes) {
             have.held[t]++;
+            have.running[t] += fate.action == SP_KEEP;
             SP_PUSH(adaptive->arena, have.empty, r);
         } else if (fate.reason == SCALEPLAN_TERMINATE_IDLE) {
             SP_PUSH(adaptive->arena, have.going, r);
@@ -100,14 +103,16 @@ static int64_t afford(stock *have, sp_charges charges, int64_t count) {
     return (int64_t)most;
 }
 
-/* The replicas that would go as idle, but are needed as spares. */
+/* The replicas that would go as idle, but are needed as spares. One that is still booting does not
+ * stand in for them. */
 static sp_indices reprieve(stock *have) {
     sp_indices kept = {0};
     for (size_t i = 0; i < have->going.count; i++) {
         size_t r = have->going.at[i], t = have->adaptive->cluster->replicas[r].type;
-        if (have->held[t] < wanted(have->adaptive, t) &&
+        if (have->running[t] < wanted(have->adaptive, t) &&
             afford(have, have->result->rules->limits.of_replicas[r], 1)) {
             have->held[t]++;
+            have->running[t]++;
             SP_PUSH(have->adaptive->arena, kept, r);
         }
     }
@@ -131,7 +136,7 @@ void sp_terminate_others_first(sp_adaptive *adaptive, sp_result *result) {
         return;
     for (size_t i = 0; i < have.empty.count; i++) {
         size_t r = have.empty.at[i], t = adaptive->cluster->replicas[r].type;
-        if (have.held[t] <= wanted(adaptive, t))
+        if (have.running[t] <= wanted(adaptive, t))
             SP_PUSH(adaptive->arena, kept, r);
     }
     sp_rules rules = *result->rules;
