@@ -5,7 +5,7 @@
  * or are up and still empty, had not been ordered, which finds again the very packing that ordered
  * them. */
 #include "pack/tuning.h"
-#include "plan/bind.h"
+#include "plan/topology_binding.h"
 
 /* An outcome, and the situation that carrying it out gives. */
 typedef struct step {
