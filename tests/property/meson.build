@@ -6,7 +6,7 @@ properties_dep = declare_dependency(
   dependencies: [support_dep, core_dep],
 )
 test('property', executable(
-  'test-property', 'test_oracles.c', 'test_properties.c',
+  'test-property', 'test_binding.c', 'test_oracles.c', 'test_properties.c',
   dependencies: [criterion, properties_dep],
 ), timeout: 900, suite: 'sanitized')
 
