@@ -80,6 +80,15 @@ Test(spread, moved_work_counts_where_it_goes) {
     FINDS("spread", DRAINED, MOVE("b1"));
 }
 
+Test(spread, a_node_is_a_domain_until_a_plan_drains_it) {
+#define BY_NODE WEB("1", "movable: true, spread: [{key: node}]")
+#define HOSTS(more)                                                                                \
+    "policy: {consolidate: {max_nodes: 2}}, " CLUSTER(                                             \
+        NODE("a1", "a", BY_NODE) NODE("a2", "a", BY_NODE) more, "")
+    ACCEPTS(HOSTS(""), MOVE("a1"));
+    FINDS("spread", HOSTS("{id: a3, type: a, state: draining}"), MOVE("a1"));
+}
+
 #define NEAR(app) "affinity: [{key: zone, selector: {app: " app "}}]"
 #define DB(rules) "{id: db, labels: {app: db}, " rules "}, "
 

@@ -14,7 +14,8 @@ static void read_sites(check_topology *topology) {
     for (size_t i = 0; i < check->node_count; i++) {
         const check_node *node = &check->nodes[i];
         SP_PUSH(check->arena, topology->sites,
-                (check_site){sp_check_node_offer(node), NULL, node->id, !node->terminated});
+                (check_site){sp_check_node_offer(node), NULL, node->id,
+                             !node->terminated && !node->drained});
     }
     for (size_t i = 0; i < check->type_count; i++) {
         const check_type *type = &check->types[i];
@@ -56,12 +57,9 @@ static void add_tenants(check_topology *topology) {
     for (size_t n = 0; n < topology->check->node_count; n++) {
         const check_node *node = &topology->check->nodes[n];
         sp_list workloads = sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS);
-        for (size_t i = 0; !node->terminated && i < workloads.count; i++) {
-            record_ref workload = workloads.at[i].record;
-            if (!node->drained || check_flag(workload, SCALEPLAN_FIELD_DAEMON))
-                add_tenant(topology, &topology->sites.at[n], workload,
-                           check_integer(workload, SCALEPLAN_FIELD_COUNT, 1), false);
-        }
+        for (size_t i = 0; topology->sites.at[n].count && i < workloads.count; i++)
+            add_tenant(topology, &topology->sites.at[n], workloads.at[i].record,
+                       check_integer(workloads.at[i].record, SCALEPLAN_FIELD_COUNT, 1), false);
     }
 }
 
