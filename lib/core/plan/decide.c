@@ -226,6 +226,17 @@ void sp_count_missing(const sp_work *asked, const int64_t *served, int64_t *miss
     }
 }
 
+static void serve_both(decider *work, bool floors_first) {
+    const sp_planner *planner = work->planner;
+    sp_outcome *outcome = work->outcome;
+    serve(work, floors_first);
+    serve(work, !floors_first);
+    release(work);
+    sp_count_missing(&planner->rules->floors, outcome->floors.served, outcome->missing + 1);
+    sp_count_missing(&planner->rules->demands, outcome->demands.served,
+                     outcome->missing + 1 + planner->rules->floors.shape_count);
+}
+
 static const sp_outcome *decide_in_order(sp_planner *planner, sp_situation situation,
                                          scaleplan_effort effort, bool floors_first,
                                          const sp_warm_start *start) {
@@ -233,12 +244,7 @@ static const sp_outcome *decide_in_order(sp_planner *planner, sp_situation situa
     work.start = start;
     sp_outcome *outcome = work.outcome;
     outcome->bound = outcome->cost;
-    serve(&work, floors_first);
-    serve(&work, !floors_first);
-    release(&work);
-    sp_count_missing(&planner->rules->floors, outcome->floors.served, outcome->missing + 1);
-    sp_count_missing(&planner->rules->demands, outcome->demands.served,
-                     outcome->missing + 1 + planner->rules->floors.shape_count);
+    serve_both(&work, floors_first);
     if (floors_first || !planner->rules->demands.topology)
         return outcome;
     /* What the floors launch or keep may be a domain that the demands did not reckon with. */
@@ -273,6 +279,48 @@ static bool keeps_for_floors(const sp_planner *planner, const sp_outcome *outcom
     return false;
 }
 
+static int64_t replicas_in(const sp_serving *serving, size_t type) {
+    int64_t replicas = 0;
+    for (size_t b = 0; b < serving->batches.count; b++)
+        replicas += serving->batches.at[b].type == type ? serving->batches.at[b].replicas : 0;
+    return replicas;
+}
+
+/* Keeps what the demands added to the floors' launches, and chooses those again, since the added
+ * nodes may hold some floors. NULL if that cannot gain, or leaves an added node unused. */
+static const sp_outcome *decide_floors_again(sp_planner *planner, sp_situation situation,
+                                             scaleplan_effort effort, const sp_outcome *first) {
+    size_t type_count = planner->cluster->type_count;
+    decider work = begin(planner, situation, effort);
+    bool *added = SP_NEW(planner->arena, bool, type_count);
+    sp_wide mins = work.outcome->cost;
+    for (size_t t = 0; t < type_count; t++) {
+        int64_t more = first->fresh[t] - work.supply.coming[t];
+        more = more > 0 ? SP_MIN(more, first->fresh[t] - replicas_in(&first->floors, t)) : 0;
+        added[t] = more > 0;
+        launch(&work, t, more);
+    }
+    if (work.outcome->cost == mins || work.outcome->cost == first->cost)
+        return NULL;
+    serve_both(&work, true);
+    work.outcome->bound = -1;
+    for (size_t t = 0; t < type_count; t++)
+        if (added[t] && work.outcome->fresh[t] > SP_MAX(replicas_in(&work.outcome->floors, t),
+                                                        replicas_in(&work.outcome->demands, t)))
+            return NULL;
+    return work.outcome;
+}
+
+static const sp_outcome *better_of(const sp_planner *planner, const sp_outcome *best,
+                                   const sp_outcome *other) {
+    int order = other ? sp_service_order(planner, other, best) : 1;
+    if (!order)
+        order = SP_ORDER(other->cost, best->cost);
+    if (!order)
+        order = SP_ORDER(saving_of(planner, best), saving_of(planner, other));
+    return order < 0 ? other : best;
+}
+
 /* Floors come first by right, but what the demands launch or keep may well hold them for nothing.
  */
 const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scaleplan_effort effort) {
@@ -280,13 +328,9 @@ const sp_outcome *sp_decide(sp_planner *planner, sp_situation situation, scalepl
     if (!best->floors.batches.count || !planner->rules->demands.shape_count ||
         (best->complete && !best->cost && !keeps_for_floors(planner, best)))
         return best;
-    const sp_outcome *other = decide_in_order(planner, situation, effort, false, NULL);
-    int order = sp_service_order(planner, other, best);
-    if (!order)
-        order = SP_ORDER(other->cost, best->cost);
-    if (!order)
-        order = SP_ORDER(saving_of(planner, best), saving_of(planner, other));
-    return order < 0 ? other : best;
+    if (!planner->rules->demands.topology)
+        best = better_of(planner, best, decide_floors_again(planner, situation, effort, best));
+    return better_of(planner, best, decide_in_order(planner, situation, effort, false, NULL));
 }
 
 const sp_outcome *sp_decide_from(sp_planner *planner, sp_situation situation,

@@ -32,7 +32,8 @@ static sp_wide lower_bound(sp_planner *planner, const sp_decision *decision,
                                 trimmed->demands.served);
         bound = proven ? SP_MAX(bound, search->bound) : bound;
     }
-    if (!proven && !mins_deferred && bound < cost) {
+    /* A search of a large cluster with capacity to spare leaves the proof until now. */
+    if ((!proven || !bound) && !mins_deferred && bound < cost) {
         sp_wide afresh = sp_prove_for(planner, decision->start, trimmed->floors.served,
                                       trimmed->demands.served, cost, effort);
         bound = SP_MAX(bound, afresh);
