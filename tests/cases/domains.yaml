@@ -228,3 +228,36 @@ among many shapes, a gang leaves the cheapest zone to work that needs it:
     ]
   cost: 9.04
   unmet: 0
+
+a launch keeps the level of a spread over nodes:
+  # Small nodes are cheaper by the CPU, but one of them would hold every node to five copies.
+  problem:
+    node_types: [*a, {name: large-a, price: 0.9, resources: {CPU: 32}, labels: {zone: a}}]
+    nodes: [{id: n1, type: large-a}, {id: n2, type: large-a}, {id: n3, type: large-a}]
+    demands:
+      - {id: web, count: 128, resources: {CPU: 1}, spread: [{key: node}]}
+  cost: 0.9
+  unmet: 0
+
+a floor takes no spread:
+  problem:
+    node_types: *zones
+    floors: [{resources: {CPU: 1}, spread: [{key: zone}]}]
+  refused: [a floor takes no spread]
+
+too many copies with rules are refused:
+  problem:
+    node_types: *zones
+    demands:
+      - {id: web, count: 60000, resources: {CPU: 1}, labels: {app: web}}
+      - {id: api, count: 60000, resources: {CPU: 1}, affinity: [{key: zone, selector: {app: web}}]}
+  refused: [more than 100000 waiting copies]
+
+labels that no rule selects set no limit:
+  problem:
+    node_types: [{name: vast, price: 1, resources: {CPU: 1000000}, labels: {zone: a}}]
+    demands:
+      - {id: batch, count: 3999996, resources: {CPU: 1}, labels: {app: batch}}
+      - {id: web, count: 4, resources: {CPU: 1}, spread: [{key: zone}]}
+  cost: 4
+  unmet: 0

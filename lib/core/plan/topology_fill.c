@@ -9,14 +9,6 @@ typedef struct copy_request {
     int64_t least; /* copies that it must hold */
 } copy_request;
 
-/* The shape's affinity on key `node`, or NULL. */
-static const sp_check *node_affinity(const sp_repair_state *repair, size_t shape) {
-    const sp_shape *own = &repair->work->shapes[shape];
-    return own->composite ? NULL
-                          : sp_node_affinity(repair->map->topology,
-                                             repair->work->members[own->members[0]].profile);
-}
-
 /* Goes round the hosts until a whole round adds nothing. Returns whether any was added. */
 static bool top_up(sp_repair_state *repair, size_t shape) {
     int64_t before = repair->left[shape];
@@ -129,6 +121,7 @@ static sp_repair_host *launch(sp_repair_state *repair, size_t type) {
         repair->needs_replay = true;
     }
     sp_usage_use(&repair->usage, type, 1);
+    repair->launches++;
     sp_repair_add_batch(repair, SP_NONE, type);
     return &repair->hosts.at[repair->hosts.count - 1];
 }
@@ -189,7 +182,7 @@ static size_t free_a_leader(sp_repair_state *repair, size_t shape, const sp_chec
 
 /* For copies that must share a node with other waiting work, which is brought along. */
 static bool bring_leader(sp_repair_state *repair, size_t shape) {
-    const sp_check *affinity = node_affinity(repair, shape);
+    const sp_check *affinity = sp_repair_node_check(repair, shape, SP_AFFINITY);
     size_t leader = affinity ? free_a_leader(repair, shape, affinity) : SP_NONE;
     if (leader == SP_NONE)
         return false;
@@ -199,9 +192,21 @@ static bool bring_leader(sp_repair_state *repair, size_t shape) {
     return added;
 }
 
+/* Under a spread over nodes, a node with room for fewer copies than this holds all others back. */
+static int64_t level_to_keep(sp_repair_state *repair, size_t shape) {
+    const sp_check *spread = sp_repair_node_check(repair, shape, SP_SPREAD);
+    if (!spread || !spread->counts_itself)
+        return 1;
+    int64_t least = sp_counts_least(repair->counts, spread);
+    repair->levels[shape] = SP_MAX(repair->levels[shape], least);
+    return SP_MAX(SP_MIN(repair->levels[shape], repair->work->shapes[shape].count), 1);
+}
+
 static bool launch_for(sp_repair_state *repair, size_t shape, const size_t *others, size_t count) {
     copy_request task = {shape, SP_NONE, 1};
-    size_t type = best_type(repair, task);
+    copy_request level = {shape, SP_NONE, level_to_keep(repair, shape)};
+    size_t type = level.least > 1 && !repair->style.one_by_one ? best_type(repair, level) : SP_NONE;
+    type = type == SP_NONE ? best_type(repair, task) : type;
     if (type == SP_NONE)
         return bring_leader(repair, shape);
     sp_repair_host *own = launch(repair, type);
@@ -214,7 +219,7 @@ static bool launch_for(sp_repair_state *repair, size_t shape, const size_t *othe
 
 /* The first copy of a group fixes the node for all, so it seeks room for as many as it can. */
 static void start_group(sp_repair_state *repair, size_t shape) {
-    const sp_check *affinity = node_affinity(repair, shape);
+    const sp_check *affinity = sp_repair_node_check(repair, shape, SP_AFFINITY);
     if (!affinity || !affinity->counts_itself || sp_counts_total(repair->counts, affinity->tally))
         return;
     for (copy_request task = {shape, SP_NONE, repair->left[shape]};

@@ -21,7 +21,8 @@ static void downsize(sp_repair_state *repair, sp_repair_host *own) {
     const sp_model *model = repair->map->model;
     const sp_instance *instance = &model->instance;
     sp_batch *batch = &repair->serving.batches.at[own->batch];
-    if (batch->type == SP_NONE || repair->cluster->types[batch->type].hosts > 1 ||
+    if (!own->pattern->entry_count || batch->type == SP_NONE ||
+        repair->cluster->types[batch->type].hosts > 1 ||
         repair->usage.used[batch->type] <= repair->repairer->supply->coming[batch->type])
         return;
     int64_t used[SP_DENSE];
@@ -42,6 +43,14 @@ static void downsize(sp_repair_state *repair, sp_repair_host *own) {
         break;
     }
     sp_usage_use(&repair->usage, batch->type, 1);
+}
+
+/* Whether a replay may yet move copies here, to level a spread over nodes. */
+static bool is_levelled(const sp_repair_state *repair, const sp_repair_host *own) {
+    for (size_t e = 0; e < own->pattern->entry_count; e++)
+        if (repair->levels[own->pattern->entries[e].item])
+            return true;
+    return false;
 }
 
 static int64_t priority_of(const sp_work *work, const sp_batch *batch) {
@@ -113,16 +122,17 @@ sp_serving sp_repair(const sp_repairer *repairer, sp_arena *arena, const sp_serv
                               map->packer, arena, style,     .serving = *serving};
     repair.deadline = sp_packer_work(repair.packer) + SP_REPAIR_TICKS;
     repair.left = SP_NEW(arena, int64_t, repair.work->shape_count);
+    repair.levels = SP_NEW(arena, int64_t, repair.work->shape_count);
     repair.given_up = SP_NEW(arena, bool, repair.work->gang_count);
     *intact = bind_all(&repair);
     for (int round = 0; round < SP_REPAIR_ROUNDS; round++) {
         sp_repair_list_hosts(&repair);
         sp_repair_fill(&repair);
-        for (sp_repair_host *own = repair.hosts.at;
-             own && own < repair.hosts.at + repair.hosts.count; own++)
-            if (own->pattern->entry_count && (own->changed || !*intact) &&
-                !sp_repair_is_spent(&repair))
+        for (size_t h = 0; h < repair.hosts.count && !sp_repair_is_spent(&repair); h++) {
+            sp_repair_host *own = &repair.hosts.at[h];
+            if (is_levelled(&repair, own) ? !repair.needs_replay : own->changed || !*intact)
                 downsize(&repair, own);
+        }
         drop_needless(&repair);
         if (count_served(&repair) && !repair.needs_replay)
             return repair.serving;

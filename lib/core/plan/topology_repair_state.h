@@ -22,6 +22,8 @@ typedef struct sp_repair_state {
     sp_arena *arena;
     sp_repair_style style;
     uint64_t deadline;
+    size_t launches;
+    int64_t *levels; /* by shape: the highest least count that its spread over nodes has had */
     sp_serving serving;
     sp_domain_counts *counts;
     sp_limit_usage usage;
@@ -35,7 +37,17 @@ typedef struct sp_repair_state {
 } sp_repair_state;
 
 static inline bool sp_repair_is_spent(const sp_repair_state *repair) {
-    return sp_packer_work(repair->packer) > repair->deadline;
+    return sp_packer_work(repair->packer) > repair->deadline ||
+           repair->launches > SP_REPAIR_LAUNCHES;
+}
+
+/* The shape's first check of that kind on key `node`, or NULL. */
+static inline const sp_check *sp_repair_node_check(const sp_repair_state *repair, size_t shape,
+                                                   sp_rule_kind kind) {
+    const sp_shape *own = &repair->work->shapes[shape];
+    return own->composite ? NULL
+                          : sp_node_check(repair->map->topology,
+                                          repair->work->members[own->members[0]].profile, kind);
 }
 
 /* topology_hosts.c */

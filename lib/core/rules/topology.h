@@ -98,12 +98,12 @@ static inline bool sp_profile_counts_in(const sp_profile *profile, size_t tally)
     return false;
 }
 
-/* The profile's first affinity on key `node`, or NULL. So may the profile be. */
-static inline const sp_check *sp_node_affinity(const sp_topology *topology,
-                                               const sp_profile *profile) {
+/* The profile's first check of that kind on key `node`, or NULL. So may the profile be. */
+static inline const sp_check *sp_node_check(const sp_topology *topology, const sp_profile *profile,
+                                            sp_rule_kind kind) {
     for (size_t c = 0; profile && c < profile->checks.count; c++) {
         const sp_check *check = &profile->checks.at[c];
-        if (topology->tallies.at[check->tally].kind == SP_AFFINITY &&
+        if (topology->tallies.at[check->tally].kind == kind &&
             sp_tally_scope(topology, check->tally)->by_node)
             return check;
     }

@@ -9,7 +9,7 @@ typedef struct assigner {
     sp_domain_counts *counts;
     int64_t **trial; /* as `assigned` */
     int64_t *left;   /* by shape */
-    bool random;
+    bool random, scattered;
 } assigner;
 
 static const sp_profile *profile_of(const sp_capacity_map *map, size_t shape) {
@@ -33,7 +33,7 @@ sp_assignment sp_assignment_new(const sp_capacity_map *map) {
     for (size_t s = 0; s < map->work->shape_count; s++) {
         /* The packer cannot keep waiting work on one node, so the repair places such copies. */
         const sp_shape *shape = &map->work->shapes[s];
-        const sp_check *affinity = sp_node_affinity(map->topology, profile_of(map, s));
+        const sp_check *affinity = sp_node_check(map->topology, profile_of(map, s), SP_AFFINITY);
         bool left_out = affinity && !shape->of_gangs &&
                         map->topology->tallies.at[affinity->tally].profiles.count;
         assignment.wanted[s] = left_out ? 0 : shape->count;
@@ -83,7 +83,9 @@ static bool assign_copy(assigner *work, size_t shape) {
                         : taken[c] < assignment->hinted[shape][c]
                             ? 2
                             : !adds_domain(work, profile, site);
-        merit += first ? 1024 * assignment->most[shape][c] : 0;
+        /* Work that others must join serves most where it is scattered. */
+        merit += work->scattered && !taken[c] ? 1024 : 0;
+        merit += first ? 2048 * assignment->most[shape][c] : 0;
         if (merit > best_merit &&
             !sp_counts_refusal(work->counts, profile, (sp_location){site, SP_NONE})) {
             best = c;
@@ -137,6 +139,7 @@ static void assign_component(assigner *work, const size_t *shapes, size_t count)
                         (!tries || !sp_packer_spent(work->map->packer, deadline));
          tries++) {
         work->random = tries > 0;
+        work->scattered = tries % 2;
         int64_t left = assign_shapes(work, shapes, count);
         for (size_t k = 0; k < count; k++)
             take_back(work, shapes[k], left < least);
