@@ -20,6 +20,7 @@ adapter_sources += files(
   'sim.c',
   'snapshot.c',
   'support.c',
+  'topology.c',
   'trace/header.c',
   'trace/pods.c',
   'trace/read.c',

@@ -50,8 +50,13 @@ static sim_node *choose(const scaleplan_sim *sim, const sim_shape *shape, const 
 }
 
 static bool pack_on(scaleplan_sim *sim, sim_job *gang, sim_node *node) {
-    for (size_t i = 0; i < gang->task_count && sim_fits(node, gang->tasks[i].shape); i++)
-        sim_take_room(node, &gang->tasks[i], NULL);
+    for (sim_task *task = gang->tasks; task < gang->tasks + gang->task_count; task++) {
+        if (!sim_bar_nodes(sim, task->shape))
+            return false;
+        if (!sim_fits(node, task->shape))
+            break;
+        sim_take_room(node, task, NULL);
+    }
     return sim_start_gang_if_whole(sim, gang);
 }
 
@@ -69,6 +74,8 @@ static bool place_gang(scaleplan_sim *sim, sim_job *gang) {
     }
     const sim_job *apart = strategy == SCALEPLAN_STRATEGY_STRICT_SPREAD ? gang : NULL;
     for (sim_task *task = gang->tasks; task < gang->tasks + gang->task_count; task++) {
+        if (!sim_bar_nodes(sim, task->shape))
+            return false;
         sim_node *node = choose(sim, task->shape, apart);
         if (!node)
             break;
@@ -83,6 +90,8 @@ static bool place_next(scaleplan_sim *sim, sim_shape *shape, bool *placed) {
         *placed = !shape->queue.count;
         return ok;
     }
+    if (!sim_bar_nodes(sim, shape))
+        return false;
     sim_node *node = choose(sim, shape, NULL);
     *placed = node != NULL;
     return !node || sim_start_next(sim, shape, node, NULL);
@@ -115,7 +124,7 @@ static bool serve(scaleplan_sim *sim, sim_shape **heap, size_t count) {
         if (!place_next(sim, shape, &placed))
             return false;
         if (!placed || !shape->queue.count) {
-            shape->blocked = !placed;
+            shape->blocked = !placed && !sim->has_rules;
             heap[0] = heap[--count];
         }
         sift(heap, count, 0);
@@ -123,9 +132,7 @@ static bool serve(scaleplan_sim *sim, sim_shape **heap, size_t count) {
     return true;
 }
 
-bool sim_place(scaleplan_sim *sim) {
-    if (sim->settings.placer == SIM_BY_PLAN)
-        return true;
+static bool place_waiting(scaleplan_sim *sim) {
     sim_shape **heap = sim_allocate(sim, sim->waiting.count, sizeof *heap);
     if (!heap)
         return false;
@@ -142,4 +149,15 @@ bool sim_place(scaleplan_sim *sim) {
         ((sim_node *)sim->freed.at[--sim->freed.count])->freed = false;
     sim_forget_served(sim);
     return ok;
+}
+
+/* Under spread and affinity, a start can let in work that was passed over. */
+bool sim_place(scaleplan_sim *sim) {
+    for (bool again = sim->settings.placer != SIM_BY_PLAN; again;) {
+        size_t starts = sim->counts.starts;
+        if (!place_waiting(sim))
+            return false;
+        again = sim->has_rules && sim->counts.starts > starts;
+    }
+    return true;
 }

@@ -158,7 +158,7 @@ static bool is_under_cap(const sim_node *node, const sim_shape *shape) {
 }
 
 bool sim_fits(const sim_node *node, const sim_shape *shape) {
-    if (node->phase != SIM_RUNNING || node->draining)
+    if (node->phase != SIM_RUNNING || node->draining || node->barred)
         return false;
     for (const sim_need *need = shape->needs; need < shape->needs + shape->need_count; need++)
         if (!has_room(sim_stock_of(node, need->resource), need))

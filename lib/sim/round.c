@@ -104,7 +104,8 @@ static bool note_unmet(scaleplan_sim *sim, const scaleplan_record *unmet) {
         return true;
     size_t reason = (size_t)scaleplan_record_number(unmet, SCALEPLAN_FIELD_REASON);
     shape->reason = scaleplan_field_choice(SCALEPLAN_KIND_UNMET, SCALEPLAN_FIELD_REASON, reason);
-    shape->hopeless = reason <= SCALEPLAN_UNMET_TOO_LARGE;
+    /* What spread or affinity keeps out may fit once other work has started or ended. */
+    shape->hopeless = !sim->has_rules && reason <= SCALEPLAN_UNMET_TOO_LARGE;
     return replace_text(sim, &shape->message,
                         scaleplan_record_text(unmet, SCALEPLAN_FIELD_MESSAGE)) &&
            replace_text(sim, &shape->hint, scaleplan_record_text(unmet, SCALEPLAN_FIELD_HINT));
@@ -113,7 +114,8 @@ static bool note_unmet(scaleplan_sim *sim, const scaleplan_record *unmet) {
 /* Our own plans settle, so the next round would be wasted unless this one left something over,
  * or launched for work that may call for a spare. */
 static bool may_have_more_to_do(const scaleplan_sim *sim, const scaleplan_record *plan) {
-    return sim->planner || (sim->consolidates && !sim->adapts) || sim->settings.lag_s > 0 ||
+    return sim->planner || sim->has_rules || (sim->consolidates && !sim->adapts) ||
+           sim->settings.lag_s > 0 ||
            (sim->adapts && scaleplan_record_count(plan, SCALEPLAN_FIELD_PLACEMENTS) &&
             scaleplan_record_count(plan, SCALEPLAN_FIELD_LAUNCH)) ||
            scaleplan_record_count(plan, SCALEPLAN_FIELD_UNMET) ||

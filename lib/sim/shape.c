@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/what_if/id_label.h"
 #include "sim/key.h"
 #include "sim/state.h"
 
@@ -66,11 +67,14 @@ static sim_shape *add_shape(scaleplan_sim *sim, scaleplan_record *record) {
     }
     shape->index = sim->shapes.count - 1;
     snprintf(shape->id, sizeof shape->id, SIM_SHAPE_PREFIX "%zu", shape->index);
+    if (io_has_rule_by_id(record))
+        io_label_with_id(record);
     scaleplan_record_set_text(record, SCALEPLAN_FIELD_ID, shape->id);
     shape->record = record;
     shape->priority = scaleplan_record_number(record, SCALEPLAN_FIELD_PRIORITY);
     shape->max_per_node = scaleplan_record_number(record, SCALEPLAN_FIELD_MAX_PER_NODE);
-    return sim_check(sim, record) && read_needs(sim, shape) ? shape : NULL;
+    return sim_check(sim, record) && read_needs(sim, shape) && sim_read_rules(sim, shape) ? shape
+                                                                                          : NULL;
 }
 
 static sim_shape *add_checked(scaleplan_sim *sim, const scaleplan_record *work,
@@ -103,6 +107,7 @@ static sim_shape *add_demand(scaleplan_sim *sim, const scaleplan_record *work, c
     if (!shape || !sim_push(sim, &sim->keyed_shapes, shape))
         return NULL;
     shape->daemon = scaleplan_record_flag(work, SCALEPLAN_FIELD_DAEMON);
+    shape->terminating = scaleplan_record_flag(work, SCALEPLAN_FIELD_TERMINATING);
     shape->movable = scaleplan_record_kind(work) == SCALEPLAN_KIND_DEMAND ||
                      scaleplan_record_flag(work, SCALEPLAN_FIELD_MOVABLE);
     if (txt_names_add(&sim->shape_keys, key) != TXT_NONE)

@@ -58,6 +58,7 @@ static void free_members(scaleplan_sim *sim) {
     for (size_t i = 0; i < sim->shapes.count; i++) {
         sim_shape *shape = sim->shapes.at[i];
         free(shape->needs);
+        free(shape->rules);
         free(shape->message);
         free(shape->hint);
         free(shape);

@@ -44,6 +44,8 @@ static void describe_workloads(const scaleplan_sim *sim, const sim_node *node,
         scaleplan_record_set_number(workload, SCALEPLAN_FIELD_COUNT, (double)shape->tally);
         scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_MOVABLE, shape->movable);
         scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_DAEMON, shape->daemon);
+        if (shape->terminating)
+            scaleplan_record_set_flag(workload, SCALEPLAN_FIELD_TERMINATING, true);
         if (sim->adapts)
             scaleplan_record_set_number(workload, SCALEPLAN_FIELD_AGE_S,
                                         sim->now_s - task->start_s);
@@ -55,6 +57,9 @@ static void describe_workloads(const scaleplan_sim *sim, const sim_node *node,
 static bool needs_workloads(const scaleplan_sim *sim, const sim_node *node) {
     if (node->opaque && scaleplan_record_has(node->record, SCALEPLAN_FIELD_USED))
         return false;
+    /* Rules select workloads, and work that is being moved counts only where it goes. */
+    if (sim->has_rules && node->busy)
+        return !node->draining;
     for (const sim_task *task = node->tasks.first; task; task = task->links[SIM_ON_NODE].after)
         if ((task->shape->daemon && !node->busy) || isfinite(task->shape->max_per_node))
             return true;

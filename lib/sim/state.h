@@ -25,6 +25,7 @@
 
 typedef struct sim_job sim_job;
 typedef struct sim_node sim_node;
+typedef struct sim_rule sim_rule;
 typedef struct sim_shape sim_shape;
 typedef struct sim_task sim_task;
 
@@ -53,7 +54,10 @@ struct sim_shape {
     sim_need *needs;
     size_t need_count;
     double priority, max_per_node;
-    bool movable, daemon, wants_device;
+    sim_rule *rules; /* of spread and affinity */
+    size_t rule_count;
+    scaleplan_record *labels;
+    bool movable, daemon, terminating, wants_device;
     bool is_gang;
     size_t bundle_count; /* they follow it in sim->shapes */
     sim_shape *gang;     /* of a bundle */
@@ -133,6 +137,7 @@ struct sim_node {
     bool draining, evicted;
     bool opaque; /* holds work that is known only by what it uses, and never ends */
     bool freed;  /* in sim->freed */
+    bool barred; /* by the last sim_bar_nodes */
     sim_node *first_host, *next_host;
     sim_node *before, *after; /* among the live ones, oldest first */
     sim_stock *stocks;
@@ -220,6 +225,8 @@ struct scaleplan_sim {
     const scaleplan_record *policy; /* the given one, or NULL */
     scaleplan_tracker *tracker;
     bool consolidates, adapts, estimated;
+
+    bool has_rules; /* some work has a spread or an affinity */
 
     txt_names texts; /* owns all other text */
     txt_names resources, type_names, node_ids, job_ids, shape_keys;
@@ -328,7 +335,7 @@ double sim_from_units(int64_t units);
 bool sim_stock_node(scaleplan_sim *sim, sim_node *node);
 void sim_unstock_node(sim_node *node);
 sim_stock *sim_stock_of(const sim_node *node, size_t resource);
-/* Whether one more task of the shape could start there now. */
+/* Whether one more task of the shape could start there now. Call sim_bar_nodes first. */
 bool sim_fits(const sim_node *node, const sim_shape *shape);
 /* Each share goes on the device that `devices`, which may be NULL, names for it; failing that, on
  * the fullest that holds it. */
@@ -338,6 +345,13 @@ void sim_give_room(sim_task *task);
 void sim_device_use(const sim_stock *stock, double *amounts);
 /* Whether a planner that is given the node's workloads would infer how its devices are shared. */
 bool sim_shares_can_be_inferred(const sim_node *node);
+
+/* ---- topology.c ---- */
+
+bool sim_read_rules(scaleplan_sim *sim, sim_shape *shape);
+/* Marks the nodes where spread or affinity allow no more of the shape, until a task starts or ends.
+ */
+bool sim_bar_nodes(scaleplan_sim *sim, const sim_shape *shape);
 
 /* ---- cluster.c and adopt.c ---- */
 

@@ -3,7 +3,7 @@ if not have_adapters
 endif
 
 test('sim',
-     executable('test-sim', 'adaptive.c', 'bills.c', 'chaos.c', 'ideal.c', 'slurm.c', 'traces.c',
+     executable('test-sim', 'adaptive.c', 'bills.c', 'chaos.c', 'ideal.c', 'slurm.c', 'topology.c', 'traces.c',
                 dependencies: [criterion, support_dep, adapters_dep]),
      depends: comma_locale, env: {'LOCPATH': meson.current_build_dir() / '../io'}, suite: 'sim',
      timeout: 900)
