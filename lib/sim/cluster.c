@@ -201,7 +201,8 @@ bool sim_drain(scaleplan_sim *sim, sim_node *node, double evict_s) {
     return remove_if_drained(sim, node) || sim_schedule(sim, evict_s, SIM_EVICT, node);
 }
 
-/* Its tasks join the queue, but run on until each has a place to go. */
+/* Its tasks join the queue, but run on until each has a place to go. Those with a spread stop at
+ * once, since the node is a domain that holds them back until it is gone. */
 bool sim_evict(scaleplan_sim *sim, sim_node *node) {
     node->evicted = true;
     for (sim_task *task = node->tasks.last; task; task = task->links[SIM_ON_NODE].before) {
@@ -209,6 +210,15 @@ bool sim_evict(scaleplan_sim *sim, sim_node *node) {
             continue;
         task->shape->leaving--;
         if (!sim_enqueue(sim, task, true))
+            return false;
+    }
+    for (sim_task *task = node->tasks.last, *before; task; task = before) {
+        before = task->links[SIM_ON_NODE].before;
+        if (task->shape->daemon ||
+            !scaleplan_record_count(task->shape->record, SCALEPLAN_FIELD_SPREAD))
+            continue;
+        sim->counts.moves++;
+        if (!sim_stop(sim, task))
             return false;
     }
     return true;

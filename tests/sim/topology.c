@@ -71,13 +71,27 @@ Test(topology, work_waits_for_the_company_that_it_needs) {
     }
 }
 
+Test(topology, work_that_is_spread_over_nodes_leaves_a_drained_one) {
+#define WEB "workloads: [{id: web, movable: true, resources: {CPU: 1}, spread: [{key: node}]}]"
+    for (size_t p = 0; p < 3; p++) {
+        scaleplan_sim *sim =
+            run("{policy: {consolidate: {}}, " ZONES ", nodes: [{id: a0, type: a, " WEB
+                "}, {id: b0, type: b, " WEB "}]}",
+                placers[p], "{}", 0);
+        cr_expect_str_eq(zones + strlen(zones) - (*zones != 0), "a", "%s: %s", placers[p], zones);
+        EXPECT_FIGURE(sim, "moves", 1);
+        EXPECT_FIGURE(sim, "terminations", 1);
+        scaleplan_sim_free(sim);
+    }
+}
+
 Test(topology, a_fresh_start_keeps_unlike_copies_of_one_id_apart) {
-    scaleplan_problem *
-        unpacked = NULL,
-       *problem = problem_from(
-           "{" ZONES ", nodes: [{id: n, type: a, workloads: [{id: db, resources: {CPU: 1}, "
-                     "anti_affinity: [{key: zone}]}, {id: old, terminating: true, resources: {CPU: "
-                     "8}}]}, {id: m, type: b, workloads: [{id: db, resources: {CPU: 2}}]}]}");
+    scaleplan_problem
+        *unpacked = NULL,
+        *problem = problem_from(
+            "{" ZONES ", nodes: [{id: n, type: a, workloads: [{id: db, resources: {CPU: 1}, "
+            "anti_affinity: [{key: zone}]}, {id: old, terminating: true, resources: {CPU: "
+            "8}}]}, {id: m, type: b, workloads: [{id: db, resources: {CPU: 2}}]}]}");
     scaleplan_plan *plan = NULL;
     MUST(scaleplan_problem_unpack(problem, &unpacked, NULL, &error));
     MUST(scaleplan_solve(unpacked, NULL, &plan, &error));
