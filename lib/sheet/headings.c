@@ -57,6 +57,7 @@ const char *sheet_heading_resource(const char *heading, sheet_scale *scale) {
     } known[] = {
         {"cpu|cpus|vcpu|vcpus|cores|num_cpu|num_cpus|cpu_count", "CPU", SHEET_COUNT, 0},
         {"cpu_milli", "CPU", SHEET_COUNT, 1e-3},
+        {"pods|max_pods", "pods", SHEET_COUNT, 0},
         {"gpu|gpus|num_gpu|num_gpus|gpu_count|accelerator_count", "GPU", SHEET_COUNT, 0},
         {"memory|mem|ram|instance_memory", "memory", SHEET_BYTES, 0},
         {"ephemeral_storage", "ephemeral-storage", SHEET_BYTES, 0},

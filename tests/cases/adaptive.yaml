@@ -85,6 +85,14 @@ spares stay within max, available and max_launch:
     forecast: {spares: [{type: a, count: 9}, {type: b, count: 9}, {type: c, count: 9}, {type: gone, count: 9}]}
   launch: {a: 1, b: 2, c: 2}
 
+no spare is launched for work below min_priority to take:
+  problem:
+    policy: {adaptive: {}, min_priority: 0}
+    node_types: *types
+    demands: [{id: filler, resources: {GPU: 1}, priority: -1}]
+    forecast: *one-spare
+  unmet: 1
+
 a spare does not use up max_terminate:
   problem:
     policy: {adaptive: {}, idle_timeout_s: 0, max_terminate: 1}

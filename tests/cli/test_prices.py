@@ -178,7 +178,7 @@ class Prices(Case):
         self.assertEqual(run["cost"], 60 + 60 + 10)
 
     def test_a_guessed_resource_is_named(self):
-        self.save("name,cpu,pods,licences,price\nm,4,29,2,1", "p.csv")
+        self.save("name,cpu,Max Pods,licences,price\nm,4,29,2,1", "p.csv")
         self.assertIn("taken for a resource: 'licences'.", self.warnings("p.csv"))
         self.assertEqual(self.warnings("p.csv --demand licences=1"), "")
 

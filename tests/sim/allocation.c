@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include <scaleplan/io.h>
 #include <scaleplan/sim.h>
 
 #include "failing_malloc.h"
@@ -115,6 +116,33 @@ Test(allocation, a_run_from_pods) {
           "{kind: List, items: [{metadata: {creationTimestamp: 2025-01-01}, spec: {containers: "
           "[{}]}, status: {phase: Failed, containerStatuses: [{state: {terminated: "
           "{startedAt: 2025-01-01, finishedAt: 2025-01-02}}}]}}]}");
+}
+
+/* The first round has the problem's forecast, and later ones the tracker's. */
+static scaleplan_status adapt(const void *context, char **text) {
+    const char *const cluster =
+        "{policy: {adaptive: {}}, forecast: {spares: [{type: small}]}, node_types: [{name: small, "
+        "price: 1, resources: {CPU: 4}}, {name: big, price: 99, resources: {CPU: 16}}], nodes: "
+        "[{id: a, type: big, used: {CPU: 1}}]}";
+    scaleplan_problem *problem = scaleplan_problem_new(NULL);
+    scaleplan_sim *sim = NULL;
+    scaleplan_status status = scaleplan_json_read(scaleplan_problem_root(problem), "cluster",
+                                                  cluster, strlen(cluster), NULL);
+    if (!status)
+        status = scaleplan_sim_new(problem, &sim, NULL);
+    if (!status)
+        status = scaleplan_sim_read_trace(sim, "trace", context, strlen(context), NULL);
+    if (!status)
+        status = scaleplan_sim_advance(sim, INFINITY, NULL);
+    if (!status)
+        status = scaleplan_sim_write(&sim, 1, SCALEPLAN_SIM_TEXT, text, NULL);
+    scaleplan_sim_free(sim);
+    scaleplan_problem_free(problem);
+    return status;
+}
+
+Test(allocation, an_adaptive_run) {
+    check(adapt, "submit_s,duration_s,CPU\n0,20,4\n3700,20,4\n");
 }
 
 Test(allocation, unpacking) {

@@ -47,6 +47,19 @@ double sp_dominant_share(const sp_host *host, const scaleplan_record *demand) {
     return share;
 }
 
+bool sp_has_held_work(const sp_cluster *cluster) {
+    const sp_value *least = sp_record_value(cluster->policy, SCALEPLAN_FIELD_MIN_PRIORITY);
+    const scaleplan_field lists[] = {SCALEPLAN_FIELD_DEMANDS, SCALEPLAN_FIELD_GANGS};
+    for (size_t l = 0; least && l < sizeof lists / sizeof *lists; l++) {
+        sp_list work = sp_record_list(cluster->problem->tree.root, lists[l]);
+        for (size_t i = 0; i < work.count; i++)
+            if (scaleplan_record_number(work.at[i].record, SCALEPLAN_FIELD_PRIORITY) <
+                least->number)
+                return true;
+    }
+    return false;
+}
+
 sp_number_text sp_rough(double number) {
     double scale = 1;
     while (number * scale < 100 && scale < 1e9)

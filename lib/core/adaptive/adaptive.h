@@ -39,6 +39,9 @@ void sp_adaptive_finish(sp_adaptive *adaptive, sp_result *result);
  */
 double sp_dominant_share(const sp_host *host, const scaleplan_record *demand);
 
+/* Whether work waits that is below min_priority. A spare would be a launch for it. */
+bool sp_has_held_work(const sp_cluster *cluster);
+
 /* The number of what the record's field names, or SP_NONE. */
 static inline size_t sp_named_in(const sp_names *names, const scaleplan_record *record,
                                  scaleplan_field field) {

@@ -206,7 +206,7 @@ void sp_hold_spares(sp_adaptive *adaptive, sp_result *result) {
             (is_deferred(fate) || fate.reason == SCALEPLAN_KEPT_NO_TIMEOUT))
             keep_as_spare(&have, r);
     }
-    bool may_add = !spreads_work(result);
+    bool may_add = !spreads_work(result) && !sp_has_held_work(cluster);
     sp_indices kept = may_add ? reprieve(&have) : (sp_indices){0};
     for (size_t i = 0; i < kept.count; i++)
         keep_as_spare(&have, kept.at[i]);

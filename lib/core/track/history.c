@@ -34,6 +34,7 @@ typedef struct learner {
     const scaleplan_record *before;
     scaleplan_record *after;
     double now_s, followed, new_jobs;
+    bool holds_work; /* some that waits may cause no launch, so none counts toward spares */
     type_round *types;
     jobs *placed;   /* by node */
     bool *counted;  /* by replica */
@@ -258,7 +259,8 @@ static void learn_type(learner *learn, const char *name, type_round *type) {
     put(kept, SCALEPLAN_FIELD_BOOT_S, type->learned_boot_s);
     put(kept, SCALEPLAN_FIELD_COUNT, type->in_use);
     put(kept, SCALEPLAN_FIELD_WAITING, type->waiting);
-    learn_rates(learn, type, learn_rises(learn, type, queued + type->served, kept), kept);
+    double arrived = learn->holds_work ? 0 : queued + type->served;
+    learn_rates(learn, type, learn_rises(learn, type, arrived, kept), kept);
 }
 
 /* The least, over the types that hold it, of its dominant share of the price; or infinity. */
@@ -328,6 +330,7 @@ void sp_history_add(sp_arena *arena, const sp_cluster *cluster, const scaleplan_
         .after = after,
         .now_s = now_s,
         .followed = scaleplan_record_number(before ? before : after, SCALEPLAN_FIELD_FOLLOWED),
+        .holds_work = sp_has_held_work(cluster),
         .types = SP_NEW(arena, type_round, cluster->type_count),
         .placed = SP_NEW(arena, jobs, cluster->node_count),
         .counted = SP_NEW(arena, bool, cluster->replica_count),
