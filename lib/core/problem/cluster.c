@@ -3,6 +3,7 @@
 #include "base/phrase.h"
 #include "base/sort.h"
 #include "problem/checks.h"
+#include "problem/fields.h"
 
 #include <math.h>
 #include <string.h>
@@ -116,6 +117,8 @@ static scaleplan_error *read_node(const sp_cluster *cluster, const scaleplan_rec
         .is_protected = scaleplan_record_flag(record, SCALEPLAN_FIELD_PROTECTED),
         .outdated = scaleplan_record_flag(record, SCALEPLAN_FIELD_OUTDATED),
     };
+    if (node->idle_timeout_s >= SP_MOST_SECONDS)
+        node->idle_timeout_s = INFINITY;
     node->busy = sp_node_holds_work(record) ||
                  (node->state == SCALEPLAN_STATE_RUNNING && isnan(node->idle_s));
     if (type && type->hosts > 1 && !node->head && !sp_record_value(record, SCALEPLAN_FIELD_REPLICA))
