@@ -261,3 +261,15 @@ labels that no rule selects set no limit:
       - {id: web, count: 4, resources: {CPU: 1}, spread: [{key: zone}]}
   cost: 4
   unmet: 0
+
+a spread that no node can meet takes nothing from other work:
+  problem:
+    node_types: [{name: pair, price: 1, hosts: 2, resources: {CPU: 4}}]
+    demands:
+      - {id: web, resources: {CPU: 1}, spread: [{key: zone}]}
+      - {id: batch, resources: {CPU: 2}}
+    gangs:
+      - {id: none, strategy: STRICT_PACK, bundles: [{count: 0, resources: {CPU: 1}}]}
+  cost: 2
+  unmet: 1
+  mentions: ["needs the label zone, which pair lacks"]

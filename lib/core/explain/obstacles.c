@@ -75,7 +75,8 @@ static sp_final_state *final_state(sp_explainer *explainer) {
     state->steps_left = SP_OBSTACLE_STEPS;
     const size_t *order = sp_sorted(explainer->arena, cluster->node_count, by_id, cluster->nodes);
     for (const size_t *n = order; n < order + cluster->node_count; n++) {
-        if (explainer->result->nodes[*n].action == SP_TERMINATE)
+        if (explainer->result->nodes[*n].action == SP_TERMINATE ||
+            sp_node_is_drained_now(&explainer->rules->cluster->nodes[*n]))
             continue;
         sp_counts_add_node(state->counts, *n);
         bind_placement(explainer, state,

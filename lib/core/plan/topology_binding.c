@@ -34,8 +34,9 @@ sp_domain_counts *sp_fleet_counts(sp_arena *arena, const sp_rules *rules, sp_fle
     sp_domain_counts *counts = sp_counts_new(arena, topology);
     /* No plan terminates a host that is draining. */
     for (size_t n = 0; n < cluster->node_count; n++)
-        if (!fleet.absent[cluster->nodes[n].replica] ||
-            cluster->nodes[n].state == SCALEPLAN_STATE_DRAINING)
+        if (cluster->nodes[n].state == SCALEPLAN_STATE_DRAINING
+                ? !sp_node_is_drained_now(&cluster->nodes[n])
+                : !fleet.absent[cluster->nodes[n].replica])
             sp_counts_add_node(counts, n);
     for (size_t t = 0; t < cluster->type_count; t++)
         if (fleet.fresh[t])

@@ -159,6 +159,15 @@ static void add_any_launch(const sp_repairer *repairer, sp_arena *arena, sp_serv
     SP_PUSH(arena, serving->batches, (sp_batch){type, 1, 0, hosts, count});
 }
 
+/* One that the serving holds. It has a batch, and none that is empty. */
+static size_t any_shape(sp_packer *packer, const sp_serving *serving) {
+    const sp_host_pattern *pattern =
+        serving->batches.at[sp_random_below(packer, serving->batches.count)].host_patterns;
+    while (!pattern->entry_count)
+        pattern++;
+    return pattern->entries[sp_random_below(packer, pattern->entry_count)].item;
+}
+
 static sp_serving ruined(const sp_repairer *repairer, sp_arena *arena, const sp_serving *whole) {
     const sp_work *work = repairer->map.work;
     sp_packer *packer = repairer->map.packer;
@@ -166,8 +175,8 @@ static sp_serving ruined(const sp_repairer *repairer, sp_arena *arena, const sp_
     size_t count = serving.batches.count;
     bool small = count <= SP_MOST_RUINED_WHOLE;
     size_t kind = sp_random_below(packer, small ? 8 : 6);
-    for (size_t shapes = kind < 2 ? 1 + kind : 0; shapes; shapes--) {
-        size_t shape = sp_random_below(packer, work->shape_count);
+    for (size_t shapes = kind < 2 ? 1 + kind : 0; shapes && count; shapes--) {
+        size_t shape = any_shape(packer, whole);
         for (size_t b = 0; b < count; b++)
             clear(work, &serving.batches.at[b], shape);
     }

@@ -36,7 +36,8 @@ static sp_capacity_map map_capacity(const sp_planner *planner, const sp_supply *
     for (size_t r = 0; r < cluster->replica_count; r++)
         fleet.absent[r] |= planner->standings[r].expired && planner->max_terminate[0];
     for (size_t n = 0; n < cluster->node_count; n++)
-        stays[n] = !fleet.absent[cluster->nodes[n].replica];
+        stays[n] =
+            !fleet.absent[cluster->nodes[n].replica] && !sp_node_is_drained_now(&cluster->nodes[n]);
     map.surely = sp_fleet_counts(arena, planner->rules, fleet);
     sp_capacity_map_build(&map, planner->scratch, supply, planner->callbacks);
     return map;
@@ -186,7 +187,7 @@ static sp_split begin(searcher *work, sp_planner *planner, const sp_supply *supp
         (searcher){planner, effort, .repairer = {planner, supply, map_capacity(planner, supply)}};
     work->repairer.counts = SP_NEW(planner->model_arena, int64_t, asked->member_count);
     for (size_t m = 0; m < asked->member_count; m++)
-        work->repairer.counts[m] = asked->members[m].count;
+        work->repairer.counts[m] = work->repairer.map.work->members[m].count;
     sp_split relaxation = sp_relax(&work->repairer.map, NULL);
     work->repairer.levels = relaxation.work.levels;
     return relaxation;

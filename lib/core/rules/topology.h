@@ -110,4 +110,10 @@ static inline const sp_check *sp_node_check(const sp_topology *topology, const s
     return NULL;
 }
 
+/* A node that this very plan drains is deleted before its work binds, so it is no domain. */
+static inline bool sp_node_is_drained_now(const sp_node *node) {
+    return node->state == SCALEPLAN_STATE_DRAINING &&
+           sp_record_integer(node->record, SCALEPLAN_FIELD_STATE) != SCALEPLAN_STATE_DRAINING;
+}
+
 #endif

@@ -56,7 +56,8 @@ static sp_pin allowed_sites(builder *build, const sp_shape *shape) {
     }
     if (all)
         return (sp_pin){0};
-    uint64_t fingerprint = sp_hash(0, build->mask, build->site_count * sizeof(bool));
+    uint64_t fingerprint =
+        sp_fingerprint(1, sp_hash(0, build->mask, build->site_count * sizeof(bool)));
     size_t mask = sp_fingerprints_put(map->arena, &build->masks, fingerprint);
     if (mask == build->allowed.count)
         SP_PUSH(map->arena, build->allowed,
@@ -150,10 +151,30 @@ static void find_bins(sp_capacity_map *map) {
     }
 }
 
+/* Demands that fit no node lose their copies and their needs, so that they cannot sway a search. */
+static const sp_work *without_misfits(sp_arena *arena, const sp_rules *rules) {
+    sp_work *work = SP_COPY(arena, sp_work, &rules->demands, 1);
+    work->members = SP_COPY(arena, sp_member, work->members, work->member_count);
+    work->shapes = SP_COPY(arena, sp_shape, work->shapes, work->shape_count);
+    for (size_t s = 0; s < work->shape_count; s++) {
+        sp_shape *shape = &work->shapes[s];
+        sp_request request = sp_request_of(arena, &work->members[shape->members[0]], 1);
+        if (shape->of_gangs || sp_match_judge(rules->matcher, &(sp_subject){.anchor = SP_NONE},
+                                              &request, &rules->matcher->found) == SP_MATCH_FITS)
+            continue;
+        shape->count = 0;
+        for (size_t m = 0; m < shape->member_count; m++) {
+            work->members[shape->members[m]].count = 0;
+            work->members[shape->members[m]].need_count = 0;
+        }
+    }
+    return work;
+}
+
 void sp_capacity_map_build(sp_capacity_map *map, sp_arena *scratch, const sp_supply *supply,
                            sp_callbacks *callbacks) {
     sp_arena *arena = map->arena;
-    const sp_work *work = map->work = &supply->rules->demands;
+    const sp_work *work = map->work = without_misfits(arena, supply->rules);
     map->topology = work->topology;
     bool *included = SP_NEW(arena, bool, work->shape_count);
     for (size_t s = 0; s < work->shape_count; s++)

@@ -22,7 +22,7 @@ typedef struct sp_reach {
 
 typedef struct sp_capacity_map {
     sp_arena *arena;
-    const sp_work *work;
+    const sp_work *work; /* the demands, with no copies of what fits no node */
     const sp_topology *topology;
     sp_model *model; /* of all the shapes, so they are its items, and with no rule of topology */
     sp_packer *packer;

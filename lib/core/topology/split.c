@@ -40,8 +40,9 @@ static void add_member(splitter *work, size_t origin, size_t part, int64_t count
 static void split_member(splitter *work, size_t origin, int64_t count) {
     const sp_member *member = &work->whole->members[origin];
     if (member->shape == SP_NONE) {
-        add_member(work, origin, work->first_part[work->whole->gangs[member->gang].composite],
-                   count);
+        /* A gang with no copies has no composite, and any pin will do. */
+        size_t composite = work->whole->gangs[member->gang].composite;
+        add_member(work, origin, composite == SP_NONE ? 0 : work->first_part[composite], count);
         return;
     }
     size_t before = work->members.count;
