@@ -40,6 +40,8 @@ static bool split_pruned(txt_cursor *cursor) {
         /* The value's first byte stays, to tell text from a map. */
         txt_append(&cursor->pattern, pruned->text.data + copied, span->start + 1 - copied);
         copied = span->start + span->size;
+        if (span->is_skipped)
+            continue;
         if (open && span->parent != open)
             txt_put(varying, "}");
         if (span->parent && span->parent != open) {

@@ -17,18 +17,22 @@ typedef struct txt_member {
     const char *key;
     size_t size;
     const struct txt_member *inner; /* NULL for all that it holds */
-    bool varies; /* text or a map in which like items differ; at most one map down */
+    bool varies;     /* text or a map in which like items differ; at most one map down */
+    bool is_skipped; /* it varies, and a like item comes without it */
 } txt_member;
 #define TXT_MEMBER(key, inner)                                                                     \
-    { key, sizeof(key) - 1, inner, false }
+    { key, sizeof(key) - 1, inner, false, false }
 #define TXT_VARYING(key)                                                                           \
-    { key, sizeof(key) - 1, NULL, true }
+    { key, sizeof(key) - 1, NULL, true, false }
+#define TXT_SKIPPED(key)                                                                           \
+    { key, sizeof(key) - 1, NULL, true, true }
 
 #define TXT_MAX_VARYING 8
 
 typedef struct txt_span {
     const char *parent, *key; /* the former is NULL at the top of the item */
     size_t start, size;
+    bool is_skipped;
 } txt_span;
 
 /* An item's wanted members, and where among them the varying values are, but for empty text. */

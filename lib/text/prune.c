@@ -30,7 +30,7 @@ static void leave_out(pruner *walk, const scanner *start) {
 
 /* Only cJSON knows what a key with an escape says, so its member is wanted. */
 static const txt_member *find_member(const txt_member *wanted, const char *key, size_t size) {
-    for (; wanted->key; wanted++)
+    for (; wanted->size; wanted++)
         if (wanted->size == size && *wanted->key == *key && memcmp(wanted->key, key, size) == 0)
             return wanted;
     return memchr(key, '\\', size) ? wanted : NULL;
@@ -56,8 +56,9 @@ static bool prune_member(pruner *walk, const txt_member *member) {
     size_t size = (size_t)(text->at - start);
     if (member && member->varies && (first == '{' || (first == '"' && size > 2)) &&
         copy->varying_count < TXT_MAX_VARYING)
-        copy->varying[copy->varying_count++] = (txt_span){
-            walk->parent, member->key, copy->text.size + (size_t)(start - walk->copied), size};
+        copy->varying[copy->varying_count++] =
+            (txt_span){walk->parent, member->key, copy->text.size + (size_t)(start - walk->copied),
+                       size, member->is_skipped};
     return true;
 }
 

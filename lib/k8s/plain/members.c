@@ -44,7 +44,7 @@ static const txt_member metadata[] = {
     TXT_VARYING("name"),
     TXT_MEMBER("generateName", NULL),
     TXT_MEMBER("namespace", NULL),
-    TXT_VARYING("uid"),
+    TXT_SKIPPED("uid"),
     TXT_VARYING("labels"),
     TXT_MEMBER("annotations", annotation),
     TXT_MEMBER("ownerReferences", owner),
