@@ -110,7 +110,7 @@ class Silence(unittest.TestCase):
 
     def test_what_bears_on_scaling_is_named(self):
         vertical = thing("VerticalPodAutoscaler", "v", {}, api="autoscaling.k8s.io/v1")
-        for scaler in (vertical, thing("NodeOverlay", "v", {}, api="karpenter.sh/v1alpha1")):
+        for scaler in (vertical, thing("Nodepool", "v", {}, api="karpenter.sh/v1alpha1")):
             self.assertIn(f"{scaler['kind']} v bears on scaling", said("not-modelled", scaler))
         self.assertEqual(
             said("not-modelled", vertical | {"spec": {"updatePolicy": {"updateMode": "Off"}}}), ""

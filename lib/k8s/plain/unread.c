@@ -83,7 +83,9 @@ plain_reader *plain_reader_of_unknown(const plain_object *object) {
     /* YAML 1.1 reads a bare Off as false. */
     bool updates = true;
     txt_flag(txt_at(object->spec, "updatePolicy.updateMode"), &updates);
-    if (plain_is_among(object->kind, scalers) || txt_get(object->spec, "scaleTargetRef"))
+    if (plain_is_among(object->kind, scalers) ||
+        (object->version && plain_is_of_group(object->version, "karpenter.sh")) ||
+        txt_get(object->spec, "scaleTargetRef"))
         return updates ? note_scaler : NULL;
     bool runs_pods = plain_is_among(object->kind, make_pods) || describes_pods(object->spec) ||
                      txt_get(object->spec, "replicas") || txt_get(object->spec, "instances") ||
