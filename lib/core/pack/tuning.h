@@ -159,7 +159,7 @@
 #define SP_REPAIR_LAUNCHES      20000    /* G  and the most nodes that it adds, one by one */
 #define SP_REBUILD_GAP          16       /* U  above 1/this of the bound, a repair also starts empty */
 #define SP_MOST_RUINED_WHOLE    24       /* U  a move may take all of so many nodes apart */
-#define SP_MOST_TRIED_HOSTS     16       /* G  of a replica that a move launches */
+#define SP_MOST_TRIED_HOSTS     64       /* G  of one new replica, that a repair adds copies to */
 #define SP_REARRANGE_TRIES      {40, 400, 4000}  /* T  fruitless moves, by effort */
 #define SP_REARRANGE_TICKS      {2000000, 20000000, 500000000} /* U  for all the moves, by effort */
 

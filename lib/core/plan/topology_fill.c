@@ -72,9 +72,9 @@ static int64_t fit_on(const sp_repair_state *repair, copy_request task, size_t b
     return sp_open_bin_fit_count(&repair->packer->open_bin, task.shape, fit);
 }
 
-/* Whether the offer is a single host, and the next that its type would give. */
+/* Whether the offer is the next that its type would give. */
 static bool is_next_of_type(const sp_repair_state *repair, const sp_origin *origin) {
-    return origin->type != SP_NONE && repair->cluster->types[origin->type].hosts == 1 &&
+    return origin->type != SP_NONE &&
            (origin->role == SP_COMING) ==
                (repair->usage.used[origin->type] < repair->repairer->supply->coming[origin->type]);
 }
@@ -83,6 +83,8 @@ static bool is_next_of_type(const sp_repair_state *repair, const sp_origin *orig
 static size_t best_type(sp_repair_state *repair, copy_request task) {
     const sp_model *model = repair->map->model;
     int64_t most = most_on_a_node(repair, task.shape);
+    int64_t most_in_all =
+        repair->map->model->rules->classes->multi_host.count ? repair->left[task.shape] : most;
     bool may_launch = repair->work->shapes[task.shape].priority >= repair->work->min_priority;
     /* By site, for a host that is coming and then for a launch: 1 if it suits, -1 if not. */
     int8_t *suits = SP_NEW(repair->arena, int8_t, 2 * repair->map->topology->site_examples.count);
@@ -93,7 +95,7 @@ static size_t best_type(sp_repair_state *repair, copy_request task) {
         size_t t = model->origins[o].type, site = sp_model_site(model, offer->first_bin);
         if ((offer->cost && !may_launch) ||
             (best != SP_NONE && (offer->tier > model->instance.offers[best].tier ||
-                                 offer->weight / (double)most >= least)))
+                                 offer->weight / (double)most_in_all >= least)))
             break;
         repair->packer->ticks += 10;
         int8_t *known = &suits[2 * site + (offer->cost != 0)];
@@ -105,7 +107,8 @@ static size_t best_type(sp_repair_state *repair, copy_request task) {
         if (fit < task.least || !sp_usage_may_use(&repair->usage, t) ||
             !sp_repair_suits_gang(repair, task.shape, &repair->cluster->types[t].first_host))
             continue;
-        double price = offer->weight / (double)SP_MIN(fit, most);
+        sp_wide copies = (sp_wide)SP_MIN(fit, most) * repair->cluster->types[t].hosts;
+        double price = offer->weight / (double)SP_MIN(copies, most_in_all);
         price *= 1 + (repair->style.random ? sp_random_fraction(repair->packer) : 0);
         if (best == SP_NONE || price < least) {
             best = o;
@@ -117,13 +120,13 @@ static size_t best_type(sp_repair_state *repair, copy_request task) {
 
 static sp_repair_host *launch(sp_repair_state *repair, size_t type) {
     if (repair->usage.used[type] >= repair->repairer->supply->coming[type]) {
-        sp_counts_add_hosts(repair->counts, sp_site_of(repair->map->topology, SP_NONE, type), 1);
+        sp_counts_add_hosts(repair->counts, sp_site_of(repair->map->topology, SP_NONE, type),
+                            repair->cluster->types[type].hosts);
         repair->needs_replay = true;
     }
     sp_usage_use(&repair->usage, type, 1);
     repair->launches++;
-    sp_repair_add_batch(repair, SP_NONE, type);
-    return &repair->hosts.at[repair->hosts.count - 1];
+    return sp_repair_add_batch(repair, SP_NONE, type);
 }
 
 static bool has_room(const sp_repair_state *repair, const sp_repair_host *own, copy_request task) {

@@ -70,11 +70,55 @@ static void add_host(sp_repair_state *repair, size_t b, sp_host_pattern *pattern
         SP_PUSH(repair->arena, repair->hosts, own);
 }
 
-void sp_repair_add_batch(sp_repair_state *repair, size_t node, size_t type) {
-    sp_host_pattern *pattern = SP_NEW(repair->arena, sp_host_pattern, 1);
-    *pattern = (sp_host_pattern){.node = node, .count = 1};
-    SP_PUSH(repair->arena, repair->serving.batches, (sp_batch){type, 1, 0, pattern, 1});
-    add_host(repair, repair->serving.batches.count - 1, pattern);
+/* One replica of the batch with a pattern for each host, as far as SP_MOST_TRIED_HOSTS. */
+static sp_batch host_by_host(const sp_capacity_map *map, sp_arena *arena, sp_batch batch) {
+    int64_t left = map->model->rules->cluster->types[batch.type].hosts;
+    SP_VECTOR(sp_host_pattern) patterns = {0};
+    sp_host_pattern empty = {.node = SP_NONE, .count = 1};
+    if (map->model->instance.offers[map->offer_of[batch.type]].bin_count > 1 &&
+        !(batch.host_pattern_count && batch.host_patterns->first_host)) {
+        SP_PUSH(arena, patterns, (sp_host_pattern){SP_NONE, true, .count = 1});
+        left--;
+    }
+    for (size_t p = 0; p < batch.host_pattern_count; p++) {
+        sp_host_pattern pattern = batch.host_patterns[p];
+        int64_t times = pattern.count <= SP_MOST_TRIED_HOSTS ? pattern.count : 1;
+        left -= pattern.count;
+        for (pattern.count /= times; times; times--)
+            SP_PUSH(arena, patterns, pattern);
+    }
+    for (; left > 0 && patterns.count < SP_MOST_TRIED_HOSTS; left--)
+        SP_PUSH(arena, patterns, empty);
+    return (sp_batch){batch.type, 1, batch.priority, patterns.at, patterns.count};
+}
+
+void sp_repair_separate_hosts(sp_repair_state *repair) {
+    sp_serving given = repair->serving;
+    repair->serving = (sp_serving){0};
+    for (size_t b = 0; b < given.batches.count; b++) {
+        sp_batch batch = given.batches.at[b];
+        int64_t times = 1;
+        if (batch.type != SP_NONE &&
+            (batch.replicas == 1 ||
+             (int64_t)repair->serving.batches.count + batch.replicas <= SP_REPAIR_LAUNCHES / 4)) {
+            times = batch.replicas;
+            batch = host_by_host(repair->map, repair->arena, batch);
+        }
+        for (; times; times--)
+            SP_PUSH(repair->arena, repair->serving.batches, batch);
+    }
+}
+
+sp_repair_host *sp_repair_add_batch(sp_repair_state *repair, size_t node, size_t type) {
+    sp_host_pattern alone = {.node = node, .count = 1};
+    sp_batch batch =
+        type == SP_NONE
+            ? (sp_batch){type, 1, 0, SP_COPY(repair->arena, sp_host_pattern, &alone, 1), 1}
+            : host_by_host(repair->map, repair->arena, (sp_batch){.type = type});
+    SP_PUSH(repair->arena, repair->serving.batches, batch);
+    for (size_t p = 0; p < batch.host_pattern_count; p++)
+        add_host(repair, repair->serving.batches.count - 1, &batch.host_patterns[p]);
+    return &repair->hosts.at[repair->hosts.count - batch.host_pattern_count];
 }
 
 static int in_filling_order(const void *context, size_t a, size_t b) {

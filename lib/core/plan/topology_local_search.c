@@ -149,14 +149,8 @@ static void add_any_launch(const sp_repairer *repairer, sp_arena *arena, sp_serv
     size_t type = repairer->planner->rules
                       ->type_order[sp_random_below(repairer->map.packer, cluster->type_count)];
     sp_limit_usage usage = sp_usage_of(arena, repairer->supply, serving);
-    if (!sp_usage_may_use(&usage, type))
-        return;
-    size_t count = (size_t)SP_MIN(cluster->types[type].hosts, SP_MOST_TRIED_HOSTS);
-    sp_host_pattern *hosts = SP_NEW(arena, sp_host_pattern, count);
-    const sp_offer *offer = &repairer->map.model->instance.offers[repairer->map.offer_of[type]];
-    for (size_t h = 0; h < count; h++)
-        hosts[h] = (sp_host_pattern){SP_NONE, !h && offer->bin_count > 1, .count = 1};
-    SP_PUSH(arena, serving->batches, (sp_batch){type, 1, 0, hosts, count});
+    if (sp_usage_may_use(&usage, type))
+        SP_PUSH(arena, serving->batches, (sp_batch){.type = type, .replicas = 1});
 }
 
 /* One that the serving holds. It has a batch, and none that is empty. */

@@ -124,6 +124,7 @@ sp_serving sp_repair(const sp_repairer *repairer, sp_arena *arena, const sp_serv
     repair.left = SP_NEW(arena, int64_t, repair.work->shape_count);
     repair.levels = SP_NEW(arena, int64_t, repair.work->shape_count);
     repair.given_up = SP_NEW(arena, bool, repair.work->gang_count);
+    sp_repair_separate_hosts(&repair);
     *intact = bind_all(&repair);
     for (int round = 0; round < SP_REPAIR_ROUNDS; round++) {
         sp_repair_list_hosts(&repair);

@@ -53,8 +53,10 @@ static inline const sp_check *sp_repair_node_check(const sp_repair_state *repair
 /* topology_hosts.c */
 /* Of the serving's hosts and of the nodes that it leaves alone, in the order of filling. */
 void sp_repair_list_hosts(sp_repair_state *repair);
-/* An empty host, which becomes the last host. One of `node` and `type` is SP_NONE. */
-void sp_repair_add_batch(sp_repair_state *repair, size_t node, size_t type);
+/* Gives each new host a pattern of its own, empty or not, unless they are very many. */
+void sp_repair_separate_hosts(sp_repair_state *repair);
+/* An empty node, or a replica of a type; the other is SP_NONE. Returns its first host. */
+sp_repair_host *sp_repair_add_batch(sp_repair_state *repair, size_t node, size_t type);
 /* Whether the host is in the domain that the shape's gang has, if any. */
 bool sp_repair_suits_gang(const sp_repair_state *repair, size_t shape, const sp_host *host);
 bool sp_repair_would_pass(sp_repair_state *repair, const sp_shape *shape, sp_location where);

@@ -183,8 +183,8 @@ static bool is_within(const searcher *work, const sp_topology_result *relaxed, s
 static sp_split begin(searcher *work, sp_planner *planner, const sp_supply *supply,
                       scaleplan_effort effort) {
     const sp_work *asked = &planner->rules->demands;
-    *work =
-        (searcher){planner, effort, .repairer = {planner, supply, map_capacity(planner, supply)}};
+    *work = (searcher){planner, effort,
+                       .repairer = {planner, supply, .map = map_capacity(planner, supply)}};
     work->repairer.counts = SP_NEW(planner->model_arena, int64_t, asked->member_count);
     for (size_t m = 0; m < asked->member_count; m++)
         work->repairer.counts[m] = work->repairer.map.work->members[m].count;

@@ -107,7 +107,10 @@ static void make_shapes(splitter *work) {
 
 sp_split sp_split_work(sp_arena *arena, const sp_work *whole, sp_parts parts, const int64_t *counts,
                        const int64_t *levels) {
-    splitter work = {.arena = arena, .whole = whole, .split = {*whole, parts.at}, .parts = parts};
+    splitter work = {.arena = arena,
+                     .whole = whole,
+                     .split = {.work = *whole, .parts = parts.at},
+                     .parts = parts};
     sp_work *split = &work.split.work;
     work.first_part = SP_NEW(arena, size_t, whole->shape_count + 1);
     work.next_part = SP_NEW(arena, size_t, whole->shape_count);

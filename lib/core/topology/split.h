@@ -22,7 +22,7 @@ typedef struct sp_split {
 
 /* split.c. `counts` is by member, or NULL for all copies. A gang that the parts do not cover is
  * left with none. For `levels`, see sp_work. */
-sp_split sp_split_work(sp_arena *arena, const sp_work *work, sp_parts parts, const int64_t *counts,
+sp_split sp_split_work(sp_arena *arena, const sp_work *whole, sp_parts parts, const int64_t *counts,
                        const int64_t *levels);
 
 /* relax.c: only what holds in every valid plan that serves `counts`, so its bound holds for all. */
