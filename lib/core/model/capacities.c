@@ -122,6 +122,22 @@ static uint64_t capacity_fingerprint(const sp_model *model, const sp_capacity *c
     return fingerprint;
 }
 
+/* While no terms stand for the rules on key `node`, this keeps apart the nodes that they tell
+ * apart. */
+static uint64_t residents_fingerprint(const sp_model *model, size_t node) {
+    const sp_topology *topology = model->work->topology;
+    uint64_t fingerprint = 0;
+    if (!topology || model->work->levels || node == SP_NONE)
+        return 0;
+    for (size_t r = topology->first_resident[node]; r < topology->first_resident[node + 1]; r++) {
+        const sp_resident *resident = &topology->residents.at[r];
+        if (sp_tally_scope(topology, resident->tally)->by_node)
+            fingerprint +=
+                topology->tallies.at[resident->tally].fingerprint * (uint64_t)resident->count;
+    }
+    return fingerprint;
+}
+
 static const sp_capacity *kept(sp_model *model, sp_capacity capacity) {
     capacity.device_sets = SP_COPY(model->arena, sp_device_set, capacity.device_sets,
                                    model->instance.device_set_count);
@@ -152,7 +168,8 @@ size_t sp_model_capacity(sp_model *model, sp_host_id id) {
         build.capacity.domains = domains;
     }
     size_t capacity = sp_fingerprints_put(model->arena, &vocabulary->capacity_fingerprints,
-                                          capacity_fingerprint(model, &build.capacity));
+                                          capacity_fingerprint(model, &build.capacity) +
+                                              residents_fingerprint(model, id.node));
     if (capacity == vocabulary->capacities.count)
         SP_PUSH(model->arena, vocabulary->capacities, kept(model, build.capacity));
     sp_arena_rewind(model->scratch, mark);
