@@ -193,16 +193,38 @@ static sp_split begin(searcher *work, sp_planner *planner, const sp_supply *supp
     return relaxation;
 }
 
+/* Whether it is a serving of this solve, which alone has `served`, on hosts that are all at hand.
+ */
+static bool stands_as_it_is(const searcher *work, const sp_serving *serving) {
+    const sp_supply *supply = work->repairer.supply;
+    if (!serving->served)
+        return false;
+    sp_limit_usage usage = sp_usage_of(work->planner->model_arena, supply, serving);
+    for (size_t b = 0; b < serving->batches.count; b++) {
+        const sp_batch *batch = &serving->batches.at[b];
+        if (batch->type == SP_NONE
+                ? work->repairer.map.bin_of[batch->host_patterns->node] == SP_NONE
+                : usage.used[batch->type] > supply->coming[batch->type])
+            return false;
+    }
+    return true;
+}
+
 sp_topology_result sp_topology_solve_from(sp_planner *planner, const sp_supply *supply,
                                           scaleplan_effort effort, const sp_warm_start *start) {
     const sp_work *asked = &planner->rules->demands;
     searcher work;
     begin(&work, planner, supply, effort);
-    sp_serving restored = {.served = SP_NEW(planner->model_arena, int64_t, asked->member_count)};
-    sp_stage *stage = sp_stage_open(planner, supply, asked, effort);
-    bool whole = !stage || sp_restore_packing(stage, planner, &start->demands, start->exact);
-    if (stage)
-        sp_stage_read(stage, planner->model_arena, &restored);
+    sp_serving restored = start->demands;
+    bool whole = true;
+    if (!stands_as_it_is(&work, &restored)) {
+        restored =
+            (sp_serving){.served = SP_NEW(planner->model_arena, int64_t, asked->member_count)};
+        sp_stage *stage = sp_stage_open(planner, supply, asked, effort);
+        whole = !stage || sp_restore_packing(stage, planner, &start->demands, start->exact);
+        if (stage)
+            sp_stage_read(stage, planner->model_arena, &restored);
+    }
     whole &= sp_offer_serving(&work.repairer, &restored, &work.best);
     return (sp_topology_result){
         .serving = sp_serving_copy(planner->arena, asked, &work.best.serving),
