@@ -20,6 +20,8 @@ static const char cluster[] =
     "demands:\n"
     "- {id: d, count: 3, resources: {CPU: 2}, max_per_node: 2, selector: {zone: a}}\n"
     "- {id: e, count: 2, resources: {GPU: 0.5}, accelerator_type: T4}\n"
+    "- {id: z, count: 0, spread: [{key: zone}, {key: node}], affinity: [{key: zone}],\n"
+    "   anti_affinity: [{key: node, selector: {app: web}}]}\n"
     "gangs:\n"
     "- {id: j, within: replica, strategy: STRICT_SPREAD,\n"
     "   bundles: [{id: t, count: 2, resources: {TPU: 4}, tolerations: [{key: tpu}]}]}\n"

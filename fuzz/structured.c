@@ -16,7 +16,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t draw = choose(&from, 64);
     scaleplan_effort effort = (scaleplan_effort)((draw >= 56) + (draw == 63));
     bool tiny = one_in(&from, 2) || rule == property_named("bounds_the_optimum");
+    bool topology = one_in(&from, 2);
     scaleplan_problem *problem = generate_problem(NULL, &from, tiny ? SIZE_TINY : SIZE_SMALL);
+    if (topology)
+        add_topology(problem, &from);
     verdict result = judge(rule, problem, effort);
     if (*result.fault) {
         char *json = NULL;
