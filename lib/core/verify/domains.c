@@ -145,15 +145,16 @@ static void find_least(sp_arena *arena, check_counter *counter) {
 static void measure_spreads(check_topology *topology) {
     sp_arena *arena = topology->check->arena;
     sp_names known = {0};
-    SP_VECTOR(sp_wide) counts = {0};
+    sp_wide *counts = SP_NEW(arena, sp_wide, topology->counters.count);
     for (size_t i = 0; i < topology->counters.count; i++) {
         check_counter *counter = topology->counters.at[i];
         if (counter->kind != CHECK_SPREAD)
             continue;
+        size_t fresh = known.count;
         size_t number = sp_fingerprints_put(arena, &known, counter->nodes_fingerprint);
-        if (number == counts.count)
-            SP_PUSH(arena, counts, count_all_domains(topology, counter));
-        counter->domain_count = counts.at[number];
+        if (number == fresh)
+            counts[number] = count_all_domains(topology, counter);
+        counter->domain_count = counts[number];
         find_least(arena, counter);
     }
     for (size_t b = 0; b < topology->batches.count; b++) {

@@ -88,18 +88,8 @@ static uint64_t records_fingerprint(sp_list records) {
     return all;
 }
 
-/* The rules that must all select some work for `rule` to count it: affinity terms act together. */
-static sp_list selecting_rules(const check_counter *counter, sp_entry *alone) {
-    if (counter->kind == CHECK_AFFINITY)
-        return sp_record_list(counter->owner->record, SCALEPLAN_FIELD_AFFINITY);
-    *alone =
-        sp_record_list(counter->owner->record, rule_fields[counter->kind]).at[counter->rule->index];
-    return (sp_list){.at = alone, .count = 1};
-}
-
 static uint64_t work_fingerprint(const check_counter *counter) {
-    sp_entry alone;
-    sp_list rules = selecting_rules(counter, &alone);
+    sp_list rules = counter->selecting;
     uint64_t all = 0;
     for (size_t i = 0; i < rules.count; i++) {
         sp_list terms = sp_record_list(rules.at[i].record, SCALEPLAN_FIELD_SELECTOR);
@@ -129,8 +119,7 @@ static uint64_t nodes_fingerprint(const check_counter *counter) {
 static bool selects(const check_counter *counter, const check_tenant *tenant) {
     if (counter->kind == CHECK_SPREAD && check_flag(tenant->record, SCALEPLAN_FIELD_TERMINATING))
         return false;
-    sp_entry alone;
-    sp_list rules = selecting_rules(counter, &alone);
+    sp_list rules = counter->selecting;
     for (size_t i = 0; i < rules.count; i++) {
         sp_list terms = sp_record_list(rules.at[i].record, SCALEPLAN_FIELD_SELECTOR);
         if (terms.count ? !sp_check_work_selected(tenant->record, terms)
@@ -146,12 +135,14 @@ static void read_rules(check_topology *topology, sp_names *known, check_tenant *
     sp_list rules = sp_record_list(tenant->record, rule_fields[kind]);
     for (size_t i = 0; i < rules.count; i++) {
         record_ref rule = rules.at[i].record;
-        check_counter counter = {.kind = kind,
-                                 .key = check_text(rule, SCALEPLAN_FIELD_KEY),
-                                 .owner = tenant,
-                                 .rule = rule,
-                                 .for_waiting = tenant->waiting,
-                                 .batch = SP_NONE};
+        check_counter counter = {
+            .kind = kind,
+            .key = check_text(rule, SCALEPLAN_FIELD_KEY),
+            .owner = tenant,
+            .rule = rule,
+            .selecting = kind == CHECK_AFFINITY ? rules : (sp_list){.at = &rules.at[i], .count = 1},
+            .for_waiting = tenant->waiting,
+            .batch = SP_NONE};
         counter.nodes_fingerprint = nodes_fingerprint(&counter);
         size_t number = sp_fingerprints_put(
             arena, known, sp_fingerprint(counter.nodes_fingerprint, work_fingerprint(&counter)));

@@ -53,6 +53,7 @@ typedef struct check_counter {
     const char *key;
     const check_tenant *owner; /* of `rule`, which stands for them all */
     record_ref rule;
+    sp_list selecting; /* the rules that must all select work: affinity terms act together */
     uint64_t nodes_fingerprint; /* of the key, and of which nodes make domains */
     bool for_waiting;           /* waiting work has the rule, so running work must be counted */
     SP_VECTOR(check_domain *) domains; /* those with work that is counted or has the rule */
