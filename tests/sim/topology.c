@@ -80,6 +80,7 @@ Test(topology, work_that_is_spread_over_nodes_leaves_a_drained_one) {
                 placers[p], "{}", 0);
         cr_expect_str_eq(zones + strlen(zones) - (*zones != 0), "a", "%s: %s", placers[p], zones);
         EXPECT_FIGURE(sim, "moves", 1);
+        EXPECT_FIGURE(sim, "launches", 0);
         EXPECT_FIGURE(sim, "terminations", 1);
         scaleplan_sim_free(sim);
     }
