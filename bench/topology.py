@@ -15,6 +15,7 @@ from random import Random
 
 from generate import GIB, Record, save
 from measure import BenchError, Planners
+from nodepools import cpu_seconds
 from run import DEFAULT_BUILD
 from tables import duration, figure, markdown, replace_section
 
@@ -63,7 +64,7 @@ def services(rng: Random, count: int, copies: int) -> list[Record]:
 
 def with_rules(demands: list[Record], min_domains: int = 1) -> list[Record]:
     over_zones, over_nodes = {"key": "zone", "min_domains": min_domains}, {"key": "node"}
-    rules = ([over_zones], [over_nodes], [over_zones], [])
+    rules: tuple[list[Record], ...] = ([over_zones], [over_nodes], [over_zones], [])
     return [demand | {"spread": rules[i % 4]} for i, demand in enumerate(demands)]
 
 
@@ -84,22 +85,24 @@ def problems(seed: int) -> dict[str, Record]:
 
 
 def report(planners: Planners, folder: Path, seed: int, ray_problem: Path | None) -> str:
-    ray_seconds = planners.ray(ray_problem).seconds if ray_problem else None
+    ray_seconds = min(planners.ray(ray_problem).seconds for _ in range(5)) if ray_problem else None
     rows = []
     for name, problem in problems(seed).items():
-        plan = planners.plan(save(problem, folder / "problem.json"), "balanced")
+        path = save(problem, folder / "problem.json")
+        plan = planners.plan(path, "balanced")
+        seconds = cpu_seconds(planners.scaleplan, "plan", path, "-o", "json")
         rows.append(
             [
                 name,
                 figure(plan.cost, 2),
                 figure(plan.cost / plan.bound if plan.bound else None, 3),
                 figure(plan.unmet, 0),
-                duration(plan.seconds),
-                figure(plan.seconds / ray_seconds if ray_seconds else None, 2),
+                duration(seconds),
+                figure(seconds / ray_seconds if ray_seconds else None, 2),
                 figure(plan.peak_mib, 0),
             ]
         )
-    return markdown(["", "cost", "/ bound", "unmet", "time", "/ Ray's", "peak MiB"], rows)
+    return markdown(["", "cost", "/ bound", "unmet", "CPU time", "/ Ray's", "peak MiB"], rows)
 
 
 def main() -> None:
@@ -111,7 +114,7 @@ def main() -> None:
     add("--into", type=Path, metavar="PAGE", help="also put the table into a Markdown page")
     add("--build", type=Path, default=DEFAULT_BUILD, metavar="DIR", help="the build folder")
     arguments = parser.parse_args()
-    planners = Planners(arguments.build, 3, arguments.ray_python)
+    planners = Planners(arguments.build, 1, arguments.ray_python)
     with tempfile.TemporaryDirectory() as scratch:
         table = report(planners, Path(scratch), arguments.seed, arguments.ray)
     print(table)
