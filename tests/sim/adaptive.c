@@ -91,6 +91,10 @@ Test(adaptive, a_spare_that_does_not_pay_is_held_if_the_next_makes_up_for_it) {
     expect_observed(LEARNED, 9010, 0, 3);
 }
 
+Test(adaptive, idle_nodes_go_from_a_cluster_where_nothing_ever_started) {
+    expect_observed("{time_s: 9000, history: {time_s: 9000, since_s: 0}}", 9010, 0, 0);
+}
+
 Test(adaptive, idle_timeouts_hold_where_the_history_cannot_be_trusted) {
     expect_observed("{}", 9010, 60, 0);
     expect_observed("{version: 1, time_s: 9000, nodes: [{id: a, idle_since_s: 1}]}", 9010, 60, 0);

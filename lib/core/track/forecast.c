@@ -66,10 +66,13 @@ void sp_forecast(const scaleplan_record *history, double now_s, const sp_cluster
     /* Idle timeouts hold until it is known that they need not. A blind scheduler would spread work
      * over the spares, which are then replaced, without end. */
     double watched_s = now_s - scaleplan_record_number(history, SCALEPLAN_FIELD_SINCE_S);
-    if (!(watched_s >= SP_DEMAND_MEMORY_S) || followed <= 0.5 ||
+    if (!(watched_s >= SP_DEMAND_MEMORY_S) || followed < 0.5 ||
         sp_record_integer(policy, SCALEPLAN_FIELD_SCHEDULER) == SCALEPLAN_SCHEDULER_BLIND)
         return;
     scaleplan_record_set_number(policy, SCALEPLAN_FIELD_IDLE_TIMEOUT_S, 0);
+    /* No start has shown yet what the scheduler does. */
+    if (followed == 0.5)
+        return;
     double wait_price = job_price * scaleplan_record_number(
                                         scaleplan_record_at(policy, SCALEPLAN_FIELD_ADAPTIVE, 0),
                                         SCALEPLAN_FIELD_WAIT_COST);
