@@ -20,8 +20,8 @@ static double figure_of(scaleplan_sim *sim, const char *name) {
     return figure;
 }
 
-/* Six arrivals an hour, each saved 100 s at 50 times the price of a node, pay for one spare. Only
- * the jobs of the first hour wait, and the spare outlasts the last by about ln(8.3) hours. */
+/* Six arrivals an hour, each saved 100 s at 45 times the price of a node, pay for one spare. Only
+ * the jobs of the first hour wait, and the spare outlasts the last by about ln(7.5) hours. */
 Test(adaptive, a_spare_ends_the_waits_and_goes_when_the_work_does) {
     scaleplan_sim *plain = steady_arrivals(PLAIN, "boot_s=100", 300);
     EXPECT_FIGURE(plain, "wait_s.mean", 100);
@@ -30,7 +30,7 @@ Test(adaptive, a_spare_ends_the_waits_and_goes_when_the_work_does) {
     cr_expect_float_eq(scaleplan_sim_figure(sim, "wait_s.mean"), 7 * 100.0 / 144, 1e-6);
     EXPECT_FIGURE(sim, "peak_nodes", 2);
     EXPECT_FIGURE(sim, "terminations", scaleplan_sim_figure(sim, "launches"));
-    cr_expect_float_eq(scaleplan_sim_figure(sim, "duration_s") / 3600, 24 + 2.1, 0.2);
+    cr_expect_float_eq(scaleplan_sim_figure(sim, "duration_s") / 3600, 24 + 2.0, 0.2);
     scaleplan_sim_free(sim);
 }
 
@@ -66,7 +66,7 @@ Test(adaptive, work_moves_only_once_its_age_promises_a_saving) {
 
 #define LEARNED                                                                                    \
     "{time_s: 9000, history: {time_s: 9000, since_s: 0, job_price: 1, followed: 0.9, node_types: " \
-    "[{name: small, boot_s: 72, spares: [{arrivals: 8}, {arrivals: 0.5}, {arrivals: 2}]}]}}"
+    "[{name: small, boot_s: 80, spares: [{arrivals: 8}, {arrivals: 0.5}, {arrivals: 2}]}]}}"
 
 /* Checks the idle timeout and the spares that a tracker with that state gives a problem. */
 static void expect_observed(const char *state, double now_s, double timeout_s, double spares) {

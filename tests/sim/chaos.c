@@ -187,7 +187,7 @@ static scaleplan_sim *run(books *own, bool watch_plans) {
             scaleplan_record_add(
                 scaleplan_record_add(scaleplan_problem_root(problem), SCALEPLAN_FIELD_POLICY),
                 SCALEPLAN_FIELD_ADAPTIVE),
-            SCALEPLAN_FIELD_WAIT_COST, one_in(&from, 2) ? 50 : 500);
+            SCALEPLAN_FIELD_WAIT_COST, one_in(&from, 2) ? 45 : 500);
     scaleplan_sim *sim = NULL;
     MUST(scaleplan_sim_new(problem, &sim, &error));
     scaleplan_problem_free(problem);
