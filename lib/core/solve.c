@@ -63,6 +63,7 @@ static scaleplan_status make_plan(sp_arena *arena, void *context) {
     if (!sp_adaptive_defers_moves(adaptive))
         sp_consolidate(arena, &workspace, &result, sp_adaptive_move_costs(adaptive));
     sp_explain(&result);
+    sp_explain_last_copies(&result);
     sp_adaptive_finish(adaptive, &result);
     scaleplan_record *plan = scaleplan_plan_root(asked->plan);
     sp_write_plan(arena, &cluster, &result, plan);

@@ -7,4 +7,7 @@
 /* Gives each of the result's unmet entries its reason, message and hint. */
 void sp_explain(sp_result *result);
 
+/* Gives the result's last copies, if it has any, their message and hint. */
+void sp_explain_last_copies(sp_result *result);
+
 #endif

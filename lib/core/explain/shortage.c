@@ -90,8 +90,7 @@ static const sp_stuck *say_causes(sp_explainer *explainer, const sp_remedy *reme
     return named;
 }
 
-static void say_raise(sp_phrase *hint, const sp_blocker *blocker) {
-    const sp_limit_use *use = blocker->use;
+void sp_say_raise(sp_phrase *hint, const sp_limit_use *use, sp_wide enough) {
     if (use->kind == SP_LIMIT_MAX)
         sp_phrase_add(hint, "the max of %s", use->name);
     else if (use->kind == SP_LIMIT_RESOURCE)
@@ -100,7 +99,7 @@ static void say_raise(sp_phrase *hint, const sp_blocker *blocker) {
         sp_phrase_add(hint, use->kind == SP_LIMIT_NODES ? "max_nodes" : "max_price");
     if (use->quota)
         sp_phrase_add(hint, " of the quota %s", use->quota);
-    sp_phrase_add(hint, " to %s", figure_of(use, blocker->enough, SP_ROUND_UP).text);
+    sp_phrase_add(hint, " to %s", figure_of(use, enough, SP_ROUND_UP).text);
 }
 
 static size_t count_of_kind(const sp_remedy *remedy, sp_limit_kind kind) {
@@ -119,7 +118,7 @@ static void say_fixes(sp_explainer *explainer, const sp_remedy *remedy) {
         if (!said)
             sp_say(hint, "Raise ");
         sp_phrase_add(hint, "%s", sp_joint(said++, raises, " and "));
-        say_raise(hint, &remedy->blockers.at[i]);
+        sp_say_raise(hint, remedy->blockers.at[i].use, remedy->blockers.at[i].enough);
         if (said == raises)
             sp_phrase_add(hint, ".");
     }

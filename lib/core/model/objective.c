@@ -53,6 +53,19 @@ sp_instance *sp_objective_of_rest(const sp_model *model, const sp_wide *charged)
     return instance;
 }
 
+sp_instance *sp_objective_without_limits(const sp_model *model) {
+    sp_instance *instance = copy_of(model);
+    for (size_t o = 0; o < instance->offer_count; o++) {
+        const sp_offer *offer = &instance->offers[o];
+        for (size_t c = 0; c < offer->charge_count && model->origins[o].role == SP_LAUNCHABLE;
+             c++) {
+            sp_row *row = &instance->rows[offer->charges[c].row];
+            row->capacity = row->capacity > 0 ? (sp_wide)1 << 120 : row->capacity;
+        }
+    }
+    return instance;
+}
+
 void sp_model_end_launches(sp_model *model, const sp_wide *charged) {
     for (size_t o = 0; o < model->instance.offer_count; o++)
         if (model->origins[o].role == SP_LAUNCHABLE)

@@ -13,6 +13,8 @@ sp_instance *sp_objective_of_tier(const sp_model *model, const sp_wide *charged,
 sp_instance *sp_objective_of_idle_nodes(const sp_model *model, const sp_wide *charged);
 /* The usual costs, with only what the packing leaves of each row. */
 sp_instance *sp_objective_of_rest(const sp_model *model, const sp_wide *charged);
+/* The usual costs, with no end to any limit that allows some launch. */
+sp_instance *sp_objective_without_limits(const sp_model *model);
 /* Allows the model itself no further launch. */
 void sp_model_end_launches(sp_model *model, const sp_wide *charged);
 

@@ -146,6 +146,11 @@
 #define SP_SPREAD_GANG_TICKS    2000000  /* G  for moving the bundles of SPREAD gangs apart */
 #define SP_MOST_REPACKED        32       /* T  more items are not packed anew into fixed launches */
 #define SP_PAIRS_BEFORE_INDEX   200000   /* G  of shape and bin, before misfits are looked up */
+#define SP_LAST_COPIES_SHARE    10       /* U  `costly-last-copies` is for at most 1/this more copies */
+#define SP_LAST_COPIES_EXTRA    0.2      /* U  that add at least this share to the cost, */
+#define SP_LAST_COPIES_RATIO    5        /* U  each at so many times the others' mean */
+#define SP_WASTEFUL_NODE        2        /* U  times its copies' value, for a node to be left out */
+#define SP_PLAIN_BIAS           0.3F     /* U  sp_style.size_bias in the packings for that warning */
 
 /* ---- topology/, and its search in plan/ ---- */
 #define SP_REPLAY_CHECKS        20000    /* U  of backtracking, for an order to bind a component in */

@@ -355,3 +355,16 @@ sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t 
     }
     return sp_checked_bound(mins + bound, ceiling);
 }
+
+sp_last_copies sp_find_last_copies(sp_planner *planner, sp_situation situation,
+                                   const int64_t *demands, sp_wide cost) {
+    const sp_rules *rules = planner->rules;
+    if (rules->floors.shape_count || rules->demands.topology)
+        return (sp_last_copies){0};
+    decider work = begin(planner, situation, SCALEPLAN_EFFORT_FAST);
+    cost -= work.outcome->cost;
+    sp_stage *stage =
+        cost > 0 ? sp_stage_open(planner, &work.supply, &rules->demands, work.effort) : NULL;
+    return stage ? sp_stage_find_last_copies(stage, planner->arena, demands, cost)
+                 : (sp_last_copies){0};
+}

@@ -41,6 +41,15 @@ static sp_wide lower_bound(sp_planner *planner, const sp_decision *decision,
     return sp_checked_bound(bound, cost);
 }
 
+/* Whether the plan launches some type until a limit allows no more. */
+static bool meets_limit(sp_planner *planner, const sp_decision *decision, const int64_t *launch) {
+    const sp_wide *charged = sp_situation_charges(planner, planner->arena, decision->end, true);
+    for (size_t t = 0; t < planner->cluster->type_count; t++)
+        if (launch[t] && !sp_may_launch(planner, decision->end, charged, t))
+            return true;
+    return false;
+}
+
 sp_result sp_plan(sp_arena *arena, sp_workspace *workspace, const sp_rules *rules,
                   const sp_result *base) {
     const sp_cluster *cluster = rules->cluster;
@@ -56,6 +65,10 @@ sp_result sp_plan(sp_arena *arena, sp_workspace *workspace, const sp_rules *rule
     /* A trial is made only where the waiting work alone needs no launch. */
     if (!base)
         result.bound = lower_bound(planner, &decision, &trimmed, result.cost, workspace->effort);
+    if (!base && result.cost && !planner->callbacks->stopped &&
+        meets_limit(planner, &decision, result.launch))
+        result.last_copies =
+            sp_find_last_copies(planner, decision.start, trimmed.demands.served, result.cost);
     result.placements = sp_place_members(planner, &decision, &rules->demands, &trimmed.demands);
     result.floor_placements = sp_place_members(planner, &decision, &rules->floors, &trimmed.floors);
     sp_list_actions(planner, &decision, &trimmed, &result);

@@ -161,3 +161,13 @@ sp_wide *sp_situation_charges(const sp_planner *planner, sp_arena *arena, sp_sit
             sp_charges_add(charged, limits->of_replicas[r], 1);
     return charged;
 }
+
+bool sp_may_launch(const sp_planner *planner, sp_situation situation, const sp_wide *charged,
+                   size_t type) {
+    const sp_limits *limits = &planner->rules->limits;
+    sp_charges charges = limits->of_types[type];
+    for (size_t c = 0; c < charges.count; c++)
+        if (charged[charges.at[c].row] + charges.at[c].amount > limits->at[charges.at[c].row].most)
+            return false;
+    return situation.available[type] > 0;
+}

@@ -124,6 +124,10 @@ int64_t *sp_situation_counts(const sp_planner *planner, sp_arena *arena, sp_situ
 sp_wide *sp_situation_charges(const sp_planner *planner, sp_arena *arena, sp_situation situation,
                               bool with_out);
 
+/* Whether one more replica of the type could be launched. `charged` is by limit. */
+bool sp_may_launch(const sp_planner *planner, sp_situation situation, const sp_wide *charged,
+                   size_t type);
+
 /* Whether a budget of nodes allows so many more; one replica is always allowed, unless it is 0. */
 static inline bool sp_budget_allows(int64_t budget, int64_t used, int64_t more) {
     return used ? used + more <= budget : budget > 0;
@@ -149,6 +153,10 @@ int sp_service_order(const sp_planner *planner, const sp_outcome *a, const sp_ou
  * a known plan. */
 sp_wide sp_prove_for(sp_planner *planner, sp_situation situation, const int64_t *floors,
                      const int64_t *demands, sp_wide ceiling, scaleplan_effort effort);
+
+/* For a plan that serves these counts of each demand, and launches for `cost`. */
+sp_last_copies sp_find_last_copies(sp_planner *planner, sp_situation situation,
+                                   const int64_t *demands, sp_wide cost);
 
 /* last_packing.c: NULL if the problem has none. */
 const sp_warm_start *sp_last_packing(sp_planner *planner);

@@ -57,6 +57,22 @@ typedef struct sp_not_drained {
     const char *message;
 } sp_not_drained;
 
+typedef struct sp_raise {
+    sp_limit limit;
+    sp_wide more;
+} sp_raise;
+
+/* A few copies that limits make far dearer than the others on launches. Launches for a type's min
+ * are in none of the costs. */
+typedef struct sp_last_copies {
+    int64_t count, others; /* the count is 0 if there are none */
+    sp_wide extra, cost_of_others;
+    sp_wide cost_if_raised; /* of all the copies */
+    SP_VECTOR(sp_copies) left_out;
+    SP_VECTOR(sp_raise) raises;
+    const char *message, *hint; /* set by explaining */
+} sp_last_copies;
+
 typedef struct sp_result {
     const sp_rules *rules;    /* whose members the placements name */
     int64_t *launch, *cancel; /* by type */
@@ -65,6 +81,7 @@ typedef struct sp_result {
     SP_VECTOR(sp_not_drained) not_drained;
     sp_placements placements, floor_placements;
     SP_VECTOR(sp_unmet) unmet;
+    sp_last_copies last_copies;
     sp_wide cost, bound;  /* of the launches */
     double next_change_s; /* INFINITY for never */
 } sp_result;

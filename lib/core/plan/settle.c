@@ -284,13 +284,8 @@ static bool may_act(sp_planner *planner, sp_situation now) {
     sp_mark mark = sp_arena_mark(planner->scratch);
     const sp_wide *charged = sp_situation_charges(planner, planner->scratch, now, true);
     bool launchable = false;
-    for (size_t t = 0; t < cluster->type_count && !launchable; t++) {
-        sp_charges charges = planner->rules->limits.of_types[t];
-        launchable = now.available[t] > 0;
-        for (size_t c = 0; c < charges.count; c++)
-            launchable &= charged[charges.at[c].row] + charges.at[c].amount <=
-                          planner->rules->limits.at[charges.at[c].row].most;
-    }
+    for (size_t t = 0; t < cluster->type_count && !launchable; t++)
+        launchable = sp_may_launch(planner, now, charged, t);
     sp_arena_rewind(planner->scratch, mark);
     return launchable;
 }

@@ -290,7 +290,7 @@ bool sp_stage_solve_from(sp_stage *stage, const sp_planner *planner, const sp_se
     return whole;
 }
 
-sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling) {
+void sp_stage_want(sp_stage *stage, const int64_t *served) {
     const sp_work *work = stage->work;
     for (size_t m = 0; m < work->member_count; m++) {
         const sp_member *member = &work->members[m];
@@ -303,6 +303,10 @@ sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling) 
             sp_gang_want(stage, member->gang, sp_gang_anywhere(&work->gangs[member->gang]), 1);
         }
     }
+}
+
+sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling) {
+    sp_stage_want(stage, served);
     sp_wide bound =
         sp_prove(stage->minimiser, stage->packing, ceiling + tie_break_costs(stage), stage->effort);
     return SP_MAX(bound - tie_break_costs(stage), 0);

@@ -45,6 +45,8 @@ sp_wide sp_stage_solve(sp_stage *stage);
 /* The same from a warm start, with no bound. False if not all of the start could be kept. */
 bool sp_stage_solve_from(sp_stage *stage, const sp_planner *planner, const sp_serving *start,
                          bool exact);
+/* Asks for so many copies of each member, with gangs in any domain. */
+void sp_stage_want(sp_stage *stage, const int64_t *served);
 /* The bound for so many copies of each member. */
 sp_wide sp_stage_prove(sp_stage *stage, const int64_t *served, sp_wide ceiling);
 /* Whether some gang has a domain to choose. */
@@ -80,6 +82,11 @@ bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound);
 void sp_admit_by_priority(sp_stage *stage, bool repack);
 /* Those two leave out the work below min_priority. This adds it, and ends the stage's launches. */
 void sp_admit_without_launches(sp_stage *stage);
+
+/* last_copies.c: for a plan that serves so many of each member for `cost`. The lists are in
+ * `arena`. */
+sp_last_copies sp_stage_find_last_copies(sp_stage *stage, sp_arena *arena, const int64_t *served,
+                                         sp_wide cost);
 
 /* spread_gangs.c: moves bundles of SPREAD gangs apart, where that costs nothing. */
 void sp_spread_gangs(sp_stage *stage);

@@ -39,6 +39,15 @@ static void write_nodes(const sp_cluster *cluster, const sp_result *result,
     }
 }
 
+static void write_warning(scaleplan_record *plan, const char *code, const char *message,
+                          const char *hint) {
+    scaleplan_record *entry = scaleplan_record_add(plan, SCALEPLAN_FIELD_WARNINGS);
+    scaleplan_record_set_text(entry, SCALEPLAN_FIELD_CODE, code);
+    scaleplan_record_set_number(entry, SCALEPLAN_FIELD_SEVERITY, SCALEPLAN_SEVERITY_WARNING);
+    scaleplan_record_set_text(entry, SCALEPLAN_FIELD_MESSAGE, message);
+    scaleplan_record_set_text(entry, SCALEPLAN_FIELD_HINT, hint);
+}
+
 static void write_unmet(sp_arena *arena, const sp_unmet *unmet, scaleplan_record *plan) {
     scaleplan_record *entry = scaleplan_record_add(plan, SCALEPLAN_FIELD_UNMET);
     scaleplan_record_set_text(entry, SCALEPLAN_FIELD_ID, unmet->id);
@@ -50,11 +59,7 @@ static void write_unmet(sp_arena *arena, const sp_unmet *unmet, scaleplan_record
         return;
     sp_phrase message = {.arena = arena};
     sp_phrase_add(&message, "%s %s", unmet->id, unmet->message);
-    entry = scaleplan_record_add(plan, SCALEPLAN_FIELD_WARNINGS);
-    scaleplan_record_set_text(entry, SCALEPLAN_FIELD_CODE, "held");
-    scaleplan_record_set_number(entry, SCALEPLAN_FIELD_SEVERITY, SCALEPLAN_SEVERITY_WARNING);
-    scaleplan_record_set_text(entry, SCALEPLAN_FIELD_MESSAGE, message.text);
-    scaleplan_record_set_text(entry, SCALEPLAN_FIELD_HINT, unmet->hint);
+    write_warning(plan, "held", message.text, unmet->hint);
 }
 
 /* A node that the plan terminates or drains. */
@@ -144,6 +149,9 @@ void sp_write_plan(sp_arena *arena, const sp_cluster *cluster, const sp_result *
     sp_write_placements(rules, &rules->floors, result->floor_placements, plan);
     for (size_t i = 0; i < result->unmet.count; i++)
         write_unmet(arena, &result->unmet.at[i], plan);
+    if (result->last_copies.count)
+        write_warning(plan, "costly-last-copies", result->last_copies.message,
+                      result->last_copies.hint);
     write_cost(cluster, result, plan);
     if (isfinite(result->next_change_s))
         scaleplan_record_set_number(plan, SCALEPLAN_FIELD_NEXT_CHANGE_S, result->next_change_s);
