@@ -28,7 +28,6 @@ if have_adapters
   subdir('bindings/cli')
   subdir('bindings/python')
 endif
-subdir('bench')
 
 # Last, since tests use all of the above.
 subdir('tests')

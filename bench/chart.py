@@ -75,7 +75,7 @@ def draw(points: Sequence[Mean], problems: int, reference: str) -> str:
     axes = Axes(points)
     labels: list[tuple[float, float]] = []
     title = f"Cost above the {reference} plan, against time to plan"
-    subtitle = f"scaleplan's efforts (blue) and baselines; geometric means over {problems} problems"
+    subtitle = f"scaleplan's efforts (blue) and peers; geometric means over {problems} problems"
     ours = (axes.place(point) for point in points if point.planner in EFFORTS)
     line = " ".join(f"{x:.1f},{y:.1f}" for x, y in ours)
     parts = [

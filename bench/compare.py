@@ -1,4 +1,4 @@
-"""Cost, bound, time and memory of each effort, beside the baselines."""
+"""Cost, bound, time and memory of each effort, beside the peers."""
 
 from __future__ import annotations
 
@@ -8,17 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
-from generate import Record, save
-from measure import Planners, Result
+from generate import Record
+from measure import EFFORTS, Planners, Result
+from peers import Peer
 from tables import duration, figure, markdown, read_column, rounded
 
-FIRST_FIT = "first fit"
-FIRST_FIT_RESOURCES = 16
 # Past this many copies Ray takes many minutes, so such problems stay out of the means.
 LARGE = 5000
-# A baseline that ignored any other field would be answering an easier question.
+# A peer that ignored any other field would be answering an easier question.
 DEMAND_FIELDS = {"id", "count", "resources", "accelerator_type", "max_per_node"}
-BASELINE_FIELDS = {
+PEER_FIELDS = {
     "policy": {"idle_timeout_s", "effort"},
     "node_types": {"name", "price", "resources", "accelerator_type", "max"},
     "nodes": {"id", "type", "used", "idle_s"},
@@ -67,10 +66,10 @@ def resources_named(problem: Record) -> set[str]:
     return {name for demand in all_demands(problem) for name in demand.get("resources", {})}
 
 
-def beyond_baselines(problem: Record) -> list[str]:
+def beyond_peers(problem: Record) -> list[str]:
     found = {
         f"{key}.{name}"
-        for key, known in BASELINE_FIELDS.items()
+        for key, known in PEER_FIELDS.items()
         for record in records(problem, key)
         for name in record.keys() - known
     }
@@ -81,29 +80,24 @@ def beyond_baselines(problem: Record) -> list[str]:
         found.add("use by device")
     if any(name.startswith("accelerator_type:") for name in resources_named(problem)):
         found.add("accelerators as resources")
-    if len(resources_named(problem) | {"CPU", "memory"}) > FIRST_FIT_RESOURCES:
-        found.add(f"more than {FIRST_FIT_RESOURCES} resources")
     return sorted(found)
 
 
-def measure(
-    planners: Planners, path: Path, efforts: Sequence[str], ray: str | None, scratch: Path
-) -> Row:
-    """`ray` is Ray's name in the tables, or None to leave it out."""
+def copies(problem: Record) -> int:
+    return sum(demand.get("count", 1) for demand in all_demands(problem))
+
+
+def measure(planners: Planners, path: Path, efforts: Sequence[str], peers: Sequence[Peer]) -> Row:
     print(path.stem, file=sys.stderr)
     problem = planners.convert(path)
-    copies = sum(demand.get("count", 1) for demand in all_demands(problem))
     best_known = read_column(path.with_name("baselines.tsv"), "best_known").get(path.stem)
-    row = Row(path.stem, copies > LARGE, best_known)
+    row = Row(path.stem, copies(problem) > LARGE, best_known)
     for effort in efforts:
         row.results[effort] = planners.plan(path, effort)
-    if unknown := beyond_baselines(problem):
-        print(f"  no baselines, as they do not model {', '.join(unknown)}", file=sys.stderr)
-        return row
-    plain = save(problem, scratch / "for-baselines.json")
-    row.results[FIRST_FIT] = planners.first_fit(plain)
-    if ray and not row.large:
-        row.results[ray] = planners.ray(plain)
+    if peers and (unknown := beyond_peers(problem)):
+        print(f"  no peers, as they are not given {', '.join(unknown)}", file=sys.stderr)
+    elif not row.large:
+        row.results |= {peer.name: peer.best(problem) for peer in peers}
     return row
 
 
@@ -138,12 +132,12 @@ def reference_name(rows: Sequence[Row]) -> str:
     return "best known" if all(row.best_known for row in rows) else "cheapest"
 
 
-def means_table(rows: Sequence[Row], ray: str | None) -> str:
+def means_table(rows: Sequence[Row]) -> str:
     summary = means(rows)
-    ray_seconds = next((mean.seconds for mean in summary if mean.planner == ray), None)
+    unit = next((mean for mean in summary if mean.planner not in EFFORTS), summary[0])
     header = ["planner", f"cost ÷ {reference_name(rows)}", "worst", "cost ÷ own bound", "time"]
     return f"Geometric means over {len(rows)} problems:\n\n" + markdown(
-        [*header, "times Ray's speed"],
+        [*header, f"speed ÷ {unit.planner}"],
         [
             [
                 mean.planner,
@@ -151,7 +145,7 @@ def means_table(rows: Sequence[Row], ray: str | None) -> str:
                 figure(mean.worst_cost, 4),
                 figure(mean.over_bound, 4),
                 duration(mean.seconds),
-                rounded(ray_seconds and ray_seconds / mean.seconds),
+                rounded(unit.seconds / mean.seconds),
             ]
             for mean in summary
         ],
@@ -164,7 +158,7 @@ def results_table(rows: Sequence[Row]) -> str:
         [
             [
                 "" if index else row.problem,
-                planner,
+                f"{planner} ({result.configuration})" if result.configuration else planner,
                 figure(result.cost, 2),
                 figure(ratio(result.cost, row.best_known), 4),
                 figure(result.bound, 2),
@@ -179,6 +173,6 @@ def results_table(rows: Sequence[Row]) -> str:
     )
 
 
-def report(rows: Sequence[Row], ray: str | None) -> str:
+def report(rows: Sequence[Row]) -> str:
     chosen = comparable(rows)
-    return results_table(rows) + ("\n\n" + means_table(chosen, ray) if chosen else "")
+    return results_table(rows) + ("\n\n" + means_table(chosen) if chosen else "")

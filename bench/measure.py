@@ -7,7 +7,8 @@ import shutil
 import statistics
 import subprocess
 import sys
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from generate import Record
@@ -29,6 +30,9 @@ class Result:
     seconds: float
     peak_mib: float | None
     bound: float | None = None
+    launch: dict[str, int] = field(default_factory=dict)
+    configuration: str = ""
+    rounds: int = 0
 
 
 @dataclass
@@ -73,20 +77,11 @@ class Planners:
             unmet=sum(entry["count"] for entry in plan["unmet"]),
             seconds=statistics.median(map(_solve_seconds, runs)),
             peak_mib=runs[0].peak_mib,
+            launch=_launches(plan),
         )
 
-    def first_fit(self, problem: Path) -> Result:
-        return _baseline(self._repeated(self.build / "bench/first-fit", problem))
-
     def ray(self, problem: Path) -> Result:
-        return _baseline([run(self.ray_python, RAY_PEER, problem)])
-
-    def ray_version(self) -> str | None:
-        probe = "import json, ray; print(json.dumps({'version': ray.__version__}))"
-        try:
-            return str(run(self.ray_python, "-c", probe).output["version"])
-        except (BenchError, OSError):
-            return None
+        return peer_result(run(self.ray_python, RAY_PEER, problem))
 
     def _repeated(self, *command: object) -> list[Finished]:
         """A run of a second is long enough to even out its own noise."""
@@ -96,11 +91,19 @@ class Planners:
         return runs
 
 
+def _launches(plan: Record) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for entry in plan["launch"]:
+        counts[entry["type"]] += entry["count"]
+    return counts
+
+
 def _solve_seconds(finished: Finished) -> float:
     return float(json.loads(finished.last_error_line)["solve_s"])
 
 
-def _baseline(runs: list[Finished]) -> Result:
-    answer = runs[0].output
-    seconds = statistics.median(map(_solve_seconds, runs))
-    return Result(answer["cost"], answer["unmet"], seconds, runs[0].peak_mib)
+def peer_result(finished: Finished) -> Result:
+    answer, seconds = finished.output, _solve_seconds(finished)
+    return Result(
+        answer["cost"], answer["unmet"], seconds, finished.peak_mib, launch=answer["launch"]
+    )

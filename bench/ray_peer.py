@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -124,12 +125,18 @@ def main() -> None:
     problem = json.loads(Path(sys.argv[1]).read_text())
     types = {kind["name"]: kind for kind in problem["node_types"]}
     request = scheduling_request(problem, types)
+    for name, kind in types.items():
+        # Ray 2.54.0 has no such field, and ignores it.
+        request.node_type_configs[name].priority = kind.get("priority", 0)
     start = time.process_time()
     reply = ResourceDemandScheduler().schedule(request)
     seconds = time.process_time() - start
-    cost = sum(types[launch.instance_type]["price"] * launch.count for launch in reply.to_launch)
+    launch: Counter[str] = Counter()
+    for one in reply.to_launch:
+        launch[one.instance_type] += one.count
+    cost = sum(types[name]["price"] * count for name, count in launch.items())
     unmet = len(reply.infeasible_resource_requests) + len(reply.infeasible_gang_resource_requests)
-    print(json.dumps({"cost": cost, "unmet": unmet}))
+    print(json.dumps({"cost": cost, "unmet": unmet, "launch": launch}))
     print(json.dumps({"solve_s": seconds}), file=sys.stderr)
 
 

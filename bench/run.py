@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures scaleplan beside its baselines, and prints the tables as Markdown."""
+"""Measures scaleplan beside its peers, and prints the tables as Markdown."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ import chart
 import compare
 import costs
 import generate
+import peers
+import reserves
 import scaling
 import vbp
 from measure import EFFORTS, GNU_TIME, BenchError, Planners
@@ -33,8 +35,15 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--only", action="append", metavar="GLOB", help="problems to run, by name; repeatable")
     add("--effort", action="append", choices=EFFORTS, help="repeatable (default: all)")
-    add("--no-ray", action="store_true", help="skip Ray, which takes most of the time")
-    add("--ray-python", default=sys.executable, metavar="PATH", help="a Python that has Ray")
+    add(
+        "--ray-python",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a Python that has Ray; repeatable, oldest first",
+    )
+    add("--karpenter", action="store_true", help="build and run Karpenter's scheduler; needs Go")
+    add("--reserves", action="store_true", help="also compare with DaemonSets and reserves")
     add("--seed", type=int, default=1, help="of the generated problems (default: 1)")
     add("--repeat", type=int, default=5, help="runs to take the median time of (default: 5)")
     add("--svg", type=Path, metavar="FILE", help="draw cost against time")
@@ -46,8 +55,8 @@ def parse_arguments() -> argparse.Namespace:
 def build(folder: Path) -> None:
     if not (folder / "build.ninja").exists():
         raise BenchError(f"{folder} is not a build folder. Run scripts/try first, or give --build.")
-    targets = ["bindings/cli/scaleplan", "bench/first-fit"]
-    done = subprocess.run(["ninja", "-C", str(folder), *targets], capture_output=True, text=True)
+    command = ["ninja", "-C", str(folder), "bindings/cli/scaleplan"]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise BenchError(f"The build failed:\n{done.stdout}{done.stderr}")
 
@@ -65,17 +74,6 @@ def chosen_problems(arguments: argparse.Namespace, scratch: Path) -> list[Path]:
     return chosen
 
 
-def ray_name(planners: Planners) -> str | None:
-    if version := planners.ray_version():
-        return f"Ray {version}"
-    print(
-        f"Skipping Ray, which {planners.ray_python} cannot import. Install conda-forge's"
-        " ray-default=2.54.0, and name its Python with --ray-python.",
-        file=sys.stderr,
-    )
-    return None
-
-
 def measure_problems(arguments: argparse.Namespace, planners: Planners, scratch: Path) -> str:
     paths = chosen_problems(arguments, scratch)
     efforts = [effort for effort in EFFORTS if effort in (arguments.effort or EFFORTS)]
@@ -83,9 +81,13 @@ def measure_problems(arguments: argparse.Namespace, planners: Planners, scratch:
     if instances := [path for path in paths if path.suffix == ".vbp"]:
         reports.append(vbp.report(planners, instances, efforts, scratch))
     if problems := [path for path in paths if path.suffix != ".vbp"]:
-        ray = None if arguments.no_ray else ray_name(planners)
-        rows = [compare.measure(planners, path, efforts, ray, scratch) for path in problems]
-        reports.append(compare.report(rows, ray))
+        rays = [peers.ray(python) for python in arguments.ray_python]
+        karpenter = [peers.karpenter(arguments.build)] if arguments.karpenter else []
+        rows = [compare.measure(planners, path, efforts, rays + karpenter) for path in problems]
+        reports.append(compare.report(rows))
+        if arguments.reserves:
+            # An older Ray is here as a unit of time, and this comparison has no times.
+            reports.append(reserves.report(planners, problems, rays[-1:] + karpenter))
         if arguments.svg and (chosen := compare.comparable(rows)):
             drawing = chart.draw(compare.means(chosen), len(chosen), compare.reference_name(chosen))
             arguments.svg.write_text(drawing)
@@ -100,7 +102,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
         return
     if not GNU_TIME:
         print("Peak memory needs GNU time (Debian's package `time`).", file=sys.stderr)
-    planners = Planners(arguments.build, arguments.repeat, arguments.ray_python)
+    planners = Planners(arguments.build, arguments.repeat)
     if arguments.scaling:
         section, tables = "scaling", scaling.report(planners, arguments.seed, scratch)
     else:
