@@ -61,8 +61,14 @@ typedef struct cli_loss {
     double price;
 } cli_loss;
 
+typedef struct cli_today {
+    double price, waiting; /* of the nodes; copies of work that have none */
+} cli_today;
+
 /* Replaces the problem by what is left of it after each --without, and adds to `loss`. */
 int cli_lose_nodes(const cli_arguments *arguments, scaleplan_problem **problem, cli_loss *loss);
+/* For after --from-empty, which forgets what is unavailable today. */
+void cli_keep_types_lost(const cli_arguments *arguments, scaleplan_problem *problem);
 /* Warns where the plan launches a type that might have been lost too. A failure sticks to it. */
 void cli_warn_of_loss(const cli_arguments *arguments, const scaleplan_problem *problem,
                       scaleplan_plan *plan);
@@ -107,9 +113,9 @@ int cli_print_patch(scaleplan_loader *loader, const scaleplan_problem *problem,
 /* from_empty.c */
 
 /* Replaces the problem by that of a fresh start, and gives the price of its former nodes. */
-int cli_unpack(const cli_arguments *arguments, scaleplan_problem **problem, double *price);
+int cli_unpack(const cli_arguments *arguments, scaleplan_problem **problem, cli_today *today);
 /* Makes that price the plan's cost.before, and in text output leads with the comparison. */
-void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan, double price);
+void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan, cli_today today);
 
 /* pool.c */
 

@@ -109,15 +109,16 @@ static int run(const cli_arguments *arguments) {
     if (!status)
         status = track(arguments, problem, &tracker);
     bool from_empty = cli_value(arguments, "from-empty") != NULL;
-    double price_today = 0;
+    cli_today today = {0};
     if (!status && from_empty)
-        status = cli_unpack(arguments, &problem, &price_today);
+        status = cli_unpack(arguments, &problem, &today);
+    today.price += loss.price;
     if (!status)
         status = cli_make_plan(arguments, loader, problem, &plan);
     if (!status && tracker && !from_empty && !cli_value(arguments, "without"))
         status = remember(arguments, tracker, problem, plan);
     if (!status && from_empty)
-        cli_compare_with_today(arguments, plan, price_today + loss.price);
+        cli_compare_with_today(arguments, plan, today);
     else if (!status && cli_value(arguments, "without") && cli_output_is(arguments, "text"))
         cli_print_loss(&loss, plan);
     if (!status)

@@ -4,8 +4,13 @@
 
 #include "cli.h"
 
+/* Not those that only mark a lost node's domains. */
 static size_t count_nodes(const scaleplan_problem *problem) {
-    return scaleplan_record_count(scaleplan_problem_root(problem), SCALEPLAN_FIELD_NODES);
+    const scaleplan_record *root = scaleplan_problem_root(problem), *node;
+    size_t count = 0;
+    for (size_t i = 0; (node = scaleplan_record_at(root, SCALEPLAN_FIELD_NODES, i)); i++)
+        count += strcmp(scaleplan_record_text(node, SCALEPLAN_FIELD_TYPE), "(lost)") != 0;
+    return count;
 }
 
 static int lose(const char *pair, scaleplan_problem **problem, cli_loss *loss) {
@@ -43,6 +48,29 @@ int cli_lose_nodes(const cli_arguments *arguments, scaleplan_problem **problem, 
     return status;
 }
 
+/* The type's value for the label of "LABEL=VALUE", or NULL. */
+static const char *label_named_in(const scaleplan_record *type, const char *pair) {
+    const char *key;
+    for (size_t i = 0; (key = scaleplan_record_key_at(type, SCALEPLAN_FIELD_LABELS, i)); i++)
+        if (strncmp(key, pair, strlen(key)) == 0 && pair[strlen(key)] == '=')
+            return scaleplan_record_text_at(type, SCALEPLAN_FIELD_LABELS, i);
+    return NULL;
+}
+
+void cli_keep_types_lost(const cli_arguments *arguments, scaleplan_problem *problem) {
+    const scaleplan_record *root = scaleplan_problem_root(problem);
+    scaleplan_record *type;
+    for (size_t i = 0; (type = scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, i)); i++) {
+        for (int j = 0; j < arguments->given_count; j++) {
+            const char *value = strcmp(arguments->given[j].name, "without") == 0
+                                    ? label_named_in(type, arguments->given[j].value)
+                                    : NULL;
+            if (value && strcmp(value, strchr(arguments->given[j].value, '=') + 1) == 0)
+                scaleplan_record_set_number(type, SCALEPLAN_FIELD_AVAILABLE, 0);
+        }
+    }
+}
+
 static bool is_launched(const scaleplan_record *plan, const char *name) {
     for (size_t i = 0; i < scaleplan_record_count(plan, SCALEPLAN_FIELD_LAUNCH); i++)
         if (strcmp(name, scaleplan_record_text(scaleplan_record_at(plan, SCALEPLAN_FIELD_LAUNCH, i),
@@ -51,19 +79,11 @@ static bool is_launched(const scaleplan_record *plan, const char *name) {
     return false;
 }
 
-static bool states_label(const scaleplan_record *type, const char *pair) {
-    const char *key;
-    for (size_t i = 0; (key = scaleplan_record_key_at(type, SCALEPLAN_FIELD_LABELS, i)); i++)
-        if (strncmp(key, pair, strlen(key)) == 0 && pair[strlen(key)] == '=')
-            return true;
-    return false;
-}
-
 static void warn_if_unstated(const char *pair, const scaleplan_record *problem,
                              scaleplan_record *plan) {
     const scaleplan_record *type;
     for (size_t i = 0; (type = scaleplan_record_at(problem, SCALEPLAN_FIELD_NODE_TYPES, i)); i++) {
-        if (states_label(type, pair) ||
+        if (label_named_in(type, pair) ||
             !is_launched(plan, scaleplan_record_text(type, SCALEPLAN_FIELD_NAME)))
             continue;
         scaleplan_record *warning = scaleplan_record_add(plan, SCALEPLAN_FIELD_WARNINGS);

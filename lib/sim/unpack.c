@@ -156,6 +156,52 @@ static void forget_today(unpacking *work) {
                                SCALEPLAN_FIELD_PLACED);
 }
 
+static const char *label_of(const scaleplan_record *record, const char *key) {
+    return scaleplan_record_text_at(record, SCALEPLAN_FIELD_LABELS,
+                                    scaleplan_record_find(record, SCALEPLAN_FIELD_LABELS, key));
+}
+
+/* The values of `key` on today's nodes for which there is a type that could hold the demand. */
+static size_t count_domains(unpacking *work, const scaleplan_record *demand, const char *key) {
+    const scaleplan_record *from = scaleplan_problem_root(work->from), *each;
+    txt_names offered = {0}, today = {0};
+    for (size_t i = 0; (each = scaleplan_record_at(from, SCALEPLAN_FIELD_NODE_TYPES, i)); i++) {
+        const char *value = label_of(each, key);
+        if (value && txt_names_find(&offered, value) == TXT_NONE &&
+            scaleplan_record_number(each, SCALEPLAN_FIELD_MAX) != 0 &&
+            scaleplan_demand_fit(demand, each, NULL) == SCALEPLAN_FIT_YES)
+            work->failed |= txt_names_add(&offered, value) == TXT_NONE;
+    }
+    for (size_t i = 0; today.count < offered.count &&
+                       (each = scaleplan_record_at(from, SCALEPLAN_FIELD_NODES, i));
+         i++) {
+        const scaleplan_record *type = scaleplan_record_at(
+            from, SCALEPLAN_FIELD_NODE_TYPES,
+            txt_names_find(&work->types, scaleplan_record_text(each, SCALEPLAN_FIELD_TYPE)));
+        const char *value = label_of(each, key) ? label_of(each, key) : label_of(type, key);
+        if (type && value && txt_names_find(&offered, value) != TXT_NONE)
+            work->failed |= txt_names_add(&today, value) == TXT_NONE;
+    }
+    size_t count = today.count;
+    txt_names_free(&offered);
+    txt_names_free(&today);
+    return count;
+}
+
+/* A domain exists only while it has a node, so with none left one zone would satisfy any spread. */
+static void keep_domains(unpacking *work, const scaleplan_record *owner, scaleplan_field list) {
+    scaleplan_record *demand, *rule;
+    for (size_t i = 0; (demand = scaleplan_record_at(owner, list, i)); i++) {
+        keep_domains(work, demand, SCALEPLAN_FIELD_BUNDLES);
+        for (size_t j = 0; (rule = scaleplan_record_at(demand, SCALEPLAN_FIELD_SPREAD, j)); j++) {
+            double count = (double)count_domains(work, demand,
+                                                 scaleplan_record_text(rule, SCALEPLAN_FIELD_KEY));
+            if (count > scaleplan_record_number(rule, SCALEPLAN_FIELD_MIN_DOMAINS))
+                scaleplan_record_set_number(rule, SCALEPLAN_FIELD_MIN_DOMAINS, count);
+        }
+    }
+}
+
 static void unpack(unpacking *work) {
     const scaleplan_record *from = scaleplan_problem_root(work->from);
     size_t count = scaleplan_record_count(from, SCALEPLAN_FIELD_NODES);
@@ -175,6 +221,8 @@ static void unpack(unpacking *work) {
     for (size_t i = 0; i < count; i++)
         if (!stays(scaleplan_record_at(from, SCALEPLAN_FIELD_NODES, i)))
             add_rest_of(work, scaleplan_record_at(from, SCALEPLAN_FIELD_NODES, i));
+    keep_domains(work, work->root, SCALEPLAN_FIELD_DEMANDS);
+    keep_domains(work, work->root, SCALEPLAN_FIELD_GANGS);
 }
 
 static double price_today(unpacking *work, scaleplan_status *status, scaleplan_error **error) {
