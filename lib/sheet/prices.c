@@ -95,11 +95,14 @@ static bool take_reserve(void *context, const char *heading, char *value) {
         double amount = scaleplan_record_amount_at(type, SCALEPLAN_FIELD_RESOURCES, index);
         double left = percent ? amount * (100 - reserve) / 100
                               : amount - reserve * (scale.unit > 0 ? scale.unit : 1);
+        if (index == SIZE_MAX)
+            continue;
+        /* Limits, and the labels that tell a machine's size, go by the whole amount. */
+        if (scaleplan_record_find(type, SCALEPLAN_FIELD_CAPACITY, resource) == SIZE_MAX)
+            scaleplan_record_set_amount(type, SCALEPLAN_FIELD_CAPACITY, resource, amount);
         /* Rounded here, since the core would take 1.8999999 for 1.8999. */
-        if (index != SIZE_MAX)
-            scaleplan_record_set_amount(type, SCALEPLAN_FIELD_RESOURCES, resource,
-                                        left > 1e6 ? floor(left)
-                                                   : fmax(0, round(left * 1e4) / 1e4));
+        scaleplan_record_set_amount(type, SCALEPLAN_FIELD_RESOURCES, resource,
+                                    left > 1e6 ? floor(left) : fmax(0, round(left * 1e4) / 1e4));
     }
     return scaleplan_record_status(root, NULL) == SCALEPLAN_OK;
 }

@@ -17,7 +17,7 @@ test('supply-allocation',
      suite: 'plain', timeout: 300)
 
 names = ['pods', 'nodes', 'types', 'pools', 'changes', 'workloads', 'claims', 'topology', 'kinds', 'damage',
-         'members']
+         'members', 'answers']
 foreach name : python.found() ? names : []
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name],
        workdir: meson.current_source_dir(), env: {'SCALEPLAN': cli.full_path()}, depends: cli,

@@ -56,12 +56,44 @@ static bool say_workloads(why_question *question, const view_node *node) {
     return any;
 }
 
-static void say_kept(why_question *question, const scaleplan_record *kept) {
+static void say_pool_rule(why_question *question, const scaleplan_record *entry) {
+    why_say(question, WHY_CAUSE, scaleplan_record_text(entry, SCALEPLAN_FIELD_REASON),
+            "Its NodePool %s %s.", question->pool, question->pool_rule);
+    why_say_once(question, WHY_FIX, question->pool_fix);
+}
+
+/* Whether a quota of the node's type limits removals. */
+static bool is_paced(const why_question *question, const view_node *node) {
+    VIEW_EACH(quota, question->survey.root, SCALEPLAN_FIELD_QUOTAS) {
+        const char *type;
+        for (size_t i = 0; scaleplan_record_has(quota.at, SCALEPLAN_FIELD_MAX_TERMINATE) &&
+                           (type = scaleplan_record_text_at(quota.at, SCALEPLAN_FIELD_TYPES, i));
+             i++)
+            if (strcmp(type, question->survey.type_names.at[node->type]) == 0)
+                return true;
+    }
+    return false;
+}
+
+static void say_kept(why_question *question, const view_node *node, const scaleplan_record *kept) {
     double reason = scaleplan_record_number(kept, SCALEPLAN_FIELD_REASON);
+    bool is_deferred = reason == SCALEPLAN_KEPT_DEFERRED;
+    if (question->pool_forbids || (question->pool && is_deferred && is_paced(question, node))) {
+        say_pool_rule(question, kept);
+        /* These are then only how the problem states that rule. */
+        if (is_deferred || reason == SCALEPLAN_KEPT_NOT_YET ||
+            (reason == SCALEPLAN_KEPT_NO_TIMEOUT &&
+             scaleplan_record_has(question->survey.types[node->type].record,
+                                  SCALEPLAN_FIELD_IDLE_TIMEOUT_S)))
+            return;
+    }
     why_say(question, WHY_CAUSE, scaleplan_record_text(kept, SCALEPLAN_FIELD_REASON),
             "It is kept because %s.", view_kept_words(kept));
     if (reason == SCALEPLAN_KEPT_NO_TIMEOUT)
         why_say_once(question, WHY_FIX, "Set policy.idle_timeout_s.");
+    else if (is_deferred)
+        why_say_once(question, WHY_FIX,
+                     "Plan again, or raise max_terminate in the policy or its quota.");
     else if (reason == SCALEPLAN_KEPT_MIN)
         why_say_once(question, WHY_FIX, "Lower the min of its type.");
     else if (reason == SCALEPLAN_KEPT_NOT_YET)
@@ -79,11 +111,15 @@ static void say_busy(why_question *question, const view_node *node, bool lists_w
     else if (!lists_work)
         why_say(question, WHY_CAUSE, NULL,
                 "It is taken to be busy, and lists no workloads that could be moved.");
-    /* The lines so far say more of these two reasons than the plan does. */
     const scaleplan_record *refusal = entry_in(question, SCALEPLAN_FIELD_NOT_DRAINED, node);
     double reason = scaleplan_record_number(refusal, SCALEPLAN_FIELD_REASON);
+    if (question->pool_forbids ||
+        (question->pool && reason == SCALEPLAN_NOT_DRAINED_BUDGET && is_paced(question, node)))
+        say_pool_rule(question, refusal);
+    /* The lines so far say more of these reasons than the plan does. */
     bool is_told = question->counts[WHY_CAUSE] && (reason == SCALEPLAN_NOT_DRAINED_PROTECTED ||
                                                    reason == SCALEPLAN_NOT_DRAINED_NOT_MOVABLE);
+    is_told |= question->pool_forbids && reason == SCALEPLAN_NOT_DRAINED_BUDGET;
     if (refusal && !is_told)
         txt_put(why_say(question, WHY_CAUSE, scaleplan_record_text(refusal, SCALEPLAN_FIELD_REASON),
                         "%s", ""),
@@ -144,7 +180,7 @@ void why_node(why_question *question) {
     } else if ((entry = entry_in(question, SCALEPLAN_FIELD_KEPT, node))) {
         question->state = "kept";
         question->answer = "holds no work, but stays";
-        say_kept(question, entry);
+        say_kept(question, node, entry);
     } else if (node->state == SCALEPLAN_STATE_RUNNING) {
         say_busy(question, node, lists_work);
     } else if (node->state == SCALEPLAN_STATE_FAILED) {

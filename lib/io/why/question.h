@@ -53,6 +53,10 @@ typedef struct why_question {
     bool is_held, runs;
     const char *hold; /* what holds it, in words that follow "It", in case no warning says */
 
+    /* A node's pool: its name, what it says of removals, and how to change that. */
+    const char *pool, *pool_rule, *pool_fix;
+    bool pool_forbids; /* the rule allows no such node to go now; else it only paces them */
+
     const char *state, *answer; /* a word for programs, and the words after the subject's name */
     why_line lines[WHY_TOPICS][WHY_MAX_LINES + 1];
     size_t counts[WHY_TOPICS];
@@ -96,5 +100,7 @@ scaleplan_status why_find_subject(why_question *question, const why_source *sour
 /* work.c and node.c */
 void why_work(why_question *question);
 void why_node(why_question *question);
+/* Says which of those nodes, where the subject runs, the plan drains. */
+void why_say_drains(why_question *question, const txt_names *nodes);
 
 #endif

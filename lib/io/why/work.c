@@ -98,13 +98,36 @@ static void say_needs(why_question *question) {
         if (!is_own(question, work) || !(work->on_new + work->on_pending > 0))
             continue;
         txt_truncate(&line, 0);
-        txt_put(&line, "The running nodes that it may use have no room left for ");
+        if (work->on_running > 0)
+            txt_printf(&line,
+                       "The running nodes that it may use can take only %s of the %s copies of ",
+                       txt_format_number(work->on_running).text,
+                       txt_format_number(work->on_running + work->on_pending + work->on_new).text);
+        else
+            txt_put(&line, "The running nodes that it may use have no room left for ");
         view_resources(&line, work->record);
         txt_put(&line, ".");
         why_say_once(question, WHY_CAUSE, txt_string(&line));
     }
     question->failed |= line.failed;
     txt_buffer_free(&line);
+}
+
+void why_say_drains(why_question *question, const txt_names *nodes) {
+    txt_names drained = {0};
+    VIEW_EACH(drain, question->survey.plan, SCALEPLAN_FIELD_DRAIN) {
+        const char *id = scaleplan_record_text(drain.at, SCALEPLAN_FIELD_NODE);
+        if (txt_names_find(nodes, id) != TXT_NONE)
+            why_note(question, &drained, id);
+    }
+    if (drained.count) {
+        txt_buffer *line = why_say(question, WHY_PLAN, NULL, "This plan drains ");
+        why_put_names(line, &drained);
+        txt_put(
+            line,
+            ", so what runs there is stopped, and starts again elsewhere unless it is a daemon.");
+    }
+    txt_names_free(&drained);
 }
 
 static void find_own_work(why_question *question) {
@@ -125,6 +148,7 @@ static void find_own_work(why_question *question) {
         why_put_names(line, &nodes);
         txt_put(line, ".");
         question->runs = true;
+        why_say_drains(question, &nodes);
     }
     txt_names_free(&nodes);
 }

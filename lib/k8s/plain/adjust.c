@@ -194,8 +194,11 @@ bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem) {
     scaleplan_record *root = scaleplan_problem_root(problem);
     daemon_sets sets = {0};
     plain_retire_rows(cluster, root);
-    bool ok = find_records(cluster, root) && plain_pace_disruption(cluster, root) &&
-              plain_split_pools(cluster, root) && collect_daemon_sets(cluster, &sets);
+    bool ok = find_records(cluster, root);
+    if (ok)
+        plain_state_capacities(cluster, root);
+    ok = ok && plain_pace_disruption(cluster, root) && plain_split_pools(cluster, root) &&
+         collect_daemon_sets(cluster, &sets);
     for (size_t i = 0; ok && i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES); i++)
         adjust_type(cluster, &sets, scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, i));
     for (size_t i = 0; ok && i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODES); i++)

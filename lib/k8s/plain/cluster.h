@@ -77,6 +77,7 @@ struct plain_pod {
     bool uses_driver;  /* a DRA driver serves one of its extended resources */
     bool is_suspended; /* a template, whether or not --queued lifts its hold */
     bool leaving, shares_claim, ready, nominated, movable, budgeted;
+    size_t paced_by; /* if it is budgeted: the last budget that selects it */
 };
 
 /* The replicas that an autoscaler allows. */
@@ -121,7 +122,7 @@ typedef struct plain_model {
 typedef struct plain_budget {
     const char *space;
     cJSON *spec;
-    double allowed; /* NaN if it has no status */
+    double allowed; /* disruptions; with no status, NaN until its Pods are counted */
 } plain_budget;
 
 /* A workload of a kind that is not read. */
@@ -312,6 +313,13 @@ void plain_check_daemons(plain_cluster *cluster, const scaleplan_record *root);
 /* budgets.c */
 bool plain_read_budget(plain_cluster *cluster, const plain_object *object, txt_fault *fault);
 void plain_apply_budgets(plain_cluster *cluster);
+/* Warns where the plan's drains move more Pods than their budget allows at once. */
+bool plain_check_budgets(const plain_cluster *cluster, scaleplan_record *plan);
+
+/* domains.c */
+/* Warns where the plan meets a spread in fewer domains than are on offer. */
+bool plain_check_domains(const plain_cluster *cluster, const scaleplan_record *problem,
+                         scaleplan_record *plan);
 
 /* work.c */
 /* The shape as a demand, made on first use; NULL on failure. */

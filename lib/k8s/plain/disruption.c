@@ -33,17 +33,22 @@ static void write_ages(const plain_cluster *cluster) {
 typedef struct pace {
     double after_s;           /* infinite for never */
     double of_empty, of_busy; /* how many such Nodes may go */
+    plain_brake on_empty, on_busy;
 } pace;
 
 static bool read_delay(const plain_kept *pool, pace *found) {
     const cJSON *after = plain_annotation(pool, "scaleplan/consolidate-after");
     after = after ? after : txt_at(pool->root, "spec.disruption.consolidateAfter");
-    if (txt_equals(after, "Never") || txt_at(pool->root, "spec.replicas"))
-        found->of_empty = found->of_busy = 0;
-    else if (after && !plain_parse_duration(txt_text(after), &found->after_s))
-        return k8s_fail_field(pool->source, after, "a duration such as 30s or 1h30m, or Never");
-    if (txt_equals(txt_at(pool->root, "spec.disruption.consolidationPolicy"), "WhenEmpty"))
+    if (txt_equals(txt_at(pool->root, "spec.disruption.consolidationPolicy"), "WhenEmpty")) {
         found->of_busy = 0;
+        found->on_busy = PLAIN_BRAKE_WHEN_EMPTY;
+    }
+    bool is_static = txt_at(pool->root, "spec.replicas");
+    if (is_static || txt_equals(after, "Never")) {
+        found->of_empty = found->of_busy = 0;
+        found->on_empty = found->on_busy = is_static ? PLAIN_BRAKE_STATIC : PLAIN_BRAKE_NEVER;
+    } else if (after && !plain_parse_duration(txt_text(after), &found->after_s))
+        return k8s_fail_field(pool->source, after, "a duration such as 30s or 1h30m, or Never");
     return true;
 }
 
@@ -88,7 +93,7 @@ static bool read_pace(const plain_cluster *cluster, const plain_kept *pool, pace
         disrupted += has_started && state != SCALEPLAN_STATE_RUNNING;
     }
     const cJSON *budgets = NULL;
-    *found = (pace){0, INFINITY, INFINITY};
+    *found = (pace){.of_empty = INFINITY, .of_busy = INFINITY};
     if (!k8s_read_list(pool->source, pool->root, "spec.disruption.budgets", &budgets) ||
         !read_delay(pool, found) || (!budgets && !read_budget(cluster, pool, NULL, total, found)))
         return false;
@@ -98,6 +103,10 @@ static bool read_pace(const plain_cluster *cluster, const plain_kept *pool, pace
     }
     found->of_empty = fmax(0, found->of_empty - disrupted);
     found->of_busy = fmax(0, found->of_busy - disrupted);
+    if (found->of_empty == 0 && found->on_empty == PLAIN_BRAKE_BUDGET)
+        found->on_empty = PLAIN_BRAKE_CLOSED;
+    if (found->of_busy == 0 && found->on_busy == PLAIN_BRAKE_BUDGET)
+        found->on_busy = PLAIN_BRAKE_CLOSED;
     return true;
 }
 
@@ -145,10 +154,12 @@ bool plain_pace_disruption(plain_cluster *cluster, scaleplan_record *root) {
     if (scaleplan_record_has(policy, SCALEPLAN_FIELD_CONSOLIDATE))
         write_ages(cluster);
     PLAIN_EACH_KEPT(i, cluster, "NodePool") {
-        const plain_kept *pool = plain_kept_at(cluster, i);
+        plain_kept *pool = plain_kept_at(cluster, i);
         pace allowed;
         if (!read_pace(cluster, pool, &allowed))
             return false;
+        pool->on_empty = allowed.on_empty;
+        pool->on_busy = allowed.on_busy;
         if (pool->types.count && pool->nodes.count)
             write_pace(cluster, pool, allowed, root);
     }

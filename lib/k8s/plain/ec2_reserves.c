@@ -157,6 +157,7 @@ void plain_reserve_ec2(const plain_cluster *cluster, const plain_ec2_class *clas
     double mib = type->size.memory / PLAIN_MIB - (arch && strcmp(arch, "arm64") == 0 ? 64 : 0);
     type->size.memory = fmax(0, mib - ceil(mib * 0.075)) * PLAIN_MIB;
     const double capacity[] = {cpus, type->size.memory, disk_of(class, record)};
+    type->disk = fmin(or_else(capacity[DISK], 0), plain_largest_amount() - 1);
     const double kube[] = {reserved_cpu(cpus),
                            (255 + 11 * (reserves_by_addresses ? addresses : pods)) * PLAIN_MIB,
                            GIB};

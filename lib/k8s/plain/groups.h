@@ -7,6 +7,15 @@
 #include "k8s/manifest.h"
 #include "k8s/plain/cluster.h"
 
+/* What in a NodePool holds its Nodes back. */
+typedef enum plain_brake {
+    PLAIN_BRAKE_BUDGET, /* which may allow some */
+    PLAIN_BRAKE_CLOSED, /* a budget that allows none now */
+    PLAIN_BRAKE_NEVER,
+    PLAIN_BRAKE_STATIC,
+    PLAIN_BRAKE_WHEN_EMPTY
+} plain_brake;
+
 /* An entry of the supply's `objects`, by "Kind namespace/name". */
 typedef struct plain_kept {
     cJSON *root;
@@ -18,6 +27,7 @@ typedef struct plain_kept {
     size_t sample;           /* its Node with the fewest daemons, of those that have started */
     size_t type;             /* the one type of a group of Machines */
     scaleplan_record *quota; /* NULL if it has no limits */
+    plain_brake on_empty, on_busy;
 } plain_kept;
 
 /* groups.c */
@@ -57,6 +67,13 @@ typedef struct plain_label_alias {
 } plain_label_alias;
 extern const plain_label_alias plain_label_aliases[];
 const char *plain_present_key(const char *key);
+
+/* capacity.c: limits count a machine's whole size, and not what is left of it for Pods. */
+/* `resource` is Kubernetes' name. Each machine is one of `nodes`. */
+double plain_capacity_of(const plain_cluster *cluster, const plain_type *type,
+                         const char *resource);
+/* Gives the types of each quota a capacity of what it limits, before their daemons are charged. */
+void plain_state_capacities(const plain_cluster *cluster, const scaleplan_record *root);
 
 /* nodepools.c */
 /* Ties Nodes to their NodePools, and adds the NodeClaims that have no Node yet. */

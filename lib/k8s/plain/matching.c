@@ -16,9 +16,17 @@ plain_size plain_size_of(const scaleplan_record *allocatable) {
                         k8s_amount(allocatable, "nvidia.com/gpu")};
 }
 
+double plain_whole_amount(const plain_cluster *cluster, const scaleplan_record *type,
+                          const char *theirs) {
+    const char *name = plain_resource_name(cluster, theirs);
+    size_t index = scaleplan_record_find(type, SCALEPLAN_FIELD_CAPACITY, name);
+    return index == SIZE_MAX ? k8s_amount(type, name)
+                             : scaleplan_record_amount_at(type, SCALEPLAN_FIELD_CAPACITY, index);
+}
+
 plain_size plain_size_of_type(const plain_cluster *cluster, const scaleplan_record *type) {
-    return (plain_size){k8s_amount(type, plain_resource_name(cluster, "cpu")),
-                        k8s_amount(type, "memory"),
+    return (plain_size){plain_whole_amount(cluster, type, "cpu"),
+                        plain_whole_amount(cluster, type, "memory"),
                         k8s_amount(type, plain_resource_name(cluster, "nvidia.com/gpu"))};
 }
 

@@ -47,6 +47,8 @@ adapter_sources += files(
   'labels.c',
   'members.c',
   'namespaces.c',
+  'capacity.c',
+  'domains.c',
   'outcome.c',
   'pods.c',
   'ranges.c',

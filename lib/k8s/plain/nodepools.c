@@ -105,23 +105,6 @@ bool plain_link_nodepools(plain_cluster *cluster) {
     return !cluster->key.failed;
 }
 
-/* Limits count a machine's capacity, and each as one of `nodes`. */
-static double capacity_of(const plain_cluster *cluster, const plain_type *type,
-                          const char *resource) {
-    double reported =
-        type->sample == TXT_NONE
-            ? 0
-            : k8s_amount(((plain_node *)plain_at(&cluster->nodes, type->sample))->capacity,
-                         resource);
-    if (strcmp(resource, "nodes") == 0)
-        return 1;
-    if (reported > 0)
-        return reported;
-    if (strcmp(resource, "cpu") == 0 || strcmp(resource, "memory") == 0)
-        return resource[0] == 'c' ? type->size.cpu : type->size.memory;
-    return k8s_amount(type->record, plain_resource_name(cluster, resource));
-}
-
 /* What the pool uses: `counted` on the nodes of its types, which the quota sees, and `other` on
  * Nodes of no type and on those that the input lacks. */
 static void sum_use(const plain_cluster *cluster, const plain_kept *pool, const char *resource,
@@ -131,7 +114,7 @@ static void sum_use(const plain_cluster *cluster, const plain_kept *pool, const 
         const plain_node *node = plain_at(&cluster->nodes, pool->nodes.at[i]);
         const plain_type *type = plain_at(&cluster->types, node->type);
         if (type->record && type->group == node->group)
-            *counted += capacity_of(cluster, type, resource);
+            *counted += plain_capacity_of(cluster, type, resource);
         else
             *other += strcmp(resource, "nodes") == 0 ? 1 : k8s_amount(node->capacity, resource);
     }
@@ -173,7 +156,7 @@ static void write_limit(plain_cluster *cluster, const plain_kept *pool, const ch
         for (size_t i = 0; i < pool->types.count; i++) {
             const plain_type *type = plain_at(&cluster->types, pool->types.at[i]);
             scaleplan_record_set_amount(type->record, SCALEPLAN_FIELD_CAPACITY, name,
-                                        capacity_of(cluster, type, resource));
+                                        plain_capacity_of(cluster, type, resource));
         }
     }
 }

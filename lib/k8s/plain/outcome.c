@@ -95,5 +95,6 @@ static bool check_gangs(const plain_cluster *cluster, scaleplan_record *plan) {
 
 bool plain_check_plan(const plain_cluster *cluster, const scaleplan_record *problem,
                       scaleplan_record *plan) {
-    return check_lost(cluster, problem, plan) && check_gangs(cluster, plan);
+    return check_lost(cluster, problem, plan) && check_gangs(cluster, plan) &&
+           plain_check_domains(cluster, problem, plan) && plain_check_budgets(cluster, plan);
 }

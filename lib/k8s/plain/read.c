@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "k8s/plain/cluster.h"
 
@@ -82,6 +83,15 @@ static plain_reader *reader_of(const plain_object *object) {
         (read = plain_reader_of_workload(object)))
         return read;
     return plain_reader_of_unknown(object);
+}
+
+/* The kind that the object's differs from only in letter case, or NULL. */
+static const char *find_meant(const plain_kind *row, const plain_object *object) {
+    for (; row->kind; row++)
+        if (strcasecmp(object->kind, row->kind) == 0 &&
+            plain_is_of_group(object->version, row->group))
+            return row->kind;
+    return NULL;
 }
 
 static void find_parts(plain_object *object) {
@@ -171,8 +181,12 @@ static bool read_object(plain_cluster *cluster, plain_object *object) {
     find_parts(object);
     object->version = text_or(txt_get(object->root, "apiVersion"), object->version);
     plain_reader *read = reader_of(object);
-    if (!read)
-        return true;
+    if (!read) {
+        const char *meant = find_meant(kinds, object);
+        meant = meant ? meant : find_meant(plain_supply_kinds, object);
+        return !meant || io_fail(cluster->loader, object->tag,
+                                 "Kubernetes has no kind %s. Write kind: %s.", object->kind, meant);
+    }
     object->space =
         plain_keep_word(cluster, text_or(txt_get(object->metadata, "namespace"), object->space));
     if (!object->name)

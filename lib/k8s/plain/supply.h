@@ -100,6 +100,7 @@ typedef struct plain_type {
     bool is_pool;                   /* its name comes from its Nodes' labels */
     bool prices_spot;               /* its price is known to be that of a spot Node */
     plain_size size;
+    double disk;   /* the whole of the one that its EC2NodeClass gives it, or 0 */
     size_t sample; /* the Node that a new one is taken to resemble */
     size_t first_node;
     size_t group;      /* as for a Node */
@@ -208,6 +209,9 @@ bool plain_match_nodes(plain_cluster *cluster);
 size_t plain_first_of_instance(const plain_cluster *cluster, const char *instance);
 /* The resource in which the Node is clearly of another size, by Kubernetes' name; or NULL. */
 const char *plain_size_clash(const plain_node *node, plain_size size);
+/* Before anything was reserved. `theirs` is Kubernetes' name for the resource. */
+double plain_whole_amount(const plain_cluster *cluster, const scaleplan_record *type,
+                          const char *theirs);
 plain_size plain_size_of_type(const plain_cluster *cluster, const scaleplan_record *type);
 plain_size plain_size_of(const scaleplan_record *allocatable);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "k8s/plain/cluster.h"
+#include "k8s/plain/groups.h"
 
 /* The tables' keys are "Kind namespace/name", so a key serves as its kind. The templates that the
  * reader makes up have no namespace, and go by their owners. */
@@ -104,6 +104,7 @@ static void describe_work(const plain_cluster *cluster, why_question *question) 
         why_put_names(line, &pods.nodes);
         txt_put(line, ".");
         question->runs = true;
+        why_say_drains(question, &pods.nodes);
     }
     if (pods.unready)
         why_say(
@@ -148,6 +149,37 @@ static void say_what_pins(const plain_cluster *cluster, why_question *question, 
         say_budget(cluster, question, name, pod->budget);
 }
 
+static void note_pool(const plain_cluster *cluster, why_question *question,
+                      const plain_node *node) {
+    static const char *const words[][2] = {
+        [PLAIN_BRAKE_BUDGET] =
+            {"has a disruption budget, which limits how many Nodes go in one plan",
+             "Wait for a later plan, or raise the NodePool's spec.disruption.budgets."},
+        [PLAIN_BRAKE_CLOSED] =
+            {"has a disruption budget that lets no such Node go now",
+             "Raise the NodePool's spec.disruption.budgets, or wait until its schedule ends "
+             "and its leaving or broken Nodes are gone."},
+        [PLAIN_BRAKE_NEVER] =
+            {"has consolidateAfter: Never",
+             "Give the NodePool a duration, in consolidateAfter or in the annotation "
+             "scaleplan/consolidate-after."},
+        [PLAIN_BRAKE_STATIC] = {"is static: it keeps spec.replicas Nodes",
+                                "Lower the NodePool's spec.replicas."},
+        [PLAIN_BRAKE_WHEN_EMPTY] =
+            {"has consolidationPolicy: WhenEmpty",
+             "Set the NodePool's consolidationPolicy to WhenEmptyOrUnderutilized."},
+    };
+    if (node->group == TXT_NONE ||
+        !plain_is_kind(&cluster->supply.objects, node->group, "NodePool"))
+        return;
+    const plain_kept *pool = plain_kept_at(cluster, node->group);
+    plain_brake brake = node->busy ? pool->on_busy : pool->on_empty;
+    question->pool = pool->name;
+    question->pool_rule = words[brake][0];
+    question->pool_fix = words[brake][1];
+    question->pool_forbids = brake != PLAIN_BRAKE_BUDGET;
+}
+
 static void describe_node(const plain_cluster *cluster, why_question *question) {
     size_t number = txt_names_find(&cluster->nodes.names, txt_string(&question->subject->id));
     if (number == TXT_NONE)
@@ -158,6 +190,7 @@ static void describe_node(const plain_cluster *cluster, why_question *question) 
         question->has_pods = true;
         say_what_pins(cluster, question, i);
     }
+    note_pool(cluster, question, node);
     if (node->control_plane)
         why_say(question, WHY_CAUSE, NULL, "It belongs to the control plane.");
     if (node->kept_by)
