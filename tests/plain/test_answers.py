@@ -1,4 +1,4 @@
-"""Answers about a Karpenter cluster in three zones that a user could take for more than they are."""
+"""Answers about a Karpenter cluster in three zones that could mislead."""
 
 import unittest
 

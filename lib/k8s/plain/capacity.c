@@ -12,7 +12,7 @@ double plain_capacity_of(const plain_cluster *cluster, const plain_type *type,
         type->sample == TXT_NONE ? NULL : plain_at(&cluster->nodes, type->sample);
     double reported = sample ? k8s_amount(sample->capacity, resource) : 0;
     /* A Node that states no capacity has only its allocatable amounts in that place. */
-    if (reported > 0 && sample->capacity != sample->record)
+    if (sample && reported > 0 && sample->capacity != sample->record)
         return reported;
     double size = strcmp(resource, "cpu") == 0        ? type->size.cpu
                   : strcmp(resource, "memory") == 0   ? type->size.memory
