@@ -3,7 +3,8 @@
 # USER and ENTRYPOINT are carried out in that root, which stands in for their base images.
 source "$(dirname "$0")/../lib.sh"
 need_apt debootstrap util-linux
-[ ! -d bindings/go/controller ] || need_conda go go
+source .ci/new-go.sh
+need_new_go
 
 scratch=$(mktemp -d)
 trap 'as_root rm -rf "$scratch"' EXIT
@@ -59,7 +60,6 @@ build_image() {
 }
 
 controller_starts() {
-    [ -d bindings/go/controller ] || return 0
     quietly inside "$1" -h
     echo "ok: its controller"
 }
