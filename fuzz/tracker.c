@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 static const char cluster[] =
-    "policy: {idle_timeout_s: 60}\n"
+    "policy: {idle_timeout_s: 60, adaptive: {}}\n"
     "node_types: [{name: c, resources: {CPU: 8}}, {name: g, resources: {GPU: 1}}]\n"
     "nodes: [{id: busy, type: c}, {id: idle, type: c, idle_s: 0},\n"
     "        {id: late, type: g, state: pending}]\n"
@@ -18,6 +18,10 @@ static void observe(scaleplan_tracker *tracker, double now_s) {
     const scaleplan_record *busy =
         scaleplan_record_at(scaleplan_problem_root(problem), SCALEPLAN_FIELD_NODES, 0);
     REQUIRE(!scaleplan_record_has(busy, SCALEPLAN_FIELD_IDLE_S));
+    scaleplan_plan *plan = NULL;
+    REQUIRE(scaleplan_solve(problem, NULL, &plan, NULL) == SCALEPLAN_OK);
+    REQUIRE(scaleplan_tracker_remember(tracker, problem, plan, NULL) == SCALEPLAN_OK);
+    scaleplan_plan_free(plan);
     scaleplan_problem_free(problem);
 }
 
