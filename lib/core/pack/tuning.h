@@ -65,6 +65,7 @@
 #define SP_ROUNDING_NOISE       0.6    /* T  on a level that a dive rounds */
 #define SP_RECREATE_BIASES      {0.05F, 0.3F, 1, 100} /* U  sp_style.size_bias, drawn at random */
 #define SP_DUAL_WEIGHT          0.8    /* M  of its dual in an item's value; the rest is its share */
+#define SP_LP_DUAL_WEIGHT       0.95   /* U  the same, once `thorough` has solved its LP */
 #define SP_QUICK_STRIDE         0.15   /* U  share of the nodes that a quick dive rounds at once */
 #define SP_FEW_ITEMS            20     /* T  below this, a fruitless round ends the search */
 #define SP_FAR_SHORT            8      /* U  repacking will not place 1 in so many copies more */

@@ -5,6 +5,7 @@
  * or are up and still empty, had not been ordered, which finds again the very packing that ordered
  * them. */
 #include "pack/tuning.h"
+#include "plan/domains.h"
 #include "plan/topology_binding.h"
 
 /* An outcome, and the situation that carrying it out gives. */
@@ -246,10 +247,29 @@ static bool is_worth_replaying(const sp_planner *planner, sp_situation now, step
            (double)best.cost >= SP_EFFORT_SAVING * (double)afresh.cost;
 }
 
+/* Whether a step is one packing of demands, and no node that is there could go or be a launch. */
+static bool only_packs(const sp_planner *planner) {
+    const sp_work *demands = &planner->rules->demands;
+    bool only = !planner->rules->floors.shape_count && !demands->topology;
+    for (size_t g = 0; g < demands->gang_count; g++)
+        only &= !sp_gang_chooses_domain(&demands->gangs[g]);
+    for (size_t r = 0; r < planner->cluster->replica_count; r++)
+        only &= !planner->standings[r].times_out && !planner->standings[r].stands_in;
+    return only;
+}
+
+/* One search for the least price begins as a lower effort's would, so those need no turn. */
+static int first_level(sp_planner *planner, sp_situation now, scaleplan_effort effort) {
+    if (any_coming(planner, now) || !only_packs(planner))
+        return SCALEPLAN_EFFORT_FAST;
+    const sp_outcome *outcome = answer(planner, now, effort);
+    return outcome->complete && outcome->bound >= 0 ? (int)effort : SCALEPLAN_EFFORT_FAST;
+}
+
 static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort effort) {
     bool coming = any_coming(planner, now);
     step best = coming ? recall_step(planner, now, effort) : (step){0};
-    for (int level = SCALEPLAN_EFFORT_FAST; level <= (int)effort; level++) {
+    for (int level = first_level(planner, now, effort); level <= (int)effort; level++) {
         if (best.outcome && (planner->callbacks->stopped || (best.outcome->complete && !best.acts)))
             break;
         sp_situation basis = now;

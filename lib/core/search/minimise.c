@@ -107,14 +107,14 @@ static void reweigh(run *job, const double *row_duals) {
 
 /* Guides the greedy by the duals, which value the items better than their shares do, but may be 0.
  */
-static void adopt(run *job, sp_duals duals) {
+static void adopt(run *job, sp_duals duals, double weight) {
     const sp_packing *empty = job->tools->empty;
     reweigh(job, duals.rows);
     job->has_duals = true;
     for (size_t i = 0; i < empty->open_count; i++) {
         size_t item = empty->open[i];
         job->tools->values[item] =
-            SP_DUAL_WEIGHT * duals.items[item] + (1 - SP_DUAL_WEIGHT) * job->packer->values[item];
+            weight * duals.items[item] + (1 - weight) * job->packer->values[item];
     }
 }
 
@@ -130,7 +130,7 @@ static void prove_by_dual_ascent(run *job, budget work) {
                                         (uint64_t)work.most, job->tools->duals);
     raise_bound(job, bound);
     if (bound > 0)
-        adopt(job, job->tools->duals);
+        adopt(job, job->tools->duals, SP_DUAL_WEIGHT);
 }
 
 static void prove_by_knapsacks(run *job, sp_node_limits limits, budget work) {
@@ -170,7 +170,7 @@ static void dive(run *job, sp_node_limits limits, budget work, double stride) {
     if (is_done(job))
         return;
     if (job->best->open_count)
-        adopt(job, tools->relaxation->duals);
+        adopt(job, tools->relaxation->duals, SP_DUAL_WEIGHT);
     sp_packing_assign(tools->trial, tools->empty);
     sp_dive(tools->trial, tools->relaxation, (sp_diving){pricing, stride, 0, {1, 0, 0}});
     sp_search_greedily(tools->trial, searching(job, (budget)SP_SEARCH_AFTER_DIVE));
@@ -288,6 +288,8 @@ static void work_thorough(run *job) {
         limits.branches /= 8;
         for (int round = 0; round < 3; round++, limits.branches *= 8)
             prove_by_knapsacks(job, limits, (budget)SP_THOROUGH_PROOF);
+        /* By the LP's duals, a node's waste is its reduced cost: the best guide to what to ruin. */
+        adopt(job, job->tools->relaxation->duals, SP_LP_DUAL_WEIGHT);
         dive(job, careful_limits, (budget)SP_THOROUGH_DIVE, 0);
     }
     bool few = job->tools->empty->open_count < SP_FEW_ITEMS;
