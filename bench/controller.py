@@ -122,9 +122,7 @@ def main() -> None:
             process.kill()
     if arguments.ray:
         ray = Planners(Path(), 1, arguments.ray_python).ray(arguments.ray).seconds
-        print(
-            f"Ray needs {ray:.2f} s for {arguments.ray.stem}; a round, {seconds / ray:.2f} of it"
-        )
+        print(f"Ray needs {ray:.2f} s for {arguments.ray.stem}; a round, {seconds / ray:.2f} of it")
 
 
 if __name__ == "__main__":

@@ -59,6 +59,10 @@ def cordoned():
     return [name_of(node) for node in items(NODES) if node["spec"].get("unschedulable")]
 
 
+def takes_pods(node):
+    return is_ready(node) and not {"unschedulable", "taints"} & set(node["spec"])
+
+
 def judge(method, path, body):
     """Called for each of the controller's actions, just before it is made."""
     if "foreign" in path:
@@ -70,10 +74,8 @@ def judge(method, path, body):
             broken.append(f"{node} was deleted busy or uncordoned")
     elif b'"unschedulable":true' in body and len({*cordoned(), path.split("/")[-1]}) > BUDGET:
         broken.append("more Nodes were cordoned than the pool's budget allows")
-    elif path.endswith("/eviction") and "/web-" in path:
-        waiting = [pod for pod in items(PODS) if "nodeName" not in pod["spec"]]
-        if waiting and not all(is_ready(node) for node in items(NODES)):
-            broken.append("a Pod was evicted before the launches were up")
+    elif path.endswith("/eviction") and not any(map(takes_pods, items(NODES))):
+        broken.append("a Pod was evicted before the launches were up")
 
 
 release = Release(program, folder, judge)
@@ -181,6 +183,7 @@ def set_up():
     cluster.start(folder, karpenter, crds, TYPES)
     version, kind = "karpenter.kwok.sh/v1alpha1", "KWOKNodeClass"
     node_class = {"apiVersion": version, "kind": kind, "metadata": {"name": "default"}}
+    node_class["spec"] = {"nodeRegistrationDelay": "3s"}
     api.create(f"/apis/{version}/kwoknodeclasses", node_class)
     marks = {"managed": "true", "limits": "cpu=100000", "consolidate-after": "0s"}
     template = {
@@ -240,8 +243,12 @@ def advise():
 def refuse_and_fall_back():
     merge(f"{POOLS}/ours", {"spec": {"disruption": {"consolidateAfter": "1h"}}})
     add_pod("one", {"cpu": 1}, nodeSelector={"team": "ml"})
-    files = FILES | price_list("sold-out,8,32,0,0.01")
-    release.install(files=files, launch=True)
+    files = FILES | price_list("sold-out,8,32,0,0.01", "unwanted,8,32,0,0.001")
+    slip = api.get(f"{POOLS}/ours")
+    slip["metadata"] = {"name": "slip", "annotations": {"scaleplan/limits": "cpu=lots"}}
+    api.create(POOLS, slip)
+    release.install(files=files, launch=True, args=["-where=name=m6i.*|sold-out"])
+    assert "cannot be read" in until("word of the slip", lambda: told("slip"))[0]
     assert "Never" in until("a refusal", lambda: told("ours"))[0]
     rounds(3)
     assert not items(CLAIMS)
@@ -255,6 +262,7 @@ def refuse_and_fall_back():
     api.delete(f"{CLAIMS}/{name_of(claim)}")
     release.start()
     until("the next offering", all_bound)
+    api.delete(f"{POOLS}/slip")
     assert price() == PRICES["m6i.2xlarge"]
 
 

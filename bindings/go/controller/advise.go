@@ -44,6 +44,12 @@ func (r *round) advise(ctx context.Context) {
 	for reason, count := range counts {
 		unmetPods.WithLabelValues(reason).Set(float64(count))
 	}
+	refusedPools.Reset()
+	for _, n := range r.notices {
+		if n.reason == poolRefused {
+			refusedPools.WithLabelValues(n.about.key()).Set(1)
+		}
+	}
 	r.tell(ctx)
 }
 
@@ -99,12 +105,12 @@ func (r *round) event(n notice, suffix string) tree {
 }
 
 // priceFromEmpty is the largest search by far, so it is done seldom, and last.
-func (r *round) priceFromEmpty(ctx context.Context, cluster []scaleplan.Input) error {
+func (r *round) priceFromEmpty(ctx context.Context) error {
 	if !r.olderThan(r.fromEmpty, fromEmptyEvery) {
 		return nil
 	}
 	r.fromEmpty = r.now
-	snapshot, err := r.load(scaleplan.Options{"split-pools": ""}, cluster)
+	snapshot, err := r.load(scaleplan.Options{"split-pools": ""})
 	if err != nil {
 		return err
 	}

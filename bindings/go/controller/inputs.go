@@ -20,6 +20,9 @@ func digest(values ...any) string {
 	return fmt.Sprintf("%x", sha256.Sum256(encode(values)))[:12]
 }
 
+// An input has one object on each line, from this one on.
+const firstItemLine = 2
+
 // inputs writes the cluster for the library, and fills r.waiting.
 func (r *round) inputs() []scaleplan.Input {
 	r.waiting = map[string][]*object{}

@@ -26,11 +26,24 @@ type settings struct {
 	interval, settle, drainTimeout, steerTimeout time.Duration
 	lease                                        time.Duration
 	namespace, name, metrics, probes             string
+	listOptions                                  scaleplan.Options
 	files                                        []string
 }
 
 func parseFlags() (settings, error) {
-	var s settings
+	s := settings{listOptions: scaleplan.Options{}}
+	for name, help := range map[string]string{
+		"reserve": "what the system takes of each row of a price list, as in CPU=100m,memory=10%",
+		"where":   "keep only the rows of a price list that pass this test",
+	} {
+		flag.Func(name, help, func(value string) error {
+			if _, isGiven := s.listOptions[name]; isGiven {
+				return errors.New("it may be given once")
+			}
+			s.listOptions[name] = value
+			return nil
+		})
+	}
 	flag.BoolVar(&s.launch, "launch", false, "launch nodes in the pools that are marked as ours")
 	flag.BoolVar(&s.remove, "remove", false, "remove the empty Nodes of those pools")
 	flag.BoolVar(&s.drain, "drain", false, "drain their busy Nodes where that saves money; needs -launch")

@@ -12,7 +12,7 @@ var (
 	priceFromEmpty = gauge("from_empty_price_per_hour", "What all the work would cost on new nodes.")
 	priceEstimated = gauge("price_is_estimated", "1 if no prices were given.")
 	unmetPods      = gauge("unmet_pods", "Pods that no plan can serve.", "reason")
-	refusedPools   = gauge("pool_refused", "1 for a pool that is marked as ours but is left alone.", "pool")
+	refusedPools   = gauge("pool_refused", "1 for a pool that cannot be read, or is marked as ours but left alone.", "pool")
 	lastPlan       = gauge("last_plan_timestamp_seconds", "When a round last made a plan.")
 	errorCount     = counter("errors_total", "Failures, by the step that they were in.", "step")
 	actionCount    = counter("actions_total", "Changes made to the cluster.", "action")

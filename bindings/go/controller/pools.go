@@ -3,13 +3,17 @@ package main
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"scaleplan"
 )
 
 // managedMark, set to "true", hands a pool to us.
 const managedMark = "scaleplan/managed"
+
+const poolRefused = "PoolRefused"
 
 // A pool is a NodePool or a MachineDeployment, for one round.
 type pool interface {
@@ -37,11 +41,10 @@ type order struct {
 func isMarked(o *object) bool { return o.Annotations[managedMark] == "true" && !o.leaving() }
 
 func (r *round) findPools() {
-	refusedPools.Reset()
+	r.pools, r.poolOf = nil, map[string]pool{}
 	consider := func(o *object, p pool) {
 		if why := p.refusal(); why != "" {
-			refusedPools.WithLabelValues(o.key()).Set(1)
-			r.notices = append(r.notices, notice{o, "PoolRefused", why})
+			r.notices = append(r.notices, notice{o, poolRefused, why})
 			return
 		}
 		r.pools = append(r.pools, p)
@@ -59,6 +62,27 @@ func (r *round) findPools() {
 			consider(o, newDeployment(r, o))
 		}
 	}
+}
+
+var faultAt = regexp.MustCompile(`(?s)^([a-z0-9.-]+):(\d+): (.*)`)
+
+// leaveOutPool drops the pool that the reader's error is about, so that a slip in one annotation
+// stops no other pool. Leaving out any other kind could make a busy Node look free to go.
+func (r *round) leaveOutPool(err error) bool {
+	parts := faultAt.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return false
+	}
+	k := kind(parts[1])
+	line, _ := strconv.Atoi(parts[2])
+	index := line - firstItemLine
+	if k != nodePools && k != deployments || index < 0 || index >= len(r.objects[k]) {
+		return false
+	}
+	r.notices = append(r.notices, notice{r.objects[k][index], poolRefused, "This pool cannot be read: " + parts[3]})
+	r.objects[k] = slices.Delete(r.objects[k], index, index+1)
+	r.findPools()
+	return true
 }
 
 func (r *round) findFailures(ctx context.Context) {

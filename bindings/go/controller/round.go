@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -39,6 +40,7 @@ type round struct {
 	*controller
 	now     time.Time
 	objects listing
+	cluster []scaleplan.Input // the objects, for the library
 	nodes   map[string]*object
 	pools   []pool               // those that we may act on
 	poolOf  map[string]pool      // by the name of a Node
@@ -93,7 +95,7 @@ func did(action, subject string, details ...any) {
 
 func (c *controller) newRound(objects listing) *round {
 	r := &round{controller: c, now: time.Now(), objects: objects, nodes: map[string]*object{},
-		poolOf: map[string]pool{}, gated: map[types.UID]*object{}, created: map[string]bool{}}
+		gated: map[types.UID]*object{}, created: map[string]bool{}}
 	for _, node := range objects[nodes] {
 		r.nodes[node.Name] = node
 	}
@@ -107,12 +109,12 @@ func (c *controller) runRound(ctx context.Context) {
 		return
 	}
 	r := c.newRound(objects)
-	cluster := r.inputs()
+	r.cluster = r.inputs()
 	if c.state != nil || !failed("state", c.restore(ctx)) {
 		if c.launch {
 			r.findFailures(ctx)
 		}
-		failed("plan", r.solve(ctx, cluster))
+		failed("plan", r.solve(ctx))
 	}
 	// Even with no plan, gates and cordons time out.
 	r.steerPods(ctx)
@@ -124,18 +126,25 @@ func (c *controller) runRound(ctx context.Context) {
 		}
 		failed("state", c.save(ctx))
 		r.advise(ctx)
-		failed("from-empty", r.priceFromEmpty(ctx, cluster))
+		failed("from-empty", r.priceFromEmpty(ctx))
 	}
 }
 
-func (r *round) load(options scaleplan.Options, cluster []scaleplan.Input, last ...scaleplan.Input) (*scaleplan.Snapshot, error) {
+func (r *round) load(options scaleplan.Options, last ...scaleplan.Input) (*scaleplan.Snapshot, error) {
 	// The kubelet renews the files when their ConfigMap changes.
 	files, err := readFiles(r.files)
 	if err != nil {
 		return nil, err
 	}
 	options["layer"] = "kubernetes"
-	return scaleplan.Load(options, slices.Concat(files, cluster, last)...)
+	maps.Copy(options, r.listOptions)
+	for {
+		snapshot, err := scaleplan.Load(options, slices.Concat(files, r.cluster, last)...)
+		if err == nil || !r.leaveOutPool(err) {
+			return snapshot, err
+		}
+		r.cluster = r.inputs()
+	}
 }
 
 // search takes a plan that was cut short, since that is valid too.
@@ -151,14 +160,14 @@ func search(ctx context.Context, solve func(context.Context) (*scaleplan.Plan, e
 }
 
 // solve sets r.plan only if all went well.
-func (r *round) solve(ctx context.Context, cluster []scaleplan.Input) error {
+func (r *round) solve(ctx context.Context) error {
 	var failures []scaleplan.Input
 	if len(r.state.Failures) > 0 {
 		failures = []scaleplan.Input{{Name: "failed launches", Data: encode(tree{"launch_failures": r.state.Failures})}}
 		// They are told once, so one that names a type which has gone spoils only this round.
 		r.state.Failures = nil
 	}
-	snapshot, err := r.load(scaleplan.Options{}, cluster, failures...)
+	snapshot, err := r.load(scaleplan.Options{}, failures...)
 	if err != nil {
 		return err
 	}
