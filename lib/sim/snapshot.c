@@ -67,6 +67,22 @@ static bool needs_workloads(const scaleplan_sim *sim, const sim_node *node) {
            sim_shares_can_be_inferred(node);
 }
 
+/* Workloads do not say which device each share is on, so a planner would misjudge this node's free
+ * room. While nothing else asks for room, it can still be offered for draining. */
+static bool may_only_be_drained(const scaleplan_sim *sim, const sim_node *node) {
+    return sim->adapts && sim->consolidates && !node->opaque && !node->draining &&
+           !sim->waiting.count &&
+           !scaleplan_record_count(scaleplan_problem_root(sim->catalog), SCALEPLAN_FIELD_FLOORS);
+}
+
+/* The taint keeps moved work off it. */
+static void describe_closed(const scaleplan_sim *sim, const sim_node *node,
+                            scaleplan_record *record) {
+    describe_workloads(sim, node, record);
+    scaleplan_record_set_text(scaleplan_record_add(record, SCALEPLAN_FIELD_TAINTS),
+                              SCALEPLAN_FIELD_KEY, "scaleplan/shares-unknown");
+}
+
 static scaleplan_record *describe_identity(const sim_node *node, scaleplan_record *root) {
     scaleplan_record *record = scaleplan_record_add(root, SCALEPLAN_FIELD_NODES);
     if (node->record) {
@@ -105,6 +121,8 @@ static void describe_node(scaleplan_sim *sim, const sim_node *node, scaleplan_re
     scaleplan_record_set_number(record, SCALEPLAN_FIELD_STATE, state);
     if (needs_workloads(sim, node))
         describe_workloads(sim, node, record);
+    else if (may_only_be_drained(sim, node))
+        describe_closed(sim, node, record);
     else
         describe_used(sim, node, record);
     if (node->phase != SIM_PENDING && sim_is_idle(node))

@@ -160,3 +160,12 @@ Test(adaptive, random_plans_verify_and_their_bounds_hold, .timeout = 600) {
     for (size_t reason = 0; reason <= SCALEPLAN_CHOICE_BLIND; reason++)
         cr_expect_gt(seen[reason], 0, "no choice had reason %zu", reason);
 }
+
+/* Once the first two have ended, the shares are on two devices where one would do. */
+Test(adaptive, a_node_is_drained_however_its_shares_are_seated) {
+    scaleplan_sim *sim = replayed(
+        "{policy: {idle_timeout_s: 0, consolidate: {}, adaptive: {}}, node_types: [{name: one, "
+        "price: 6, resources: {GPU: 1}}, {name: two, price: 10, resources: {GPU: 2}}]}",
+        "", "submit_s,duration_s,GPU,count\n0,100,0.6,2\n0,90000,0.4,2\n");
+    cr_expect_eq(figure_of(sim, "moves"), 2);
+}
