@@ -22,9 +22,10 @@ need_apt() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     echo "Installing ${missing[*]}" >&2
-    as_root apt-get -qq -o DPkg::Lock::Timeout=300 update >&2
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
-        install -y --no-install-recommends "${missing[@]}" >/dev/null
+    # Two checks may install at once, and `update` does not wait for its lock.
+    as_root flock /var/lib/apt apt-get -qq -o DPkg::Lock::Timeout=300 update >&2
+    as_root flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # quietly COMMAND...: shows its output only if it fails.
