@@ -94,7 +94,7 @@ static stock take_stock(sp_adaptive *adaptive, sp_result *result) {
 /* Charges as many of `count` as the limits allow, and returns how many. */
 static int64_t afford(stock *have, sp_charges charges, int64_t count) {
     sp_wide most = SP_MAX(count, 0);
-    for (const sp_charge *charge = charges.at; charge < charges.at + charges.count; charge++) {
+    for (const sp_charge *charge = charges.at; charge < SP_END(charges); charge++) {
         sp_wide left =
             have->result->rules->limits.at[charge->row].most - have->charged[charge->row];
         most = SP_MIN(most, SP_MAX(left, 0) / charge->amount);

@@ -69,6 +69,9 @@ scaleplan_status sp_with_arena(const scaleplan_allocator *allocator,
         (vector).count++;                                                                          \
     } while (0)
 
+/* One past the last. An empty vector's `at` may be NULL, to which C allows no offset. */
+#define SP_END(vector) ((vector).count ? (vector).at + (vector).count : (vector).at)
+
 typedef SP_VECTOR(size_t) sp_indices;
 
 #endif

@@ -74,7 +74,7 @@ static void count_workloads(builder *build, const scaleplan_record *node) {
 static void measure(builder *build, sp_residual residual) {
     sp_model *model = build->model;
     sp_device_set *sets = SP_NEW(model->scratch, sp_device_set, model->instance.device_set_count);
-    for (const sp_free *free = residual.at; free < residual.at + residual.count; free++) {
+    for (const sp_free *free = residual.at; free < SP_END(residual); free++) {
         const sp_resource *resource = &model->vocabulary->resources[free->resource];
         if (!resource->askers)
             continue;

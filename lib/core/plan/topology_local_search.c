@@ -65,7 +65,7 @@ sp_serving sp_serving_copy(sp_arena *arena, const sp_work *work, const sp_servin
     sp_serving copy = {.served = SP_COPY(arena, int64_t, serving->served, work->member_count)};
     copy.batches.count = copy.batches.capacity = serving->batches.count;
     copy.batches.at = SP_COPY(arena, sp_batch, serving->batches.at, serving->batches.count);
-    for (sp_batch *batch = copy.batches.at; batch < copy.batches.at + copy.batches.count; batch++) {
+    for (sp_batch *batch = copy.batches.at; batch < SP_END(copy.batches); batch++) {
         batch->host_patterns =
             SP_COPY(arena, sp_host_pattern, batch->host_patterns, batch->host_pattern_count);
         for (size_t p = 0; p < batch->host_pattern_count; p++) {

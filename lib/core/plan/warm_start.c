@@ -58,7 +58,7 @@ static void index_offers(restorer *work) {
             (origin->role == SP_COMING ? work->coming : work->launch)[origin->type] = o + 1;
             continue;
         }
-        for (const size_t *node = origin->nodes.at; node < origin->nodes.at + origin->nodes.count;)
+        for (const size_t *node = origin->nodes.at; node < SP_END(origin->nodes);)
             for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
                 for (int64_t h = 0; h < model->instance.bins[b].per_purchase; h++)
                     work->bin_of[*node++] = b + 1;
@@ -144,8 +144,8 @@ static void place_on_type(restorer *work, size_t t, const sp_host_pattern *patte
 /* Nodes that the start names come first, so that no other pattern takes them. */
 static void place_patterns(restorer *work, bool named, bool exact) {
     const sp_cluster *cluster = work->planner->cluster;
-    for (const sp_batch *batch = work->start->batches.at;
-         batch < work->start->batches.at + work->start->batches.count; batch++) {
+    for (const sp_batch *batch = work->start->batches.at; batch < SP_END(work->start->batches);
+         batch++) {
         for (size_t p = 0; p < batch->host_pattern_count; p++) {
             sp_host_pattern pattern = batch->host_patterns[p];
             const sp_node *node = pattern.node == SP_NONE ? NULL : &cluster->nodes[pattern.node];

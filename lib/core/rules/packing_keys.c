@@ -28,8 +28,7 @@ static uint64_t value_fingerprint(const sp_value *value) {
     if (!sp_form_is_list(value->form))
         return sp_hash(0, &value->number, sizeof value->number);
     uint64_t sum = 0;
-    for (const sp_entry *entry = value->list.at; entry < value->list.at + value->list.count;
-         entry++) {
+    for (const sp_entry *entry = value->list.at; entry < SP_END(value->list); entry++) {
         uint64_t own = 0;
         if (value->form == SCALEPLAN_FORM_RECORD || value->form == SCALEPLAN_FORM_RECORDS)
             own = record_fingerprint(entry->record);

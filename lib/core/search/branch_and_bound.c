@@ -74,7 +74,7 @@ static bool list_patterns(tree *t, sp_wide ceiling, sp_exact_limits limits) {
 static void add_limit_rows(tree *t) {
     const sp_instance *instance = t->packer->instance;
     double *use = SP_NEW(t->packer->scratch, double, instance->row_count);
-    for (const purchase *p = t->purchases.at; p < t->purchases.at + t->purchases.count; p++) {
+    for (const purchase *p = t->purchases.at; p < SP_END(t->purchases); p++) {
         for (size_t c = 0; c < p->offer->charge_count; c++) {
             sp_charge charge = p->offer->charges[c];
             if (!sp_row_binds_offer(instance, p->offer, charge.row))
@@ -112,7 +112,7 @@ static void add_purchase(tree *t, purchase *p) {
 static void add_variables(tree *t) {
     const sp_instance *instance = t->packer->instance;
     double *nodes = SP_NEW(t->packer->scratch, double, t->sides.count); /* the most, by bin's row */
-    for (purchase *p = t->purchases.at; p < t->purchases.at + t->purchases.count; p++) {
+    for (purchase *p = t->purchases.at; p < SP_END(t->purchases); p++) {
         add_purchase(t, p);
         for (size_t b = p->offer->first_bin; b < p->offer->first_bin + p->offer->bin_count; b++)
             if (t->bin_row[b])
@@ -238,7 +238,7 @@ static void consider_sets(const tree *t, size_t variable, split *best) {
 static split choose_split(const tree *t) {
     const sp_dual_simplex *lp = &t->lp;
     split best = {0};
-    for (const purchase *p = t->purchases.at; p < t->purchases.at + t->purchases.count; p++) {
+    for (const purchase *p = t->purchases.at; p < SP_END(t->purchases); p++) {
         double level = lp->variables.at[p->variable].level;
         consider(&best, (split){p->variable, SP_NONE, 0, level, 0},
                  (1 + p->offer->weight) / (fraction_of(level) + 0.1));
