@@ -4,21 +4,21 @@
 #include "bound/bound.h"
 
 #include "base/sort.h"
-#include "pack/eligible.h"
+#include "pack/eligible_offers.h"
 
 #include <math.h>
 
-typedef struct survey {
+typedef struct unit_prices {
     const sp_packing *empty;
     sp_wide ceiling;
     bool *of_use;  /* by offer */
     double *rates; /* by dense resource and item: the least that a unit costs where the item fits */
     size_t pairs;
     double least_rates[SP_DENSE]; /* of the offers after SP_MOST_PAIRS */
-} survey;
+} unit_prices;
 
 static void find_use(void *context, size_t index, const size_t *positions, size_t count) {
-    const survey *found = context;
+    const unit_prices *found = context;
     sp_packer *packer = found->empty->packer;
     const sp_offer *offer = &packer->instance->offers[index];
     for (size_t b = offer->first_bin; b < offer->first_bin + offer->bin_count; b++)
@@ -27,7 +27,7 @@ static void find_use(void *context, size_t index, const size_t *positions, size_
 }
 
 const bool *sp_offers_of_use(const sp_packing *empty) {
-    survey found = {.empty = empty};
+    unit_prices found = {.empty = empty};
     found.of_use = SP_NEW(empty->packer->scratch, bool, empty->packer->instance->offer_count);
     sp_eligible_visit(empty->packer, empty->open, empty->open_count, find_use, &found);
     return found.of_use;
@@ -52,7 +52,7 @@ double sp_offer_total(const sp_instance *instance, const sp_offer *offer, size_t
 /* An offer that costs nothing sets no rate, and is only marked if it holds anything. After
  * SP_MOST_PAIRS, the remaining offers are taken to hold every item. */
 static void find_rates(void *context, size_t index, const size_t *positions, size_t count) {
-    survey *found = context;
+    unit_prices *found = context;
     const sp_packing *empty = found->empty;
     const sp_instance *instance = empty->packer->instance;
     const sp_offer *offer = &instance->offers[index];
@@ -109,7 +109,8 @@ double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling) {
     double *rates = SP_NEW(scratch, double, instance->dense_count * empty->open_count);
     for (size_t i = 0; i < instance->dense_count * empty->open_count; i++)
         rates[i] = INFINITY;
-    survey found = {empty, ceiling, SP_NEW(scratch, bool, instance->offer_count), .rates = rates};
+    unit_prices found = {empty, ceiling, SP_NEW(scratch, bool, instance->offer_count),
+                         .rates = rates};
     for (size_t d = 0; d < instance->dense_count; d++)
         found.least_rates[d] = INFINITY;
     sp_eligible_visit(empty->packer, empty->open, empty->open_count, find_rates, &found);

@@ -29,19 +29,19 @@ double sp_rounded_shares(const sp_item *item, size_t set, int parts) {
     return total;
 }
 
-typedef struct maker {
+typedef struct cut_builder {
     const sp_instance *instance;
     const sp_capacity *capacity;
     const sp_item **items;
     sp_cuts cuts;
-} maker;
+} cut_builder;
 
-static float *next_cut(const maker *make) {
+static float *next_cut(const cut_builder *make) {
     return make->cuts.coefficients + make->cuts.cut_count * make->cuts.width;
 }
 
 /* A cut is kept if the items could violate it, and it is stronger than `plain` for some item. */
-static bool keep_if_useful(maker *make, const float *plain) {
+static bool keep_if_useful(cut_builder *make, const float *plain) {
     const float *coefficients = next_cut(make);
     bool higher = !plain;
     float total = 0;
@@ -54,7 +54,7 @@ static bool keep_if_useful(maker *make, const float *plain) {
     return useful;
 }
 
-static void cut_resource(maker *make, size_t d, int roundings) {
+static void cut_resource(cut_builder *make, size_t d, int roundings) {
     int64_t whole = make->capacity->free[d];
     double scale = 1 / (double)SP_MAX(whole, 1);
     float *plain = next_cut(make);
@@ -73,7 +73,7 @@ static void cut_resource(maker *make, size_t d, int roundings) {
 }
 
 /* A single device needs none: its resource's cuts say the same. */
-static void cut_devices(maker *make, size_t p, int roundings) {
+static void cut_devices(cut_builder *make, size_t p, int roundings) {
     const sp_device_set *set = &make->capacity->device_sets[p];
     for (int parts = 2; set->whole + (int64_t)set->part_count > 1 && parts < 2 + roundings;
          parts++) {
@@ -88,7 +88,7 @@ static void cut_devices(maker *make, size_t p, int roundings) {
 sp_cuts sp_cuts_of(const sp_packing *packing, size_t bin, int roundings) {
     sp_packer *packer = packing->packer;
     const sp_instance *instance = packer->instance;
-    maker make = {instance, instance->bins[bin].capacity, NULL, {0}};
+    cut_builder make = {instance, instance->bins[bin].capacity, NULL, {0}};
     sp_cuts *cuts = &make.cuts;
     size_t *positions = packer->positions;
     for (size_t i = 0; i < packing->open_count; i++)

@@ -6,7 +6,7 @@
 #include "bound/column_generation.h"
 #include "bound/master.h"
 
-typedef struct prover {
+typedef struct smoothed_pricing {
     sp_master lp;
     sp_knapsack *knapsack;
     sp_wide ceiling;
@@ -14,11 +14,11 @@ typedef struct prover {
     double *centre, *point; /* by row */
     sp_duals duals;
     double best;
-} prover;
+} smoothed_pricing;
 
 /* Prices every bin, and moves the centre if the point proves more. True if a column improves the
  * LP. */
-static bool try_point(prover *work, double smoothing) {
+static bool try_point(smoothed_pricing *work, double smoothing) {
     sp_master *lp = &work->lp;
     size_t first = lp->patterns.count;
     for (size_t r = 0; r < lp->sides.count; r++)
@@ -52,7 +52,7 @@ static bool try_point(prover *work, double smoothing) {
     return gains;
 }
 
-static void prove(prover *work) {
+static void prove(smoothed_pricing *work) {
     sp_master *lp = &work->lp;
     try_point(work, 1);
     double smoothing = SP_SMOOTHING;
@@ -74,7 +74,7 @@ double sp_relaxation_prove(const sp_relaxation *relaxation, const sp_packing *em
                            sp_wide ceiling, sp_duals centre, sp_pricing pricing) {
     sp_packer *packer = relaxation->packer;
     sp_mark mark = sp_arena_mark(packer->scratch);
-    prover work = {.ceiling = ceiling, .pricing = pricing, .duals = centre};
+    smoothed_pricing work = {.ceiling = ceiling, .pricing = pricing, .duals = centre};
     if (sp_master_open(&work.lp, empty)) {
         size_t size = work.lp.sides.count;
         for (size_t p = 0; p < relaxation->patterns.count; p++)

@@ -1,8 +1,8 @@
 #include "explain/misfit.h"
 
+#include "explain/free_room.h"
 #include "explain/mismatch.h"
 #include "explain/shortage.h"
-#include "explain/spare.h"
 #include "explain/wording.h"
 #include "rules/first_fit.h"
 

@@ -15,7 +15,7 @@ typedef struct launch_option {
     int64_t copies, on_host, per_node;
 } launch_option;
 
-typedef struct inquiry {
+typedef struct obstacle_search {
     sp_explainer *explainer;
     sp_final_state *state;
     const sp_profile *profile;
@@ -25,7 +25,7 @@ typedef struct inquiry {
     sp_obstacle obstacles[SP_SHOWN];
     size_t obstacle_count;
     const sp_final_node *full; /* a node where a copy would pass, had it room */
-} inquiry;
+} obstacle_search;
 
 static void bind_placement(const sp_explainer *explainer, sp_final_state *state,
                            sp_final_node place) {
@@ -91,7 +91,7 @@ static sp_final_state *final_state(sp_explainer *explainer) {
     return state;
 }
 
-static void note_obstacle(inquiry *ask, const sp_check *check, sp_final_node place) {
+static void note_obstacle(obstacle_search *ask, const sp_check *check, sp_final_node place) {
     size_t index = 0;
     while (index < ask->obstacle_count && ask->obstacles[index].check != check)
         index++;
@@ -114,7 +114,7 @@ static void note_obstacle(inquiry *ask, const sp_check *check, sp_final_node pla
     obstacle->domains++;
 }
 
-static bool passes(inquiry *ask, sp_final_node place) {
+static bool passes(obstacle_search *ask, sp_final_node place) {
     const sp_check *check = sp_counts_refusal(ask->state->counts, ask->profile, place.where);
     if (check)
         note_obstacle(ask, check, place);
@@ -123,14 +123,14 @@ static bool passes(inquiry *ask, sp_final_node place) {
 }
 
 static int by_price(const void *context, size_t a, size_t b) {
-    const inquiry *ask = context;
+    const obstacle_search *ask = context;
     const sp_class *classes = ask->explainer->classes->list.at;
     return SP_ORDER(classes[ask->options.at[a].place.type].price_rank,
                     classes[ask->options.at[b].place.type].price_rank);
 }
 
 /* One for each site, the cheapest first. */
-static void list_options(inquiry *ask) {
+static void list_options(obstacle_search *ask) {
     const sp_classes *classes = ask->explainer->classes;
     sp_arena *arena = ask->explainer->arena;
     size_t *of_site = SP_NEW(arena, size_t, ask->state->topology->site_examples.count);
@@ -159,7 +159,7 @@ static void list_options(inquiry *ask) {
 }
 
 /* On the option's last new node, or else on one more. */
-static bool bind_at(inquiry *ask, launch_option *own) {
+static bool bind_at(obstacle_search *ask, launch_option *own) {
     sp_domain_counts *counts = ask->state->counts;
     ask->state->steps_left--;
     if (sp_counts_refusal(counts, ask->profile, own->place.where)) {
@@ -178,7 +178,7 @@ static bool bind_at(inquiry *ask, launch_option *own) {
 }
 
 /* Returns how many of the copies no launch would let bind. */
-static int64_t bind_on_launches(inquiry *ask, int64_t copies) {
+static int64_t bind_on_launches(obstacle_search *ask, int64_t copies) {
     for (size_t k = 0; copies && k < ask->options.count;) {
         bool bound = bind_at(ask, &ask->options.at[k]);
         copies -= bound;
@@ -191,7 +191,7 @@ static int64_t bind_on_launches(inquiry *ask, int64_t copies) {
     return copies;
 }
 
-static void find_obstacles(inquiry *ask) {
+static void find_obstacles(obstacle_search *ask) {
     const sp_explainer *explainer = ask->explainer;
     ask->obstacle_count = 0;
     for (size_t k = 0; k < ask->options.count; k++) {
@@ -208,12 +208,13 @@ static void find_obstacles(inquiry *ask) {
     }
 }
 
-static void say_obstacles(inquiry *ask) {
+static void say_obstacles(obstacle_search *ask) {
     for (size_t i = 0; i < ask->obstacle_count; i++)
         sp_say_obstacle(ask->explainer, &ask->obstacles[i]);
 }
 
-static void say_blocked(inquiry *ask, const sp_subject *subject, const sp_request *request) {
+static void say_blocked(obstacle_search *ask, const sp_subject *subject,
+                        const sp_request *request) {
     sp_explainer *explainer = ask->explainer;
     const sp_final_node *full = ask->full;
     sp_misfit_say_bundle(explainer, subject, request);
@@ -233,14 +234,14 @@ static void say_blocked(inquiry *ask, const sp_subject *subject, const sp_reques
 
 typedef SP_VECTOR(sp_request) request_list;
 
-static bool looks_at_nodes(const inquiry *ask) {
+static bool looks_at_nodes(const obstacle_search *ask) {
     for (size_t c = 0; c < ask->profile->checks.count; c++)
         if (sp_tally_scope(ask->state->topology, ask->profile->checks.at[c].tally)->by_node)
             return true;
     return false;
 }
 
-static void add_requests(const inquiry *ask, sp_request request, request_list *requests) {
+static void add_requests(const obstacle_search *ask, sp_request request, request_list *requests) {
     for (size_t k = 0; k < ask->options.count; k++) {
         const launch_option *own = &ask->options.at[k];
         sp_request part = request;
@@ -253,13 +254,13 @@ static void add_requests(const inquiry *ask, sp_request request, request_list *r
     }
 }
 
-static void take_back(const inquiry *ask) {
+static void take_back(const obstacle_search *ask) {
     for (size_t c = 0; c < ask->trail.count; c++)
         sp_counts_bind(ask->state->counts, ask->profile, ask->trail.at[c], -1);
 }
 
 /* The copies stay bound, so that a gang's later bundles see them. Returns whether it is blocked. */
-static bool inquire(inquiry *ask, const sp_subject *subject, const sp_request *request,
+static bool inquire(obstacle_search *ask, const sp_subject *subject, const sp_request *request,
                     request_list *requests) {
     sp_explainer *explainer = ask->explainer;
     sp_holders(explainer, subject, request, sp_match_scope(&explainer->matcher), &ask->holders);
@@ -287,15 +288,15 @@ static bool inquire(inquiry *ask, const sp_subject *subject, const sp_request *r
 
 /* Binds the gang's bundles on one new node or replica, or else notes what stops the first that
  * cannot bind, and returns that bundle. */
-static const sp_request *first_refused(inquiry *ask, const sp_subject *subject,
+static const sp_request *first_refused(obstacle_search *ask, const sp_subject *subject,
                                        sp_final_node place) {
     const sp_request *refused = NULL;
-    inquiry *parts = SP_NEW(ask->explainer->arena, inquiry, subject->part_count);
+    obstacle_search *parts = SP_NEW(ask->explainer->arena, obstacle_search, subject->part_count);
     size_t count = 0;
     for (; count < subject->part_count && !refused; count++) {
         const sp_request *part = &subject->parts[count];
         ask->profile = sp_profile_of(ask->state->topology, part->demands.at->record);
-        parts[count] = (inquiry){ask->explainer, ask->state, .profile = ask->profile};
+        parts[count] = (obstacle_search){ask->explainer, ask->state, .profile = ask->profile};
         for (int64_t c = 0; ask->profile && c < part->count && !refused; c++) {
             place.where.host = subject->one_replica ? ask->state->next_host++ : place.where.host;
             if (!passes(ask, place)) {
@@ -313,7 +314,7 @@ static const sp_request *first_refused(inquiry *ask, const sp_subject *subject,
 
 /* For a gang that must share a node or a replica. Returns whether no launch would let it bind. */
 static bool inquire_whole(sp_explainer *explainer, sp_subject *subject) {
-    inquiry ask = {.explainer = explainer, .state = final_state(explainer)};
+    obstacle_search ask = {.explainer = explainer, .state = final_state(explainer)};
     sp_set *allowed = SP_NEW(explainer->arena, sp_set, 1);
     const sp_request *refused = NULL;
     sp_holders(explainer, subject, subject->whole, explainer->classes->types, &ask.holders);
@@ -347,15 +348,15 @@ bool sp_obstacles_explain(sp_explainer *explainer, sp_subject *subject,
     *reason = SCALEPLAN_UNMET_NO_MATCH;
     if (subject->whole)
         return !sp_subject_is_pinned(subject) && inquire_whole(explainer, subject);
-    inquiry *asked = SP_NEW(explainer->arena, inquiry, subject->part_count);
+    obstacle_search *asked = SP_NEW(explainer->arena, obstacle_search, subject->part_count);
     request_list requests = {0};
     bool blocked = false;
     size_t count = 0;
     for (; count < subject->part_count && !blocked; count++) {
         const sp_request *request = &subject->parts[count];
-        inquiry *ask = &asked[count];
-        *ask = (inquiry){explainer, final_state(explainer),
-                         .profile = sp_profile_of(topology, request->demands.at->record)};
+        obstacle_search *ask = &asked[count];
+        *ask = (obstacle_search){explainer, final_state(explainer),
+                                 .profile = sp_profile_of(topology, request->demands.at->record)};
         if (ask->profile)
             blocked = inquire(ask, subject, request, &requests);
         else

@@ -1,7 +1,7 @@
 #include "explain/remedy.h"
 
 #include "base/sort.h"
-#include "explain/spare.h"
+#include "explain/free_room.h"
 #include "pack/tuning.h"
 #include "rules/first_fit.h"
 

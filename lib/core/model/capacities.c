@@ -1,6 +1,6 @@
 /* A host's residual capacity, cut down to what the items need. */
 #include "base/sort.h"
-#include "model/vocabulary.h"
+#include "model/builder.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* An item that selects labels, or needs a rare resource, is tried only on the few offers that
  * match. */
-#include "pack/eligible.h"
-#include "model/vocabulary.h"
+#include "model/builder.h"
+#include "pack/eligible_offers.h"
 
 static void add_offer(const sp_model *model, sp_indices *list, size_t offer) {
     if (!list->count || list->at[list->count - 1] != offer)

@@ -1,6 +1,6 @@
 /* Shapes become items; gang rules and max_per_node become sparse resources. */
 #include "base/sort.h"
-#include "model/vocabulary.h"
+#include "model/builder.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "model/vocabulary.h"
+#include "model/builder.h"
 
 #include "pack/tuning.h"
 

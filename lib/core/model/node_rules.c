@@ -1,5 +1,5 @@
 /* Spread, affinity and anti-affinity on key `node` become sparse resources. */
-#include "model/vocabulary.h"
+#include "model/builder.h"
 
 /* More than the copies that topology may concern. */
 #define AMPLE ((int64_t)1 << 20)

@@ -1,6 +1,6 @@
 /* Replicas and types become offers, with like replicas merged, and limits become rows. */
 #include "base/sort.h"
-#include "model/vocabulary.h"
+#include "model/builder.h"
 
 typedef struct host {
     size_t capacity, node;

@@ -1,9 +1,9 @@
 /* Moves each pattern to the cheapest offer that holds it, since buying by value for money may leave
  * a large node where a small one would do. It is the repacking step of FFDLR (Friesen and Langston,
  * "Variable sized bin packing", 1986). */
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 
-#include "pack/eligible.h"
+#include "pack/eligible_offers.h"
 
 static bool holds(sp_packer *packer, size_t bin, const sp_pattern *pattern) {
     const sp_instance *instance = packer->instance;

@@ -3,8 +3,8 @@
  * values of the items that ended up on wasteful nodes, so that they are placed earlier. */
 #include "pack/construct.h"
 
-#include "pack/eligible.h"
-#include "pack/greedy.h"
+#include "pack/eligible_offers.h"
+#include "pack/sequential_pattern.h"
 
 #include <math.h>
 
@@ -137,13 +137,13 @@ void sp_construct(sp_packing *best, const sp_packing *empty, sp_packing *trial, 
             correct_values(trial, values, from_duals ? SP_DUAL_CORRECTION_RATE : SP_CORRECTION_RATE,
                            sp_packing_value_left(empty, packer->values));
         sp_packing_assign(trial, empty);
-        sp_style style = {.values = values,
-                          .size_bias =
-                              size_biases[pass % 3] * (from_duals ? SP_DUAL_BIAS_SCALE : 1)};
+        sp_heuristic style = {.values = values,
+                              .size_bias =
+                                  size_biases[pass % 3] * (from_duals ? SP_DUAL_BIAS_SCALE : 1)};
         style.by_limits = pass && best->open_count && pass % 3 != 0;
         if (style.by_limits && best->score.optional_missing && pass % 3 == 2) {
             value_by_count(packer, counting);
-            style = (sp_style){.values = counting, .size_bias = 1e-6F, .by_limits = true};
+            style = (sp_heuristic){.values = counting, .size_bias = 1e-6F, .by_limits = true};
         }
         sp_greedy(trial, style);
         sp_downsize(trial, 0);

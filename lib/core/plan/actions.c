@@ -27,17 +27,17 @@ static void list_unmet_work(sp_planner *planner, sp_result *result, const sp_wor
     }
 }
 
-typedef struct keeper {
+typedef struct node_usage {
     const sp_planner *planner;
     const sp_decision *decision;
     const int64_t *counts;
     bool *loaded;  /* by node */
     uint8_t *held; /* by replica */
-} keeper;
+} node_usage;
 
-static scaleplan_kept_reason why_kept(const keeper *keep, size_t n) {
+static scaleplan_kept_reason why_kept(const node_usage *keep, size_t n) {
     const sp_node *node = &keep->planner->cluster->nodes[n];
-    const sp_standing *standing = &keep->planner->standings[node->replica];
+    const sp_replica_status *standing = &keep->planner->statuses[node->replica];
     uint8_t held = keep->held[node->replica];
     bool expired = node->idle_s >= node->idle_timeout_s;
     if (node->head || node->is_protected)
@@ -62,7 +62,7 @@ static scaleplan_kept_reason why_kept(const keeper *keep, size_t n) {
 }
 
 /* The outcome took them for launches, so only the placements say what they hold. */
-static void note_stand_ins(keeper *keep, sp_placements placements, uint8_t why) {
+static void note_stand_ins(node_usage *keep, sp_placements placements, uint8_t why) {
     for (size_t p = 0; p < placements.count; p++) {
         size_t n = placements.at[p].node;
         if (n == SP_NONE)
@@ -74,7 +74,7 @@ static void note_stand_ins(keeper *keep, sp_placements placements, uint8_t why) 
 
 static void list_nodes(sp_planner *planner, const sp_decision *decision, sp_result *result) {
     const sp_cluster *cluster = planner->cluster;
-    keeper keep = {.planner = planner, .decision = decision};
+    node_usage keep = {.planner = planner, .decision = decision};
     keep.counts = sp_situation_counts(planner, planner->arena, decision->end);
     keep.held = SP_COPY(planner->arena, uint8_t, decision->outcome->held, cluster->replica_count);
     keep.loaded = SP_NEW(planner->arena, bool, cluster->node_count);

@@ -1,6 +1,6 @@
 /* What is served: everything if that can be done, else as much as can be at each priority. */
 #include "model/objective.h"
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 #include "pack/tuning.h"
 #include "plan/domains.h"
 
@@ -126,7 +126,7 @@ bool sp_admit_all(sp_stage *stage, scaleplan_effort effort, sp_wide *bound) {
 }
 
 static void place_greedily(sp_stage *stage) {
-    sp_greedy(stage->packing, (sp_style){.values = stage->packer->values, .size_bias = 1});
+    sp_greedy(stage->packing, (sp_heuristic){.values = stage->packer->values, .size_bias = 1});
 }
 
 /* Tries them all at once, and then by halves, so that few tries are made where most fit. */

@@ -35,7 +35,7 @@ static void assign_roles(decider *work, int64_t *counts) {
                                1 + planner->cluster->quota_count);
     for (size_t k = planner->cluster->replica_count; k--;) {
         size_t r = planner->replica_order[k];
-        const sp_standing *standing = &planner->standings[r];
+        const sp_replica_status *standing = &planner->statuses[r];
         size_t t = planner->cluster->replicas[r].type;
         sp_role role = standing->times_out ? SP_IDLE : SP_STAYING;
         if (work->situation.gone[r] || standing->like_new) {
@@ -194,7 +194,7 @@ static void release(decider *work) {
     for (int pass = 0; pass < 2; pass++) {
         for (size_t k = planner->cluster->replica_count; k--;) {
             size_t r = planner->replica_order[k];
-            const sp_standing *standing = &planner->standings[r];
+            const sp_replica_status *standing = &planner->statuses[r];
             size_t t = planner->cluster->replicas[r].type;
             if (!standing->expired || work->situation.gone[r] ||
                 outcome->held[r] > SP_HELD_FOR_MIN ||
@@ -274,7 +274,7 @@ static sp_wide saving_of(const sp_planner *planner, const sp_outcome *outcome) {
 
 static bool keeps_for_floors(const sp_planner *planner, const sp_outcome *outcome) {
     for (size_t r = 0; r < planner->cluster->replica_count; r++)
-        if (planner->standings[r].expired && outcome->held[r] & SP_HELD_FOR_FLOOR)
+        if (planner->statuses[r].expired && outcome->held[r] & SP_HELD_FOR_FLOOR)
             return true;
     return false;
 }

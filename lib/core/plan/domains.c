@@ -1,6 +1,6 @@
 #include "plan/domains.h"
 
-#include "pack/eligible.h"
+#include "pack/eligible_offers.h"
 
 /* One value of a label, one replica, or a type from which new replicas are split. */
 typedef struct topology_domain {

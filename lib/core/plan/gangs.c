@@ -1,5 +1,5 @@
 /* Gangs: whole or not at all, and within one domain. */
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 #include "pack/tuning.h"
 #include "plan/domains.h"
 
@@ -54,12 +54,12 @@ void sp_gang_want(sp_stage *stage, size_t gang, sp_domain_choice choice, int tim
 static bool place_at(sp_stage *stage, size_t gang, sp_domain_choice choice) {
     sp_packing *packing = stage->packing;
     size_t first_group = packing->groups.count;
-    sp_style style = {.values = stage->packer->values, .size_bias = 1};
+    sp_heuristic style = {.values = stage->packer->values, .size_bias = 1};
     if (!packing->open_count)
         style.only = choice.eligible;
     sp_gang_want(stage, gang, choice, 1);
     if (style.only.offers && first_group > SP_GANG_NODES_TRIED) {
-        sp_style quick = style;
+        sp_heuristic quick = style;
         quick.most_tried = SP_GANG_NODES_TRIED;
         sp_greedy(packing, quick);
     }

@@ -3,7 +3,7 @@
  * price alone within them, leaving a few copies out. Both are packings, not estimates. */
 #include "base/sort.h"
 #include "model/objective.h"
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 #include "plan/stage.h"
 
 typedef struct launches {
@@ -40,7 +40,8 @@ static launches launches_of(const sp_stage *stage, const sp_packing *packing) {
 }
 
 static void pack(sp_packing *packing) {
-    sp_greedy(packing, (sp_style){.values = packing->packer->values, .size_bias = SP_PLAIN_BIAS});
+    sp_greedy(packing,
+              (sp_heuristic){.values = packing->packer->values, .size_bias = SP_PLAIN_BIAS});
     sp_downsize(packing, 0);
     sp_packing_commit(packing);
 }

@@ -2,7 +2,7 @@
  * first. */
 #include "plan/trim.h"
 
-typedef struct dealer {
+typedef struct assigner {
     sp_planner *planner;
     const sp_work *asked;
     sp_placements placements;
@@ -14,10 +14,10 @@ typedef struct dealer {
     size_t *first_pending; /* by type, plus 1 */
     int64_t *unlisted;     /* by type */
     size_t groups;
-} dealer;
+} assigner;
 
 /* The member whose turn it is, or SP_NONE if the shape's remaining copies are deferred. */
-static size_t current_member(dealer *deal, size_t index) {
+static size_t current_member(assigner *deal, size_t index) {
     const sp_shape *shape = &deal->asked->shapes[index];
     while (deal->turn[index] < shape->member_count &&
            !deal->left[shape->members[deal->turn[index]]])
@@ -26,12 +26,12 @@ static size_t current_member(dealer *deal, size_t index) {
 }
 
 /* How many times in a row `copies` of the shape go to one member; at least 1. */
-static int64_t run_length(dealer *deal, size_t shape, int64_t copies, int64_t most) {
+static int64_t run_length(assigner *deal, size_t shape, int64_t copies, int64_t most) {
     size_t member = current_member(deal, shape);
     return member == SP_NONE ? most : SP_MAX(SP_MIN(most, deal->left[member] / copies), 1);
 }
 
-static void assign_device(dealer *deal, sp_placement *placement, sp_device_use use) {
+static void assign_device(assigner *deal, sp_placement *placement, sp_device_use use) {
     bool composite = deal->asked->shapes[use.shape].composite;
     for (size_t c = deal->first_copies[use.shape]; c < placement->copies.count && use.count; c++) {
         size_t m = placement->copies.at[c].member;
@@ -46,7 +46,7 @@ static void assign_device(dealer *deal, sp_placement *placement, sp_device_use u
 }
 
 /* `placement` says where, and on how many nodes. */
-static void add_placement(dealer *deal, const sp_host_pattern *pattern, sp_placement placement) {
+static void add_placement(assigner *deal, const sp_host_pattern *pattern, sp_placement placement) {
     for (size_t p = 0; p < pattern->entry_count; p++) {
         size_t shape = pattern->entries[p].item, member = 0;
         bool composite = deal->asked->shapes[shape].composite;
@@ -70,11 +70,11 @@ static void add_placement(dealer *deal, const sp_host_pattern *pattern, sp_place
         SP_PUSH(deal->planner->arena, deal->placements, placement);
 }
 
-static void place_on_node(dealer *deal, const sp_host_pattern *pattern, size_t node) {
+static void place_on_node(assigner *deal, const sp_host_pattern *pattern, size_t node) {
     add_placement(deal, pattern, (sp_placement){.node = node, .type = SP_NONE, .count = 1});
 }
 
-static void place_on_new_nodes(dealer *deal, const sp_host_pattern *pattern, sp_placement where) {
+static void place_on_new_nodes(assigner *deal, const sp_host_pattern *pattern, sp_placement where) {
     where.first_host = pattern->first_host;
     for (int64_t rest = pattern->count * where.replicas; rest; rest -= where.count) {
         where.count = rest;
@@ -86,7 +86,7 @@ static void place_on_new_nodes(dealer *deal, const sp_host_pattern *pattern, sp_
 }
 
 /* A like-new replica's first host is the first of its nodes. */
-static void place_on_pending(dealer *deal, const sp_batch *batch, const sp_replica *replica) {
+static void place_on_pending(assigner *deal, const sp_batch *batch, const sp_replica *replica) {
     int64_t hosts = 0;
     for (size_t s = 0; s < batch->host_pattern_count; s++)
         hosts += batch->host_patterns[s].count;
@@ -97,7 +97,7 @@ static void place_on_pending(dealer *deal, const sp_batch *batch, const sp_repli
 }
 
 /* How many of the batch's replicas in a row get the same members on the same hosts. */
-static int64_t like_replicas(dealer *deal, const sp_batch *batch, int64_t most) {
+static int64_t like_replicas(assigner *deal, const sp_batch *batch, int64_t most) {
     size_t *copies = deal->first_copies;
     for (size_t s = 0; s < batch->host_pattern_count; s++)
         for (size_t p = 0; p < batch->host_patterns[s].entry_count; p++)
@@ -112,7 +112,7 @@ static int64_t like_replicas(dealer *deal, const sp_batch *batch, int64_t most) 
     return most;
 }
 
-static void place_batch(dealer *deal, const sp_batch *batch) {
+static void place_batch(assigner *deal, const sp_batch *batch) {
     const sp_cluster *cluster = deal->planner->cluster;
     size_t t = batch->type;
     sp_placement where = {.node = SP_NONE, .type = t};
@@ -139,7 +139,7 @@ static void place_batch(dealer *deal, const sp_batch *batch) {
 sp_placements sp_place_members(sp_planner *planner, const sp_decision *decision,
                                const sp_work *asked, const sp_serving *serving) {
     const sp_cluster *cluster = planner->cluster;
-    dealer deal = {.planner = planner, .asked = asked};
+    assigner deal = {.planner = planner, .asked = asked};
     if (!serving->batches.count)
         return deal.placements;
     deal.left = SP_COPY(planner->arena, int64_t, serving->served, asked->member_count);
@@ -153,8 +153,7 @@ sp_placements sp_place_members(sp_planner *planner, const sp_decision *decision,
         deal.unlisted[t] = cluster->types[t].unlisted - decision->cancelled[t];
     for (size_t k = cluster->replica_count; k--;) {
         size_t r = planner->replica_order[k];
-        if (decision->standing_in[r] ||
-            (planner->standings[r].like_new && !decision->end.gone[r])) {
+        if (decision->standing_in[r] || (planner->statuses[r].like_new && !decision->end.gone[r])) {
             deal.next_pending[r] = deal.first_pending[cluster->replicas[r].type];
             deal.first_pending[cluster->replicas[r].type] = r + 1;
         }

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-static sp_standing standing_of(const sp_cluster *cluster, const sp_replica *replica,
-                               sp_likeness likeness) {
-    sp_standing standing = {
+static sp_replica_status status_of(const sp_cluster *cluster, const sp_replica *replica,
+                                   sp_likeness likeness) {
+    sp_replica_status standing = {
         .idle_s = INFINITY,
         .removable = true,
         .pending = true,
@@ -46,7 +46,7 @@ static sp_standing standing_of(const sp_cluster *cluster, const sp_replica *repl
 static int by_idleness(const void *context, size_t a, size_t b) {
     const sp_planner *planner = context;
     const sp_cluster *cluster = planner->cluster;
-    int order = SP_ORDER(planner->standings[a].idle_s, planner->standings[b].idle_s);
+    int order = SP_ORDER(planner->statuses[a].idle_s, planner->statuses[b].idle_s);
     return order ? order
                  : strcmp(cluster->nodes[cluster->replicas[a].nodes[0]].id,
                           cluster->nodes[cluster->replicas[b].nodes[0]].id);
@@ -71,9 +71,9 @@ sp_planner *sp_planner_new(sp_arena *arena, sp_workspace *workspace, const sp_ru
         planner->max_terminate[q] = sp_record_integer(q ? cluster->quotas[q - 1] : cluster->policy,
                                                       SCALEPLAN_FIELD_MAX_TERMINATE);
     const sp_likeness *likeness = sp_likeness_to_types(arena, rules);
-    planner->standings = SP_NEW(arena, sp_standing, cluster->replica_count);
+    planner->statuses = SP_NEW(arena, sp_replica_status, cluster->replica_count);
     for (size_t r = 0; r < cluster->replica_count; r++)
-        planner->standings[r] = standing_of(cluster, &cluster->replicas[r], likeness[r]);
+        planner->statuses[r] = status_of(cluster, &cluster->replicas[r], likeness[r]);
     planner->replica_order = sp_sorted(arena, cluster->replica_count, by_idleness, planner);
     return planner;
 }
@@ -91,7 +91,7 @@ sp_situation sp_situation_now(sp_planner *planner) {
         situation.available[t] = cluster->types[t].available;
     }
     for (size_t r = 0; r < cluster->replica_count; r++)
-        if (planner->standings[r].like_new)
+        if (planner->statuses[r].like_new)
             situation.coming[cluster->replicas[r].type]++;
     return situation;
 }
@@ -120,20 +120,20 @@ static size_t budget_of(const sp_cluster *cluster, size_t replica, size_t k) {
 bool sp_may_remove(const sp_planner *planner, const int64_t *removed, size_t replica) {
     for (size_t k = 0, b; (b = budget_of(planner->cluster, replica, k)) != SP_NONE; k++)
         if (!sp_budget_allows(planner->max_terminate[b], removed[b],
-                              planner->standings[replica].hosts))
+                              planner->statuses[replica].hosts))
             return false;
     return true;
 }
 
 void sp_count_removal(const sp_planner *planner, int64_t *removed, size_t replica) {
     for (size_t k = 0, b; (b = budget_of(planner->cluster, replica, k)) != SP_NONE; k++)
-        removed[b] += planner->standings[replica].hosts;
+        removed[b] += planner->statuses[replica].hosts;
 }
 
 void sp_situation_remove(const sp_planner *planner, sp_situation *situation, size_t replica) {
     situation->gone[replica] = true;
     sp_count_removal(planner, situation->removed, replica);
-    if (planner->standings[replica].like_new)
+    if (planner->statuses[replica].like_new)
         situation->coming[planner->cluster->replicas[replica].type]--;
 }
 
@@ -141,7 +141,7 @@ int64_t *sp_situation_counts(const sp_planner *planner, sp_arena *arena, sp_situ
     const sp_cluster *cluster = planner->cluster;
     int64_t *counts = SP_COPY(arena, int64_t, situation.coming, cluster->type_count);
     for (size_t r = 0; r < cluster->replica_count; r++)
-        if (planner->standings[r].counts && !planner->standings[r].like_new && !situation.gone[r])
+        if (planner->statuses[r].counts && !planner->statuses[r].like_new && !situation.gone[r])
             counts[cluster->replicas[r].type]++;
     return counts;
 }
@@ -156,7 +156,7 @@ sp_wide *sp_situation_charges(const sp_planner *planner, sp_arena *arena, sp_sit
     for (size_t t = 0; t < cluster->type_count; t++)
         sp_charges_add(charged, limits->of_types[t], situation.coming[t]);
     for (size_t r = 0; r < cluster->replica_count; r++)
-        if (!situation.gone[r] && !planner->standings[r].like_new &&
+        if (!situation.gone[r] && !planner->statuses[r].like_new &&
             (with_out || !sp_replica_is_out(&cluster->replicas[r])))
             sp_charges_add(charged, limits->of_replicas[r], 1);
     return charged;

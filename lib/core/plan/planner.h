@@ -6,7 +6,7 @@
 #include "plan/plan.h"
 
 /* What can be said of a replica before anything is decided. */
-typedef struct sp_standing {
+typedef struct sp_replica_status {
     int64_t hosts;  /* that a termination would name */
     double idle_s;  /* the least of its running hosts' */
     bool removable; /* no host is busy, protected or the head */
@@ -16,7 +16,7 @@ typedef struct sp_standing {
     bool counts;    /* toward its type's min */
     bool like_new;  /* pending, and to the work no different from a new launch */
     bool stands_in; /* not that, but empty and as good as a new launch */
-} sp_standing;
+} sp_replica_status;
 
 /* The cluster as some actions would leave it. */
 typedef struct sp_situation {
@@ -96,7 +96,7 @@ typedef struct sp_planner {
     bool blind;
     size_t level_count;    /* the length of an outcome's `missing` */
     size_t *replica_order; /* in which to fill them: busy ones first, the longest idle last */
-    sp_standing *standings;
+    sp_replica_status *statuses;
     int64_t *max_terminate; /* as a situation's `removed` */
     SP_VECTOR(sp_answer) answers;
 } sp_planner;

@@ -10,7 +10,7 @@ typedef struct remover {
 } remover;
 
 static bool try_removing(remover *work, size_t replica, scaleplan_terminate_reason reason) {
-    const sp_standing *standing = &work->planner->standings[replica];
+    const sp_replica_status *standing = &work->planner->statuses[replica];
     sp_situation *situation = &work->decision->start;
     if (!standing->removable || situation->gone[replica] ||
         !sp_may_remove(work->planner, situation->removed, replica))
@@ -59,7 +59,7 @@ static void remove_excess(remover *work) {
     for (size_t k = planner->cluster->replica_count; k--;) {
         size_t r = planner->replica_order[k];
         const sp_replica *replica = &planner->cluster->replicas[r];
-        bool counts = planner->standings[r].counts;
+        bool counts = planner->statuses[r].counts;
         if (sp_replica_is_out(replica) || !excess(work, planner->rules->limits.of_replicas[r]) ||
             (counts && !above_min(work, replica->type)) ||
             !try_removing(work, r, SCALEPLAN_TERMINATE_OVER_LIMIT))

@@ -122,7 +122,7 @@ static void remove_or_stand_in(sp_planner *planner, step *result, sp_situation b
     for (size_t k = 0; k < cluster->replica_count; k++) {
         size_t r = planner->replica_order[k];
         const sp_replica *replica = &cluster->replicas[r];
-        bool able = lacking && planner->standings[r].stands_in;
+        bool able = lacking && planner->statuses[r].stands_in;
         if (!basis.gone[r] || result->after.gone[r])
             continue;
         if (able && lacking[replica->type] > 0) {
@@ -210,7 +210,7 @@ static sp_wide without_stand_ins(const sp_planner *planner, sp_situation now, sp
     sp_wide price = 0;
     for (size_t r = 0; r < cluster->replica_count; r++) {
         size_t t = cluster->replicas[r].type;
-        if (!planner->standings[r].stands_in || now.gone[r])
+        if (!planner->statuses[r].stands_in || now.gone[r])
             continue;
         basis->gone[r] = true;
         basis->available[t] += basis->available[t] != SP_UNLIMITED;
@@ -254,7 +254,7 @@ static bool only_packs(const sp_planner *planner) {
     for (size_t g = 0; g < demands->gang_count; g++)
         only &= !sp_gang_chooses_domain(&demands->gangs[g]);
     for (size_t r = 0; r < planner->cluster->replica_count; r++)
-        only &= !planner->standings[r].times_out && !planner->standings[r].stands_in;
+        only &= !planner->statuses[r].times_out && !planner->statuses[r].stands_in;
     return only;
 }
 
@@ -299,7 +299,7 @@ static step take_step(sp_planner *planner, sp_situation now, scaleplan_effort ef
 static bool may_act(sp_planner *planner, sp_situation now) {
     const sp_cluster *cluster = planner->cluster;
     for (size_t r = 0; r < cluster->replica_count; r++)
-        if (planner->standings[r].expired && !now.gone[r])
+        if (planner->statuses[r].expired && !now.gone[r])
             return true;
     sp_mark mark = sp_arena_mark(planner->scratch);
     const sp_wide *charged = sp_situation_charges(planner, planner->scratch, now, true);

@@ -4,7 +4,7 @@
 
 #include "model/objective.h"
 #include "pack/construct.h"
-#include "pack/eligible.h"
+#include "pack/eligible_offers.h"
 #include "plan/domains.h"
 
 static bool fits_somewhere(sp_packer *packer, size_t item, size_t *pairs) {

@@ -21,7 +21,7 @@ sp_fleet sp_fleet_of(const sp_planner *planner, sp_situation situation, const bo
                       SP_COPY(planner->arena, int64_t, situation.coming, cluster->type_count)};
     for (size_t r = 0; r < cluster->replica_count; r++) {
         bool stands_in = standing_in && standing_in[r];
-        fleet.absent[r] |= stands_in || planner->standings[r].like_new;
+        fleet.absent[r] |= stands_in || planner->statuses[r].like_new;
         if (stands_in)
             fleet.fresh[cluster->replicas[r].type]++;
     }

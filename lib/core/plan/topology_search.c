@@ -34,7 +34,7 @@ static sp_capacity_map map_capacity(const sp_planner *planner, const sp_supply *
         fleet.absent[r] &= supply->roles[r] != SP_RELEASABLE;
     map.possibly = sp_fleet_counts(arena, planner->rules, fleet);
     for (size_t r = 0; r < cluster->replica_count; r++)
-        fleet.absent[r] |= planner->standings[r].expired && planner->max_terminate[0];
+        fleet.absent[r] |= planner->statuses[r].expired && planner->max_terminate[0];
     for (size_t n = 0; n < cluster->node_count; n++)
         stays[n] =
             !fleet.absent[cluster->nodes[n].replica] && !sp_node_is_drained_now(&cluster->nodes[n]);

@@ -1,6 +1,6 @@
 /* Puts an earlier packing back: each node's pattern on that node, and the patterns of new nodes on
  * the nodes that they have since become. Whatever no longer fits is left out. */
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 #include "plan/domains.h"
 
 typedef struct restorer {
@@ -65,7 +65,7 @@ static void index_offers(restorer *work) {
     }
     const sp_cluster *cluster = work->planner->cluster;
     for (size_t n = cluster->node_count; n--;)
-        if (work->planner->standings[cluster->nodes[n].replica].stands_in)
+        if (work->planner->statuses[cluster->nodes[n].replica].stands_in)
             SP_PUSH(model->arena, work->stand_ins[cluster->nodes[n].type], n);
 }
 
@@ -149,7 +149,7 @@ static void place_patterns(restorer *work, bool named, bool exact) {
         for (size_t p = 0; p < batch->host_pattern_count; p++) {
             sp_host_pattern pattern = batch->host_patterns[p];
             const sp_node *node = pattern.node == SP_NONE ? NULL : &cluster->nodes[pattern.node];
-            bool counted = node && work->planner->standings[node->replica].like_new;
+            bool counted = node && work->planner->statuses[node->replica].like_new;
             pattern.first_host |= counted && node->host.replica_resources.count;
             if (named && node && !counted)
                 place_on_node(work, pattern.node, &pattern);
@@ -195,7 +195,7 @@ bool sp_restore_packing(sp_stage *stage, const sp_planner *planner, const sp_ser
     for (size_t i = 0; i < stage->model->instance.item_count; i++)
         if (packing->left[i] && !asked->shapes[stage->model->shape_of[i]].of_gangs)
             sp_packing_want(packing, i, -packing->left[i]);
-    sp_greedy(packing, (sp_style){.values = stage->packer->values, .size_bias = 1});
+    sp_greedy(packing, (sp_heuristic){.values = stage->packer->values, .size_bias = 1});
     if (packing->open_count)
         sp_start_over(stage);
     sp_packing_commit(packing);

@@ -224,15 +224,15 @@ scaleplan_error *sp_cluster_read(sp_arena *arena, const scaleplan_problem *probl
     return error ? error : sp_check_work(arena, cluster);
 }
 
-typedef struct inquiry {
+typedef struct price_query {
     const scaleplan_problem *problem;
     double *prices;
     bool estimated;
     scaleplan_error *error;
-} inquiry;
+} price_query;
 
 static scaleplan_status inquire(sp_arena *arena, void *context) {
-    inquiry *asked = context;
+    price_query *asked = context;
     sp_cluster cluster;
     asked->error = sp_cluster_read(arena, asked->problem, &cluster);
     asked->estimated = cluster.estimated;
@@ -243,7 +243,7 @@ static scaleplan_status inquire(sp_arena *arena, void *context) {
 
 scaleplan_status scaleplan_problem_prices(const scaleplan_problem *problem, double *prices,
                                           bool *estimated, scaleplan_error **error) {
-    inquiry asked = {.problem = problem};
+    price_query asked = {.problem = problem};
     asked.prices = prices;
     if (!problem || sp_with_arena(problem->tree.arena.allocator, inquire, &asked) != SCALEPLAN_OK)
         asked.error = sp_error_memory();

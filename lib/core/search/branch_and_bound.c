@@ -4,8 +4,8 @@
  * so many of an item (Vanderbeck, "On Dantzig-Wolfe decomposition in integer programming and ways
  * to perform branching in a branch-and-price algorithm", 2000), and last on single patterns. */
 #include "bound/dual_simplex.h"
-#include "pack/greedy.h"
 #include "pack/maximal.h"
+#include "pack/sequential_pattern.h"
 #include "search/search.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
  * and price: the assets of diving methods", 2019): place the whole nodes of the LP's solution, or
  * else round its largest fractions up, and solve again for the rest. */
 #include "base/sort.h"
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 #include "search/search.h"
 
 #include <math.h>
@@ -70,7 +70,7 @@ bool sp_dive(sp_packing *packing, sp_relaxation *relaxation, sp_diving diving) {
             !sp_relaxation_solve(relaxation, packing, diving.pricing))
             break;
     }
-    sp_greedy(packing, (sp_style){.values = packing->packer->values, .size_bias = 1});
+    sp_greedy(packing, (sp_heuristic){.values = packing->packer->values, .size_bias = 1});
     sp_downsize(packing, first_group);
     return true;
 }

@@ -1,7 +1,7 @@
 /* Ruin and recreate (Schrimpf, Schneider, Stamm-Wilbrandt and Dueck, "Record breaking optimization
  * results using the ruin and recreate principle", 2000): take a few wasteful nodes apart, pack
  * their items anew, and keep the result unless it is worse. */
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 #include "search/search.h"
 
 static size_t any_group(sp_packing *packing) {
@@ -90,7 +90,7 @@ void sp_search_greedily(sp_packing *packing, sp_search_limits limits) {
             noisy[packing->open[i]] =
                 limits.values[packing->open[i]] * (1 + noise * sp_random_fraction(packer));
         size_t first_group = packing->groups.count;
-        sp_greedy(packing, (sp_style){
+        sp_greedy(packing, (sp_heuristic){
                                .values = noisy,
                                .size_bias = size_biases[sp_random_below(packer, 4)],
                                .price_noise = SP_PRICE_NOISE * sp_random_fraction(packer),

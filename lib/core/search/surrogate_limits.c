@@ -4,7 +4,7 @@
  * run. If not everything fits, the copies that take the most of that sum are held back. */
 #include "base/sort.h"
 #include "pack/construct.h"
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 #include "search/search.h"
 
 /* The surrogate cost of a whole limit at weight 1. */
@@ -95,7 +95,7 @@ static void add_back(sp_packing *packing, const sp_packing *empty) {
         sp_packing_want(packing, item, empty->wanted[item] - packing->wanted[item]);
         ones[item] = packer->instance->items[item].optional ? 1 : 1e6;
     }
-    sp_greedy(packing, (sp_style){.values = ones, .size_bias = 1e-6F});
+    sp_greedy(packing, (sp_heuristic){.values = ones, .size_bias = 1e-6F});
     sp_packing_commit(packing);
 }
 
@@ -123,7 +123,7 @@ bool sp_serve_more(sp_packing *best, const sp_packing *empty, sp_packing *trial,
         double all = sp_packing_value_left(empty, values);
         held = round ? held : SP_FIRST_HELD_BACK * sp_packing_value_left(best, values) / all;
         hold_back(trial, held * all);
-        sp_greedy(trial, (sp_style){.values = values, .size_bias = SP_SURROGATE_BIAS});
+        sp_greedy(trial, (sp_heuristic){.values = values, .size_bias = SP_SURROGATE_BIAS});
         sp_downsize(trial, 0);
         sp_search_greedily(trial,
                            (sp_search_limits){values, 0, sp_packer_work(packer) + search_work,

@@ -9,14 +9,14 @@ typedef struct domain_room {
     int64_t room, running;
 } domain_room;
 
-typedef struct forcing {
+typedef struct spread_bound {
     const sp_capacity_map *map;
     const sp_check *check;
     int64_t copies;
     int64_t helpers; /* copies of other shapes that the tally counts */
     domain_room *domains;
     size_t count;
-} forcing;
+} spread_bound;
 
 /* The waiting copies that a tally counts. */
 static int64_t copies_counted(const sp_capacity_map *map, size_t tally) {
@@ -34,7 +34,7 @@ static int64_t copies_counted(const sp_capacity_map *map, size_t tally) {
 }
 
 /* How many copies the other domains could take while the least count is `least`. */
-static int64_t room_elsewhere(const forcing *force, size_t own, int64_t least) {
+static int64_t room_elsewhere(const spread_bound *force, size_t own, int64_t least) {
     int64_t room = 0;
     for (size_t d = 0; d < force->count; d++) {
         const domain_room *other = &force->domains[d];
@@ -46,7 +46,7 @@ static int64_t room_elsewhere(const forcing *force, size_t own, int64_t least) {
 }
 
 /* The fewest copies in one domain with which the others can take the rest. */
-static int64_t forced_into(const forcing *force, size_t own) {
+static int64_t forced_into(const spread_bound *force, size_t own) {
     const sp_capacity_map *map = force->map;
     size_t tally = force->check->tally, domain = force->domains[own].domain;
     /* A domain that need not exist holds the others back only if there are too few without it. */
@@ -66,7 +66,7 @@ static int64_t forced_into(const forcing *force, size_t own) {
     return low;
 }
 
-static void list_domains(forcing *force, const sp_reach *reach) {
+static void list_domains(spread_bound *force, const sp_reach *reach) {
     const sp_capacity_map *map = force->map;
     const sp_scope *scope = sp_tally_scope(map->topology, force->check->tally);
     force->domains = SP_NEW(map->arena, domain_room, reach->cells.count);
@@ -93,8 +93,9 @@ static sp_parts forced_parts(const sp_capacity_map *map, size_t shape, const sp_
     sp_parts parts = {0};
     if (scope->by_node || !check->counts_itself || (kind != SP_SPREAD && kind != SP_ANTI_AFFINITY))
         return parts;
-    forcing force = {map, check, *rest,
-                     .helpers = copies_counted(map, check->tally) - map->work->shapes[shape].count};
+    spread_bound force = {map, check, *rest,
+                          .helpers =
+                              copies_counted(map, check->tally) - map->work->shapes[shape].count};
     list_domains(&force, reach);
     uint64_t division =
         sp_hash(0, scope->domain_of, map->topology->site_examples.count * sizeof(size_t));

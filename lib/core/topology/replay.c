@@ -5,12 +5,12 @@
 #include "base/sort.h"
 #include "pack/tuning.h"
 
-typedef struct turn {
+typedef struct binding_rank {
     size_t component;
     bool late; /* it has no spread or affinity of its own, so only others could need it early */
     int64_t priority;
     size_t round; /* how many of its profile come before it on its site */
-} turn;
+} binding_rank;
 
 /* One copy on the path, and where the search for the copy in its place goes on. */
 typedef struct step {
@@ -40,7 +40,8 @@ static bool is_late(const sp_topology *topology, const sp_profile *profile) {
 }
 
 static int by_turn(const void *context, size_t first, size_t second) {
-    const turn *a = (const turn *)context + first, *b = (const turn *)context + second;
+    const binding_rank *a = (const binding_rank *)context + first,
+                       *b = (const binding_rank *)context + second;
     if (a->component != b->component)
         return SP_ORDER(a->component, b->component);
     if (a->late != b->late)
@@ -135,7 +136,7 @@ static void replay_component(search *work) {
 
 uint64_t sp_replay(sp_arena *arena, const sp_topology *topology, sp_domain_counts *counts,
                    sp_binding *bindings, size_t count) {
-    turn *turns = SP_NEW(arena, turn, count);
+    binding_rank *turns = SP_NEW(arena, binding_rank, count);
     size_t *rounds = SP_NEW(arena, size_t, count);
     sp_names groups = {0};
     size_t copies = 0;
@@ -143,8 +144,8 @@ uint64_t sp_replay(sp_arena *arena, const sp_topology *topology, sp_domain_count
         const sp_profile *profile = bindings[b].profile;
         size_t group = sp_fingerprints_put(arena, &groups,
                                            sp_fingerprint(profile->index, bindings[b].where.site));
-        turns[b] = (turn){profile->component, is_late(topology, profile), bindings[b].priority,
-                          rounds[group]++};
+        turns[b] = (binding_rank){profile->component, is_late(topology, profile),
+                                  bindings[b].priority, rounds[group]++};
         copies += (size_t)bindings[b].count;
     }
     const size_t *order = sp_sorted(arena, count, by_turn, turns);

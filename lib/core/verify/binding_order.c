@@ -13,7 +13,7 @@ enum {
 
 static bool passes(const check_batch *batch) {
     bool accompanied = true, may_be_first = true;
-    for (size_t i = 0; i < batch->tenant->rules.count; i++) {
+    for (size_t i = 0; i < batch->occupant->rules.count; i++) {
         const check_test *test = &batch->tests[i];
         const check_counter *counter = test->rule->counter;
         if (counter->kind == CHECK_ANTI_AFFINITY)
@@ -35,7 +35,7 @@ static bool is_harmless(const check_batch *batch) {
     for (size_t i = 0; i < batch->counted_count; i++) {
         const check_domain *domain = batch->counted_in[i];
         bool own = false;
-        for (size_t j = 0; j < batch->tenant->rules.count; j++)
+        for (size_t j = 0; j < batch->occupant->rules.count; j++)
             own |= batch->tests[j].domain == domain;
         if (domain->counter->kind == CHECK_SPREAD ? domain->askers > own
                                                   : domain->counter->total == 0)
@@ -125,7 +125,7 @@ static size_t *find_groups(const check_topology *topology) {
         groups[b] = b;
         for (size_t i = 0; i < batch->counted_count; i++)
             join(groups, b, batch->counted_in[i]->counter);
-        for (size_t i = 0; i < batch->tenant->rules.count; i++)
+        for (size_t i = 0; i < batch->occupant->rules.count; i++)
             if (batch->tests[i].rule->counter->kind != CHECK_ANTI_AFFINITY)
                 join(groups, b, batch->tests[i].rule->counter);
     }
@@ -158,9 +158,9 @@ void sp_check_binding_order(check_topology *topology) {
         sp_arena_rewind(check->arena, mark);
         reserve -= lent - SP_MIN(lent, steps);
         if (stuck)
-            sp_check_load_fault(check, stuck->tenant->site->load, "binding-order",
+            sp_check_load_fault(check, stuck->occupant->site->load, "binding-order",
                                 "in no order do %s and the work that it depends on all pass their "
                                 "spread and affinity, bound one copy at a time.",
-                                stuck->tenant->id);
+                                stuck->occupant->id);
     }
 }

@@ -52,54 +52,54 @@ check_domain *sp_check_domain(check_topology *topology, check_counter *counter,
 }
 
 static check_domain *count_in(check_topology *topology, check_counter *counter,
-                              const check_tenant *tenant, sp_wide node) {
-    check_domain *domain = sp_check_domain(topology, counter, tenant->site, node);
+                              const check_occupant *occupant, sp_wide node) {
+    check_domain *domain = sp_check_domain(topology, counter, occupant->site, node);
     if (!domain)
         return NULL;
-    if (tenant->waiting) {
-        domain->planned += tenant->copies;
+    if (occupant->waiting) {
+        domain->planned += occupant->copies;
     } else {
-        domain->running += tenant->copies;
-        counter->total += tenant->copies;
+        domain->running += occupant->copies;
+        counter->total += occupant->copies;
     }
-    domain->first = domain->first ? domain->first : tenant;
-    domain->last = tenant;
+    domain->first = domain->first ? domain->first : occupant;
+    domain->last = occupant;
     return domain;
 }
 
-static bool read_test(check_topology *topology, const check_tenant *tenant, sp_wide node,
+static bool read_test(check_topology *topology, const check_occupant *occupant, sp_wide node,
                       const check_rule *rule, check_test *test) {
     check_counter *counter = rule->counter;
     *test = (check_test){
         .rule = rule,
-        .domain = sp_check_domain(topology, counter, tenant->site, node),
+        .domain = sp_check_domain(topology, counter, occupant->site, node),
         .max_skew = (int64_t)check_integer(rule->record, SCALEPLAN_FIELD_MAX_SKEW, 1),
     };
     if (test->domain || counter->kind == CHECK_ANTI_AFFINITY)
         return true;
     if (counter->kind == CHECK_AFFINITY)
-        sp_check_load_fault(topology->check, tenant->site->load, "affinity",
-                            "%s has an affinity by %s, and the node has no such label.", tenant->id,
-                            counter->key);
+        sp_check_load_fault(topology->check, occupant->site->load, "affinity",
+                            "%s has an affinity by %s, and the node has no such label.",
+                            occupant->id, counter->key);
     else
-        sp_check_load_fault(topology->check, tenant->site->load, "spread",
+        sp_check_load_fault(topology->check, occupant->site->load, "spread",
                             "%s is spread by %s, and the node is in none of its domains: it lacks "
                             "a key of the spread, or is not `among` its nodes.",
-                            tenant->id, counter->key);
+                            occupant->id, counter->key);
     return false;
 }
 
-static bool add_batch(check_topology *topology, const check_tenant *tenant, sp_wide node) {
+static bool add_batch(check_topology *topology, const check_occupant *occupant, sp_wide node) {
     sp_arena *arena = topology->check->arena;
-    check_batch batch = {.tenant = tenant,
-                         .tests = SP_NEW(arena, check_test, tenant->rules.count),
-                         .counted_in = SP_NEW(arena, check_domain *, tenant->counted_by.count),
-                         .left = tenant->copies};
-    for (size_t i = 0; i < tenant->rules.count; i++)
-        if (!read_test(topology, tenant, node, &tenant->rules.at[i], &batch.tests[i]))
+    check_batch batch = {.occupant = occupant,
+                         .tests = SP_NEW(arena, check_test, occupant->rules.count),
+                         .counted_in = SP_NEW(arena, check_domain *, occupant->counted_by.count),
+                         .left = occupant->copies};
+    for (size_t i = 0; i < occupant->rules.count; i++)
+        if (!read_test(topology, occupant, node, &occupant->rules.at[i], &batch.tests[i]))
             return false;
-    for (size_t i = 0; i < tenant->counted_by.count; i++) {
-        check_domain *domain = count_in(topology, tenant->counted_by.at[i], tenant, node);
+    for (size_t i = 0; i < occupant->counted_by.count; i++) {
+        check_domain *domain = count_in(topology, occupant->counted_by.at[i], occupant, node);
         if (domain && domain->counter->kind != CHECK_ANTI_AFFINITY)
             batch.counted_in[batch.counted_count++] = domain;
     }
@@ -159,7 +159,7 @@ static void measure_spreads(check_topology *topology) {
     }
     for (size_t b = 0; b < topology->batches.count; b++) {
         const check_batch *batch = &topology->batches.at[b];
-        for (size_t i = 0; i < batch->tenant->rules.count; i++) {
+        for (size_t i = 0; i < batch->occupant->rules.count; i++) {
             const check_rule *rule = batch->tests[i].rule;
             batch->tests[i].too_few_domains =
                 rule->counter->domain_count <
@@ -171,13 +171,13 @@ static void measure_spreads(check_topology *topology) {
 bool sp_check_count_domains(check_topology *topology) {
     size_t findings = topology->check->findings;
     sp_wide copies = 0;
-    for (size_t t = 0; t < topology->tenants.count; t++) {
-        const check_tenant *tenant = &topology->tenants.at[t];
-        if (!tenant->waiting) {
-            for (size_t i = 0; i < tenant->counted_by.count; i++)
-                count_in(topology, tenant->counted_by.at[i], tenant, 0);
-        } else if (tenant->rules.count || tenant->counted_by.count) {
-            copies += check_product(tenant->copies, tenant->site->count);
+    for (size_t t = 0; t < topology->occupants.count; t++) {
+        const check_occupant *occupant = &topology->occupants.at[t];
+        if (!occupant->waiting) {
+            for (size_t i = 0; i < occupant->counted_by.count; i++)
+                count_in(topology, occupant->counted_by.at[i], occupant, 0);
+        } else if (occupant->rules.count || occupant->counted_by.count) {
+            copies += check_product(occupant->copies, occupant->site->count);
             if (copies > MOST_COPIES) {
                 sp_check_fault(topology->check, "too-many",
                                "The plan places more than 1,000,000 copies that spread or "
@@ -185,7 +185,7 @@ bool sp_check_count_domains(check_topology *topology) {
                 return false;
             }
             sp_wide node = 0;
-            while (node < tenant->site->count && add_batch(topology, tenant, node))
+            while (node < occupant->site->count && add_batch(topology, occupant, node))
                 node++;
         }
     }

@@ -69,20 +69,20 @@ static void check_totals(sp_check *check, check_load *load) {
         sp_check_device_names(check, load);
 }
 
-typedef struct census {
+typedef struct copies_by_id {
     sp_names ids;
     sp_wide *copies;
-} census;
+} copies_by_id;
 
-static void count_copies(census *present, const char *id, sp_wide copies) {
+static void count_copies(copies_by_id *present, const char *id, sp_wide copies) {
     size_t index = sp_names_find(&present->ids, id);
     if (index != SP_NONE)
         present->copies[index] += copies;
 }
 
 /* Ids repeat only among workloads, so most loads need no census. */
-static census take_census(sp_check *check, const check_load *load, sp_list workloads) {
-    census present = {.copies = SP_NEW(check->arena, sp_wide, load->item_count)};
+static copies_by_id take_census(sp_check *check, const check_load *load, sp_list workloads) {
+    copies_by_id present = {.copies = SP_NEW(check->arena, sp_wide, load->item_count)};
     for (size_t i = 0; i < load->item_count; i++) {
         sp_names_put(check->arena, &present.ids, load->items[i].work->id, i);
         count_copies(&present, load->items[i].work->id, load->items[i].copies);
@@ -98,7 +98,7 @@ static census take_census(sp_check *check, const check_load *load, sp_list workl
 static void check_max_per_node(sp_check *check, const check_load *load) {
     record_ref node = load->node && !load->floors ? load->node->record : NULL;
     sp_list workloads = sp_record_list(node, SCALEPLAN_FIELD_WORKLOADS);
-    census present = {0};
+    copies_by_id present = {0};
     if (workloads.count || load->items[load->item_count - 1].move)
         present = take_census(check, load, workloads);
     for (size_t i = 0; i < load->item_count; i++) {

@@ -38,31 +38,31 @@ static bool keeps_apart(sp_check *check, const check_batch *batch, const check_t
     const check_domain *domain = test->domain;
     if (!domain || domain->running + domain->planned <= test->rule->selects_self)
         return true;
-    const check_tenant *other = domain->first == batch->tenant ? domain->last : domain->first;
-    sp_check_load_fault(check, batch->tenant->site->load, "anti-affinity",
-                        "%s would share %s with %s, against its anti-affinity.", batch->tenant->id,
-                        place_of(check, domain), other->id);
+    const check_occupant *other = domain->first == batch->occupant ? domain->last : domain->first;
+    sp_check_load_fault(check, batch->occupant->site->load, "anti-affinity",
+                        "%s would share %s with %s, against its anti-affinity.",
+                        batch->occupant->id, place_of(check, domain), other->id);
     return false;
 }
 
-static void check_running_terms(check_topology *topology, const check_tenant *tenant) {
-    for (size_t i = 0; i < tenant->rules.count; i++) {
-        check_counter *counter = tenant->rules.at[i].counter;
+static void check_running_terms(check_topology *topology, const check_occupant *occupant) {
+    for (size_t i = 0; i < occupant->rules.count; i++) {
+        check_counter *counter = occupant->rules.at[i].counter;
         const check_domain *domain =
-            counter->domains.count ? sp_check_domain(topology, counter, tenant->site, 0) : NULL;
+            counter->domains.count ? sp_check_domain(topology, counter, occupant->site, 0) : NULL;
         if (domain && domain->planned)
             sp_check_load_fault(topology->check, domain->first->site->load, "anti-affinity",
                                 "%s would share %s with %s on node %s, whose anti-affinity "
                                 "refuses it.",
-                                domain->first->id, place_of(topology->check, domain), tenant->id,
-                                tenant->site->id);
+                                domain->first->id, place_of(topology->check, domain), occupant->id,
+                                occupant->site->id);
     }
 }
 
 /* ---- Affinity ---- */
 
 static bool asks_about(const check_batch *batch, const check_domain *domain) {
-    for (size_t i = 0; i < batch->tenant->rules.count; i++)
+    for (size_t i = 0; i < batch->occupant->rules.count; i++)
         if (batch->tests[i].domain == domain)
             return true;
     return false;
@@ -78,9 +78,9 @@ static bool finds_company(sp_check *check, const check_batch *batch, const check
         counter->opened = domain;
         return true;
     }
-    sp_check_load_fault(check, batch->tenant->site->load, "affinity",
+    sp_check_load_fault(check, batch->occupant->site->load, "affinity",
                         "%s finds none of the work that its affinity selects in %s%s.",
-                        batch->tenant->id, place_of(check, domain),
+                        batch->occupant->id, place_of(check, domain),
                         domain->planned ? ", and only the first copy of all may go without" : "");
     return false;
 }
@@ -102,7 +102,7 @@ static int lower_first(const void *context, size_t a, size_t b) {
 /* The lowest ceiling of a batch's rules about the domain of `test` stands for them all. */
 static ceiling ceiling_of(const check_batch *batch, const check_test *test) {
     ceiling lowest = {.most = CHECK_HUGE};
-    for (size_t i = 0; i < batch->tenant->rules.count; i++) {
+    for (size_t i = 0; i < batch->occupant->rules.count; i++) {
         const check_test *other = &batch->tests[i];
         sp_wide least = other->too_few_domains ? 0 : other->rule->counter->last_least;
         if (other->domain == test->domain && least + other->max_skew < lowest.most)
@@ -125,9 +125,9 @@ static void check_ceilings(check_topology *topology, const ceiling *ceilings, si
             continue;
         domain->reported = true;
         sp_check_load_fault(
-            check, next->batch->tenant->site->load, "spread",
+            check, next->batch->occupant->site->load, "spread",
             "%s has a max_skew of %s, but %s would hold %s or more and the least count is %s%s.",
-            next->batch->tenant->id, sp_check_count(next->test->max_skew).text,
+            next->batch->occupant->id, sp_check_count(next->test->max_skew).text,
             place_of(check, domain), sp_check_count(held).text, sp_check_count(next->least).text,
             next->test->too_few_domains ? ", as there are fewer than min_domains" : "");
     }
@@ -144,10 +144,10 @@ static void check_batches(check_topology *topology) {
                 batch->counted_in[i]->supplied |= !asks_about(batch, batch->counted_in[i]);
     }
     SP_VECTOR(ceiling) ceilings = {0};
-    const check_tenant *faulty = NULL;
+    const check_occupant *faulty = NULL;
     for (size_t b = 0; b < topology->batches.count; b++) {
         const check_batch *batch = &topology->batches.at[b];
-        for (size_t i = 0; batch->tenant != faulty && i < batch->tenant->rules.count; i++) {
+        for (size_t i = 0; batch->occupant != faulty && i < batch->occupant->rules.count; i++) {
             const check_test *test = &batch->tests[i];
             check_rule_kind kind = test->rule->counter->kind;
             if (kind == CHECK_SPREAD) {
@@ -157,7 +157,7 @@ static void check_batches(check_topology *topology) {
                     SP_PUSH(check->arena, ceilings, lowest);
             } else if (!(kind == CHECK_AFFINITY ? finds_company : keeps_apart)(check, batch,
                                                                                test)) {
-                faulty = batch->tenant;
+                faulty = batch->occupant;
             }
         }
     }
@@ -169,13 +169,13 @@ void sp_check_spread_and_affinity(sp_check *check) {
         return;
     size_t findings = check->findings;
     check_topology topology = {.check = check};
-    sp_check_read_tenants(&topology);
+    sp_check_read_occupants(&topology);
     if (!sp_check_count_domains(&topology))
         return;
     check_batches(&topology);
-    for (size_t i = 0; i < topology.tenants.count; i++)
-        if (!topology.tenants.at[i].waiting)
-            check_running_terms(&topology, &topology.tenants.at[i]);
+    for (size_t i = 0; i < topology.occupants.count; i++)
+        if (!topology.occupants.at[i].waiting)
+            check_running_terms(&topology, &topology.occupants.at[i]);
     if (check->findings == findings)
         sp_check_binding_order(&topology);
 }

@@ -25,7 +25,7 @@ typedef struct check_rule {
 } check_rule;
 
 /* Copies of one work on each node of a site. */
-typedef struct check_tenant {
+typedef struct check_occupant {
     record_ref record;
     const char *id;
     const check_site *site;
@@ -34,16 +34,16 @@ typedef struct check_tenant {
     SP_VECTOR(check_rule) rules;
     SP_VECTOR(struct check_counter *) counted_by;
     const struct check_counter *last_tried;
-} check_tenant;
+} check_occupant;
 
 /* The work that one counter finds in one domain. */
 typedef struct check_domain {
     struct check_counter *counter;
-    const char *name;                 /* NULL for a new node */
-    sp_wide running, planned, bound;  /* `bound` is how far the replay has come */
-    const check_tenant *first, *last; /* that are counted; waiting ones come first */
-    size_t askers;                    /* the batches that are spread over it */
-    bool supplied;                    /* with work that does not itself need company there */
+    const char *name;                   /* NULL for a new node */
+    sp_wide running, planned, bound;    /* `bound` is how far the replay has come */
+    const check_occupant *first, *last; /* that are counted; waiting ones come first */
+    size_t askers;                      /* the batches that are spread over it */
+    bool supplied;                      /* with work that does not itself need company there */
     bool reported;
 } check_domain;
 
@@ -51,7 +51,7 @@ typedef struct check_domain {
 typedef struct check_counter {
     check_rule_kind kind;
     const char *key;
-    const check_tenant *owner; /* of `rule`, which stands for them all */
+    const check_occupant *owner; /* of `rule`, which stands for them all */
     record_ref rule;
     sp_list selecting; /* the rules that must all select work: affinity terms act together */
     uint64_t nodes_fingerprint; /* of the key, and of which nodes make domains */
@@ -76,8 +76,8 @@ typedef struct check_test {
 
 /* Waiting copies of one work on one node. */
 typedef struct check_batch {
-    const check_tenant *tenant;
-    check_test *tests; /* one for each of the tenant's rules */
+    const check_occupant *occupant;
+    check_test *tests; /* one for each of the occupant's rules */
     check_domain **counted_in;
     size_t counted_count;
     sp_wide left; /* to bind */
@@ -86,17 +86,17 @@ typedef struct check_batch {
 typedef struct check_topology {
     sp_check *check;
     SP_VECTOR(check_site) sites;
-    SP_VECTOR(check_tenant) tenants; /* waiting ones first */
+    SP_VECTOR(check_occupant) occupants; /* waiting ones first */
     SP_VECTOR(check_counter *) counters;
     SP_VECTOR(check_domain *) domains;
     SP_VECTOR(check_batch) batches;
     sp_names domain_numbers;
 } check_topology;
 
-/* ---- tenants.c ---- */
+/* ---- placed_work.c ---- */
 
-/* Lists the sites, their tenants, the tenants' rules, and the counters that select each. */
-void sp_check_read_tenants(check_topology *topology);
+/* Lists the sites, their occupants, the occupants' rules, and the counters that select each. */
+void sp_check_read_occupants(check_topology *topology);
 
 /* ---- domains.c ---- */
 

@@ -1,4 +1,4 @@
-#include "pack/eligible.h"
+#include "pack/eligible_offers.h"
 
 static int by_offer(const void *context, size_t a, size_t b) {
     const size_t *offers = context;

@@ -1,4 +1,4 @@
-#include "pack/candidates.h"
+#include "pack/ratio_greedy.h"
 
 #include "pack/simd.h"
 

@@ -1,7 +1,7 @@
 /* Lists of the offers that could hold an item. An item tied to a few offers, such as a Pod pinned
  * to a node, is tried only on those, however many others there are. */
-#ifndef SCALEPLAN_PACK_ELIGIBLE_H
-#define SCALEPLAN_PACK_ELIGIBLE_H
+#ifndef SCALEPLAN_PACK_ELIGIBLE_OFFERS_H
+#define SCALEPLAN_PACK_ELIGIBLE_OFFERS_H
 
 #include "base/sort.h"
 #include "pack/packer.h"

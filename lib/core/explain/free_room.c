@@ -1,4 +1,4 @@
-#include "explain/spare.h"
+#include "explain/free_room.h"
 
 #include "pack/tuning.h"
 #include "rules/first_fit.h"

@@ -1,7 +1,7 @@
 /* Room on the nodes that are there already. Looking at nodes is limited, so that the time does not
  * grow as nodes times demands; past the work limit, these calls find no room. */
-#ifndef SCALEPLAN_EXPLAIN_SPARE_H
-#define SCALEPLAN_EXPLAIN_SPARE_H
+#ifndef SCALEPLAN_EXPLAIN_FREE_ROOM_H
+#define SCALEPLAN_EXPLAIN_FREE_ROOM_H
 
 #include "explain/explainer.h"
 

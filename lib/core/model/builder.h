@@ -1,7 +1,7 @@
 /* What the steps of sp_model_build tell each other: items, then capacities and offers, then which
  * offers each item is eligible for. */
-#ifndef SCALEPLAN_MODEL_VOCABULARY_H
-#define SCALEPLAN_MODEL_VOCABULARY_H
+#ifndef SCALEPLAN_MODEL_BUILDER_H
+#define SCALEPLAN_MODEL_BUILDER_H
 
 #include "model/model.h"
 

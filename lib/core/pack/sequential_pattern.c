@@ -2,11 +2,11 @@
  * trim problems", 1975): fill one purchase of each offer, buy the best value for money as often as
  * its pattern repeats, and go on. Offers wait in a heap and are refilled lazily (Minoux,
  * "Accelerated greedy algorithms for maximizing submodular set functions", 1978). */
-#include "pack/greedy.h"
+#include "pack/sequential_pattern.h"
 
 #include "base/sort.h"
-#include "pack/candidates.h"
-#include "pack/eligible.h"
+#include "pack/eligible_offers.h"
+#include "pack/ratio_greedy.h"
 
 /* One purchase of an offer, filled. */
 typedef struct purchase_fill {
@@ -162,7 +162,7 @@ static void buy_best(sp_candidates *batch, purchase_fill *heap, size_t count) {
     }
 }
 
-static double weight_of(sp_packing *packing, const sp_offer *offer, sp_style style) {
+static double weight_of(sp_packing *packing, const sp_offer *offer, sp_heuristic style) {
     double weight = sp_offer_size(offer);
     if (style.by_limits && offer->weight > 0) {
         weight *= 1e-12;
@@ -178,7 +178,7 @@ static double weight_of(sp_packing *packing, const sp_offer *offer, sp_style sty
 
 typedef SP_VECTOR(purchase_fill) fill_list;
 
-static void add_fill(sp_candidates *batch, fill_list *fills, size_t index, sp_style style) {
+static void add_fill(sp_candidates *batch, fill_list *fills, size_t index, sp_heuristic style) {
     sp_packing *packing = batch->packing;
     const sp_offer *offer = &packing->packer->instance->offers[index];
     if (!sp_packing_affordable(packing, index))
@@ -196,7 +196,7 @@ static void buy_fills(sp_candidates *batch, fill_list *fills) {
 }
 
 /* Fills spare nodes of replicas that are bought, then offers that cost nothing, then buys. */
-static void use_offers(sp_candidates *batch, sp_style style) {
+static void use_offers(sp_candidates *batch, sp_heuristic style) {
     sp_packing *packing = batch->packing;
     const sp_instance *instance = packing->packer->instance;
     size_t count = sp_eligible_count(instance, style.only);
@@ -237,7 +237,7 @@ static void top_up_newest(sp_candidates *batch, size_t offer, size_t most) {
     }
 }
 
-static void top_up_groups(sp_candidates *batch, sp_style style, size_t most) {
+static void top_up_groups(sp_candidates *batch, sp_heuristic style, size_t most) {
     const sp_packing *packing = batch->packing;
     if (style.only.offers) {
         for (size_t k = 0; k < style.only.count && batch->live; k++)
@@ -252,7 +252,7 @@ static void top_up_groups(sp_candidates *batch, sp_style style, size_t most) {
 }
 
 /* Unless the style says how many, it tries the newest `most` groups before it buys. */
-static void pack_candidates(sp_packing *packing, size_t *items, size_t count, sp_style style,
+static void pack_candidates(sp_packing *packing, size_t *items, size_t count, sp_heuristic style,
                             size_t most) {
     sp_mark mark = sp_arena_mark(packing->packer->scratch);
     sp_candidates batch;
@@ -264,7 +264,7 @@ static void pack_candidates(sp_packing *packing, size_t *items, size_t count, sp
 
 /* Batches keep the time linear in the items. Each takes every n-th item, so that it has both large
  * and small ones. */
-static void pack_batches(sp_packing *packing, const size_t *items, size_t count, sp_style style,
+static void pack_batches(sp_packing *packing, const size_t *items, size_t count, sp_heuristic style,
                          size_t most_tried_again) {
     size_t batches = (count + SP_BATCH_SIZE - 1) / SP_BATCH_SIZE;
     size_t *taken_items = SP_NEW(packing->packer->scratch, size_t, SP_MIN(count, SP_BATCH_SIZE));
@@ -276,7 +276,7 @@ static void pack_batches(sp_packing *packing, const size_t *items, size_t count,
     }
 }
 
-static void pack_items(sp_packing *packing, size_t *items, size_t count, sp_style style) {
+static void pack_items(sp_packing *packing, size_t *items, size_t count, sp_heuristic style) {
     pack_batches(packing, items, count, style, SP_GROUPS_TRIED_AGAIN);
     if (count <= SP_BATCH_SIZE || style.most_tried)
         return;
@@ -294,7 +294,8 @@ static int by_eligible(const void *context, size_t a, size_t b) {
 
 /* The items with the fewest eligible offers go first. Those with the same offers stay in one batch,
  * so that they can share nodes. */
-static void pack_narrow(sp_packing *packing, const size_t *items, size_t count, sp_style style) {
+static void pack_narrow(sp_packing *packing, const size_t *items, size_t count,
+                        sp_heuristic style) {
     sp_arena *scratch = packing->packer->scratch;
     sp_eligible *eligible = SP_NEW(scratch, sp_eligible, 2 * count);
     for (size_t i = 0; i < count; i++)
@@ -316,7 +317,7 @@ static void pack_narrow(sp_packing *packing, const size_t *items, size_t count, 
     }
 }
 
-void sp_greedy(sp_packing *packing, sp_style style) {
+void sp_greedy(sp_packing *packing, sp_heuristic style) {
     const sp_instance *instance = packing->packer->instance;
     sp_arena *scratch = packing->packer->scratch;
     sp_mark mark = sp_arena_mark(scratch);

@@ -36,30 +36,30 @@ static void read_sites(check_topology *topology) {
     }
 }
 
-static void add_tenant(check_topology *topology, const check_site *site, record_ref record,
-                       sp_wide copies, bool waiting) {
-    check_tenant tenant = {.record = record,
-                           .id = scaleplan_record_text(record, SCALEPLAN_FIELD_ID),
-                           .site = site,
-                           .copies = copies,
-                           .waiting = waiting};
+static void add_occupant(check_topology *topology, const check_site *site, record_ref record,
+                         sp_wide copies, bool waiting) {
+    check_occupant occupant = {.record = record,
+                               .id = scaleplan_record_text(record, SCALEPLAN_FIELD_ID),
+                               .site = site,
+                               .copies = copies,
+                               .waiting = waiting};
     if (copies > 0)
-        SP_PUSH(topology->check->arena, topology->tenants, tenant);
+        SP_PUSH(topology->check->arena, topology->occupants, occupant);
 }
 
-static void add_tenants(check_topology *topology) {
+static void add_occupants(check_topology *topology) {
     for (size_t s = 0; s < topology->sites.count; s++) {
         const check_site *site = &topology->sites.at[s];
         for (size_t i = 0; site->load && i < site->load->item_count; i++)
-            add_tenant(topology, site, site->load->items[i].work->record,
-                       site->load->items[i].copies, true);
+            add_occupant(topology, site, site->load->items[i].work->record,
+                         site->load->items[i].copies, true);
     }
     for (size_t n = 0; n < topology->check->node_count; n++) {
         const check_node *node = &topology->check->nodes[n];
         sp_list workloads = sp_record_list(node->record, SCALEPLAN_FIELD_WORKLOADS);
         for (size_t i = 0; topology->sites.at[n].count && i < workloads.count; i++)
-            add_tenant(topology, &topology->sites.at[n], workloads.at[i].record,
-                       check_integer(workloads.at[i].record, SCALEPLAN_FIELD_COUNT, 1), false);
+            add_occupant(topology, &topology->sites.at[n], workloads.at[i].record,
+                         check_integer(workloads.at[i].record, SCALEPLAN_FIELD_COUNT, 1), false);
     }
 }
 
@@ -116,54 +116,54 @@ static uint64_t nodes_fingerprint(const check_counter *counter) {
                           records_fingerprint(sp_record_list(work, SCALEPLAN_FIELD_TOLERATIONS)));
 }
 
-static bool selects(const check_counter *counter, const check_tenant *tenant) {
-    if (counter->kind == CHECK_SPREAD && check_flag(tenant->record, SCALEPLAN_FIELD_TERMINATING))
+static bool selects(const check_counter *counter, const check_occupant *occupant) {
+    if (counter->kind == CHECK_SPREAD && check_flag(occupant->record, SCALEPLAN_FIELD_TERMINATING))
         return false;
     sp_list rules = counter->selecting;
     for (size_t i = 0; i < rules.count; i++) {
         sp_list terms = sp_record_list(rules.at[i].record, SCALEPLAN_FIELD_SELECTOR);
-        if (terms.count ? !sp_check_work_selected(tenant->record, terms)
-                        : strcmp(tenant->id, counter->owner->id) != 0)
+        if (terms.count ? !sp_check_work_selected(occupant->record, terms)
+                        : strcmp(occupant->id, counter->owner->id) != 0)
             return false;
     }
     return true;
 }
 
-static void read_rules(check_topology *topology, sp_names *known, check_tenant *tenant,
+static void read_rules(check_topology *topology, sp_names *known, check_occupant *occupant,
                        check_rule_kind kind) {
     sp_arena *arena = topology->check->arena;
-    sp_list rules = sp_record_list(tenant->record, rule_fields[kind]);
+    sp_list rules = sp_record_list(occupant->record, rule_fields[kind]);
     for (size_t i = 0; i < rules.count; i++) {
         record_ref rule = rules.at[i].record;
         check_counter counter = {
             .kind = kind,
             .key = check_text(rule, SCALEPLAN_FIELD_KEY),
-            .owner = tenant,
+            .owner = occupant,
             .rule = rule,
             .selecting = kind == CHECK_AFFINITY ? rules : (sp_list){.at = &rules.at[i], .count = 1},
-            .for_waiting = tenant->waiting,
+            .for_waiting = occupant->waiting,
             .batch = SP_NONE};
         counter.nodes_fingerprint = nodes_fingerprint(&counter);
         size_t number = sp_fingerprints_put(
             arena, known, sp_fingerprint(counter.nodes_fingerprint, work_fingerprint(&counter)));
         if (number == topology->counters.count)
             SP_PUSH(arena, topology->counters, SP_COPY(arena, check_counter, &counter, 1));
-        SP_PUSH(arena, tenant->rules,
-                (check_rule){rule, topology->counters.at[number], selects(&counter, tenant)});
+        SP_PUSH(arena, occupant->rules,
+                (check_rule){rule, topology->counters.at[number], selects(&counter, occupant)});
     }
 }
 
-/* ---- An index of tenants by id and by label, so that a rule tries only likely ones ---- */
+/* ---- An index of occupants by id and by label, so that a rule tries only likely ones ---- */
 
-typedef struct tenant_index {
+typedef struct occupant_index {
     sp_arena *arena;
     sp_names numbers;
     SP_VECTOR(sp_indices) lists;
     sp_indices all;
-} tenant_index;
+} occupant_index;
 
 /* A NULL key stands for the id. */
-static sp_indices *tenants_with(tenant_index *index, const char *key, const char *value) {
+static sp_indices *occupants_with(occupant_index *index, const char *key, const char *value) {
     size_t number =
         sp_fingerprints_put(index->arena, &index->numbers,
                             sp_fingerprint(sp_text_fingerprint(key), sp_text_fingerprint(value)));
@@ -172,19 +172,19 @@ static sp_indices *tenants_with(tenant_index *index, const char *key, const char
     return &index->lists.at[number];
 }
 
-static void index_tenant(tenant_index *index, const check_tenant *tenant, size_t number) {
+static void index_occupant(occupant_index *index, const check_occupant *occupant, size_t number) {
     SP_PUSH(index->arena, index->all, number);
-    sp_indices *list = tenants_with(index, NULL, tenant->id);
+    sp_indices *list = occupants_with(index, NULL, occupant->id);
     SP_PUSH(index->arena, *list, number);
-    sp_list labels = sp_record_list(tenant->record, SCALEPLAN_FIELD_LABELS);
+    sp_list labels = sp_record_list(occupant->record, SCALEPLAN_FIELD_LABELS);
     for (size_t i = 0; i < labels.count; i++) {
-        list = tenants_with(index, labels.at[i].key, labels.at[i].text);
+        list = occupants_with(index, labels.at[i].key, labels.at[i].text);
         SP_PUSH(index->arena, *list, number);
     }
 }
 
-/* The term's `in` condition that the fewest tenants meet, or NULL. */
-static record_ref narrowest_condition(tenant_index *index, record_ref term) {
+/* The term's `in` condition that the fewest occupants meet, or NULL. */
+static record_ref narrowest_condition(occupant_index *index, record_ref term) {
     sp_list conditions = sp_record_list(term, SCALEPLAN_FIELD_CONDITIONS);
     record_ref narrowest = NULL;
     size_t fewest = SIZE_MAX;
@@ -196,7 +196,7 @@ static record_ref narrowest_condition(tenant_index *index, record_ref term) {
         sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
         size_t count = 0;
         for (size_t j = 0; j < values.count; j++)
-            count += tenants_with(index, key, values.at[j].text)->count;
+            count += occupants_with(index, key, values.at[j].text)->count;
         if (count < fewest) {
             fewest = count;
             narrowest = condition;
@@ -205,48 +205,50 @@ static record_ref narrowest_condition(tenant_index *index, record_ref term) {
     return narrowest;
 }
 
-static void try_tenants(check_topology *topology, check_counter *counter, const sp_indices *list) {
+static void try_occupants(check_topology *topology, check_counter *counter,
+                          const sp_indices *list) {
     for (size_t i = 0; i < list->count; i++) {
-        check_tenant *tenant = &topology->tenants.at[list->at[i]];
-        if (!tenant->waiting && !counter->for_waiting)
+        check_occupant *occupant = &topology->occupants.at[list->at[i]];
+        if (!occupant->waiting && !counter->for_waiting)
             return;
-        if (tenant->last_tried != counter && selects(counter, tenant))
-            SP_PUSH(topology->check->arena, tenant->counted_by, counter);
-        tenant->last_tried = counter;
+        if (occupant->last_tried != counter && selects(counter, occupant))
+            SP_PUSH(topology->check->arena, occupant->counted_by, counter);
+        occupant->last_tried = counter;
     }
 }
 
-static void select_tenants(check_topology *topology, tenant_index *index, check_counter *counter) {
+static void select_occupants(check_topology *topology, occupant_index *index,
+                             check_counter *counter) {
     sp_list terms = sp_record_list(counter->rule, SCALEPLAN_FIELD_SELECTOR);
     if (terms.count == 0)
-        try_tenants(topology, counter, tenants_with(index, NULL, counter->owner->id));
+        try_occupants(topology, counter, occupants_with(index, NULL, counter->owner->id));
     for (size_t i = 0; i < terms.count; i++) {
         record_ref condition = narrowest_condition(index, terms.at[i].record);
         if (!condition) {
-            try_tenants(topology, counter, &index->all);
+            try_occupants(topology, counter, &index->all);
             return;
         }
         const char *key = check_text(condition, SCALEPLAN_FIELD_KEY);
         sp_list values = sp_record_list(condition, SCALEPLAN_FIELD_VALUES);
         for (size_t j = 0; j < values.count; j++)
-            try_tenants(topology, counter, tenants_with(index, key, values.at[j].text));
+            try_occupants(topology, counter, occupants_with(index, key, values.at[j].text));
     }
 }
 
-void sp_check_read_tenants(check_topology *topology) {
+void sp_check_read_occupants(check_topology *topology) {
     read_sites(topology);
-    add_tenants(topology);
+    add_occupants(topology);
     sp_names known = {0};
-    tenant_index index = {.arena = topology->check->arena};
-    for (size_t i = 0; i < topology->tenants.count; i++) {
-        check_tenant *tenant = &topology->tenants.at[i];
-        if (tenant->waiting) {
-            read_rules(topology, &known, tenant, CHECK_SPREAD);
-            read_rules(topology, &known, tenant, CHECK_AFFINITY);
+    occupant_index index = {.arena = topology->check->arena};
+    for (size_t i = 0; i < topology->occupants.count; i++) {
+        check_occupant *occupant = &topology->occupants.at[i];
+        if (occupant->waiting) {
+            read_rules(topology, &known, occupant, CHECK_SPREAD);
+            read_rules(topology, &known, occupant, CHECK_AFFINITY);
         }
-        read_rules(topology, &known, tenant, CHECK_ANTI_AFFINITY);
-        index_tenant(&index, tenant, i);
+        read_rules(topology, &known, occupant, CHECK_ANTI_AFFINITY);
+        index_occupant(&index, occupant, i);
     }
     for (size_t i = 0; i < topology->counters.count; i++)
-        select_tenants(topology, &index, topology->counters.at[i]);
+        select_occupants(topology, &index, topology->counters.at[i]);
 }

@@ -1,8 +1,8 @@
 /* The greedy's hot loop: fills one node from a batch of candidate items, always with the one of
  * most value for its largest share of the residual capacity. This is the usual ratio greedy for a
  * multidimensional knapsack, with the ratios recomputed as the node fills. */
-#ifndef SCALEPLAN_PACK_CANDIDATES_H
-#define SCALEPLAN_PACK_CANDIDATES_H
+#ifndef SCALEPLAN_PACK_RATIO_GREEDY_H
+#define SCALEPLAN_PACK_RATIO_GREEDY_H
 
 #include "pack/packing.h"
 
