@@ -1,7 +1,7 @@
 /* The bytes choose a valid problem, an effort and one of the properties that must hold for it. */
 #include "fuzz.h"
 
-#include "property/properties.h"
+#include "core/property/properties.h"
 #include "support/generate.h"
 
 #include <stdio.h>

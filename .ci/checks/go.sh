@@ -1,7 +1,7 @@
 # The Go package with Debian's Go and with conda-forge's, then the example operator against the
 # real API server and scheduler.
 source "$(dirname "$0")/../lib.sh"
-source tests/kubernetes/lib.sh
+source tests/servers/kubernetes/lib.sh
 need_apt golang-go
 
 export CC=gcc CGO_ENABLED=1 GOTOOLCHAIN=local GOPROXY=off GOFLAGS=-buildvcs=false
@@ -18,5 +18,5 @@ go version
 go test -count=1 ./...
 go build -o "$BUILD/operator" ./examples/operator
 
-"$WITH_SERVERS" python3 "$ROOT/tests/kubernetes/check_operator.py" "$BUILD/operator" \
+"$WITH_SERVERS" python3 "$ROOT/tests/servers/kubernetes/check_operator.py" "$BUILD/operator" \
     examples/operator/pools.yaml

@@ -1,7 +1,7 @@
 # Plans for seeded random Pods, held against the real scheduler.
 source "$(dirname "$0")/../lib.sh"
-source tests/kubernetes/lib.sh
+source tests/servers/kubernetes/lib.sh
 
-"$WITH_SERVERS" python3 tests/kubernetes/check_scheduler.py "$SCALEPLAN" "$@"
-"$WITH_SERVERS" python3 tests/kubernetes/check_claims.py "$SCALEPLAN" "$@"
-"$WITH_SERVERS" python3 tests/kubernetes/check_topology.py "$SCALEPLAN" "$@"
+"$WITH_SERVERS" python3 tests/servers/kubernetes/check_scheduler.py "$SCALEPLAN" "$@"
+"$WITH_SERVERS" python3 tests/servers/kubernetes/check_claims.py "$SCALEPLAN" "$@"
+"$WITH_SERVERS" python3 tests/servers/kubernetes/check_topology.py "$SCALEPLAN" "$@"

@@ -3,12 +3,12 @@
 source "$(dirname "$0")/../lib.sh"
 
 if have_shared kuberay; then
-    python3 tests/kubernetes/node_types.py "$SCALEPLAN" "$SHARED/kuberay"
+    python3 tests/servers/kubernetes/node_types.py "$SCALEPLAN" "$SHARED/kuberay"
 fi
 
 need_conda ray python=3.11 ray-default=2.54.0 pytest
-python3 tests/kubernetes/against_ray.py "$SCALEPLAN"
+python3 tests/servers/kubernetes/against_ray.py "$SCALEPLAN"
 
-source tests/kubernetes/lib.sh
+source tests/servers/kubernetes/lib.sh
 need_kuberay
-"$WITH_SERVERS" python3 tests/kubernetes/check_patch.py "$SCALEPLAN"
+"$WITH_SERVERS" python3 tests/servers/kubernetes/check_patch.py "$SCALEPLAN"

@@ -2,7 +2,7 @@
 # under KubeRay's operator, on each Ray that scaleplan.ray names as tested. Each live module has a
 # cluster, and so a namespace, of its own.
 source "$(dirname "$0")/../lib.sh"
-source tests/kubernetes/lib.sh
+source tests/servers/kubernetes/lib.sh
 need_apt hostname mount
 need_kuberay
 need_conda ray python=3.11 ray-default=2.54.0 pytest
@@ -18,14 +18,14 @@ newest_env=$CACHE/ray-pypi-$newest
     touch "$newest_env/.complete"
 ) 9>"$newest_env.lock"
 
-export PYTHONPATH=$BUILD/bindings/python:$ROOT/tests/kubernetes
+export PYTHONPATH=$BUILD/bindings/python:$ROOT/tests/servers/kubernetes
 
 test_with() {
     local PATH=$1/bin:$PATH pytest=(python -m pytest -q -p no:cacheprovider) failed=0
     ray --version
-    tests/ray/isolated "${pytest[@]}" tests/ray --ignore-glob='*test_live_*' || failed=1
-    tests/ray/isolated "${pytest[@]}" tests/ray/test_live_monitor.py || failed=1
-    tests/ray/isolated "$WITH_SERVERS" "${pytest[@]}" tests/ray/test_live_kuberay.py || failed=1
+    tests/servers/ray/isolated "${pytest[@]}" tests/servers/ray --ignore-glob='*test_live_*' || failed=1
+    tests/servers/ray/isolated "${pytest[@]}" tests/servers/ray/test_live_monitor.py || failed=1
+    tests/servers/ray/isolated "$WITH_SERVERS" "${pytest[@]}" tests/servers/ray/test_live_kuberay.py || failed=1
     return $failed
 }
 
