@@ -1,4 +1,4 @@
-"""Dynamic resource allocation. tests/servers/kubernetes/check_claims.py holds it against the scheduler."""
+"""Dynamic resource allocation. check_claims.py in tests/servers tries the real scheduler."""
 
 import unittest
 

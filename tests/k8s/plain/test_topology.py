@@ -1,4 +1,4 @@
-"""Spread, affinity and volumes. tests/servers/kubernetes/check_topology.py tries the real scheduler."""
+"""Spread, affinity and volumes. check_topology.py in tests/servers tries the real scheduler."""
 
 import unittest
 
