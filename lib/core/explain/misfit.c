@@ -73,10 +73,17 @@ static void suggest_count(sp_explainer *explainer, const sp_class *host_class,
                sp_count_text(need->amount / SP_UNIT).text);
 }
 
+/* A provider's machine has the size that it has, unlike a group of pods. */
+static bool has_fixed_size(const sp_class *host_class) {
+    return sp_host_label(host_class->host, "node.kubernetes.io/instance-type");
+}
+
 static void suggest_raise(sp_explainer *explainer, const sp_class *host_class,
                           const sp_request *request, const char *or_else) {
     if (host_class->host->node)
         sp_say(&explainer->hint, "Add a type like node %s with ", host_class->name);
+    else if (has_fixed_size(host_class))
+        sp_say(&explainer->hint, "Add a larger type like %s, with ", host_class->name);
     else
         sp_say(&explainer->hint, "Raise %s to ", host_class->name);
     say_short(explainer, &explainer->hint, host_class, request, ASKED);

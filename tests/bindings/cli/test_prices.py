@@ -177,6 +177,18 @@ class Prices(Case):
         run = json.loads(self.text("simulate", "p.csv", "jobs.csv", *words))
         self.assertEqual(run["cost"], 60 + 60 + 10)
 
+    def test_no_hint_asks_to_resize_an_instance_type(self):
+        self.save("name,cpu,price\nm,4,1", "p.csv")
+        self.save("submit_s,duration_s,cpu\n0,1,8", "jobs.csv")
+        for line in (
+            "plan p.csv --demand CPU=8",
+            "plan p.csv --demand CPU=8,GPU=1",
+            "simulate p.csv jobs.csv",
+        ):
+            said = self.text(*line.split())
+            self.assertIn("Add a larger type like m, with CPU 8", said)
+            self.assertNotIn("Raise", said)
+
     def test_a_guessed_resource_is_named(self):
         self.save("name,cpu,Max Pods,licences,price\nm,4,29,2,1", "p.csv")
         self.assertIn("taken for a resource: 'licences'.", self.warnings("p.csv"))
