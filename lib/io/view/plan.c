@@ -122,6 +122,30 @@ static void put_choices(txt_buffer *page, const view_survey *survey) {
     view_section(page, "For the bill over time", &rows);
 }
 
+/* A NodePool that forbids removals reaches the planner as a quota of its name, with a max_terminate
+ * of 0. Its owner never wrote that, so it is not the cause to show. Returns the name, or NULL. */
+static const char *closed_pool(const view_survey *survey, const view_node *node) {
+    const scaleplan_record *quota = node ? view_removal_quota(survey, node) : NULL;
+    if (!quota || scaleplan_record_number(quota, SCALEPLAN_FIELD_MAX_TERMINATE) > 0)
+        return NULL;
+    const scaleplan_record *type = survey->types[node->type].record;
+    const char *pool = scaleplan_record_text_at(
+        type, SCALEPLAN_FIELD_LABELS,
+        scaleplan_record_find(type, SCALEPLAN_FIELD_LABELS, "karpenter.sh/nodepool"));
+    const char *name = scaleplan_record_text(quota, SCALEPLAN_FIELD_NAME);
+    return pool && name && strcmp(pool, name) == 0 ? pool : NULL;
+}
+
+static bool has_reason(const scaleplan_record *entry, int reason) {
+    return scaleplan_record_number(entry, SCALEPLAN_FIELD_REASON) == reason;
+}
+
+static void put_closed_pool(txt_buffer *rows, const char *lead, const char *pool) {
+    txt_printf(rows, "%s NodePool ", lead);
+    txt_put_terminal(rows, pool);
+    txt_put(rows, " lets no Node go, by its consolidateAfter, budgets or replicas");
+}
+
 static void put_not_drained(txt_buffer *page, const view_survey *survey) {
     txt_buffer rows = {0};
     VIEW_EACH(entry, survey->plan, SCALEPLAN_FIELD_NOT_DRAINED) {
@@ -133,7 +157,12 @@ static void put_not_drained(txt_buffer *page, const view_survey *survey) {
             view_cell(&rows, survey->type_names.at[node->type]);
             txt_printf(&rows, "%s/h\t", view_money(survey->types[node->type].price).text);
         }
-        txt_put_terminal(&rows, scaleplan_record_text(entry.at, SCALEPLAN_FIELD_MESSAGE));
+        const char *pool =
+            has_reason(entry.at, SCALEPLAN_NOT_DRAINED_BUDGET) ? closed_pool(survey, node) : NULL;
+        if (pool)
+            put_closed_pool(&rows, "Its", pool);
+        txt_put_terminal(&rows,
+                         pool ? "." : scaleplan_record_text(entry.at, SCALEPLAN_FIELD_MESSAGE));
         if (scaleplan_record_has(entry.at, SCALEPLAN_FIELD_REASON))
             txt_printf(&rows, " [%s]", scaleplan_record_text(entry.at, SCALEPLAN_FIELD_REASON));
         txt_put(&rows, "\n");
@@ -164,18 +193,25 @@ const char *view_kept_words(const scaleplan_record *kept) {
 
 static void put_kept(txt_buffer *page, const view_survey *survey) {
     txt_buffer rows = {0};
+    bool any_closed = false;
     VIEW_EACH(kept, survey->plan, SCALEPLAN_FIELD_KEPT) {
         if (kept.index == VIEW_MAX_ROWS)
             break;
         const view_node *node = view_node_of(survey, kept.at, SCALEPLAN_FIELD_NODE);
         view_cell(&rows, scaleplan_record_text(kept.at, SCALEPLAN_FIELD_NODE));
         view_cell(&rows, node ? survey->type_names.at[node->type] : "");
+        const char *pool =
+            has_reason(kept.at, SCALEPLAN_KEPT_DEFERRED) ? closed_pool(survey, node) : NULL;
+        any_closed |= pool != NULL;
+        if (pool)
+            put_closed_pool(&rows, "its", pool);
         if (scaleplan_record_has(kept.at, SCALEPLAN_FIELD_REASON))
-            txt_printf(&rows, "%s [%s]", view_kept_words(kept.at),
+            txt_printf(&rows, "%s [%s]", pool ? "" : view_kept_words(kept.at),
                        scaleplan_record_text(kept.at, SCALEPLAN_FIELD_REASON));
         txt_put(&rows, "\n");
     }
     view_more(&rows, scaleplan_record_count(survey->plan, SCALEPLAN_FIELD_KEPT), "-o json");
+    txt_put(&rows, any_closed ? "`scaleplan why NODE` names the rule, and its fix.\n" : "");
     if (scaleplan_record_has(survey->plan, SCALEPLAN_FIELD_NEXT_CHANGE_S))
         txt_printf(
             &rows,

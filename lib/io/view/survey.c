@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 view_type *view_type_of(const view_survey *survey, const scaleplan_record *record) {
     size_t number =
@@ -18,6 +19,27 @@ view_node *view_node_of(const view_survey *survey, const scaleplan_record *recor
 view_work *view_work_of(const view_survey *survey, const char *id) {
     size_t number = txt_names_find(&survey->work_ids, id);
     return number == TXT_NONE ? NULL : &survey->work[number];
+}
+
+static bool lists_type(const scaleplan_record *quota, const char *name) {
+    const char *type;
+    for (size_t i = 0; (type = scaleplan_record_text_at(quota, SCALEPLAN_FIELD_TYPES, i)); i++)
+        if (strcmp(type, name) == 0)
+            return true;
+    return false;
+}
+
+const scaleplan_record *view_removal_quota(const view_survey *survey, const view_node *node) {
+    const scaleplan_record *strictest = NULL;
+    double least = INFINITY;
+    VIEW_EACH(quota, survey->root, SCALEPLAN_FIELD_QUOTAS) {
+        double most = scaleplan_record_number(quota.at, SCALEPLAN_FIELD_MAX_TERMINATE);
+        if (most < least && lists_type(quota.at, survey->type_names.at[node->type])) {
+            strictest = quota.at;
+            least = most;
+        }
+    }
+    return strictest;
 }
 
 static bool list_types(view_survey *survey, const double *prices) {

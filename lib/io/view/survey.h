@@ -65,6 +65,8 @@ view_type *view_type_of(const view_survey *survey, const scaleplan_record *recor
 view_node *view_node_of(const view_survey *survey, const scaleplan_record *record,
                         scaleplan_field field);
 view_work *view_work_of(const view_survey *survey, const char *id);
+/* Of the quotas that list the node's type, the one with the least max_terminate; or NULL. */
+const scaleplan_record *view_removal_quota(const view_survey *survey, const view_node *node);
 
 /* Resources in use and on offer, over some nodes. Start from {0}. */
 typedef struct view_usage {

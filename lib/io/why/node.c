@@ -62,23 +62,11 @@ static void say_pool_rule(why_question *question, const scaleplan_record *entry)
     why_say_once(question, WHY_FIX, question->pool_fix);
 }
 
-/* Whether a quota of the node's type limits removals. */
-static bool is_paced(const why_question *question, const view_node *node) {
-    VIEW_EACH(quota, question->survey.root, SCALEPLAN_FIELD_QUOTAS) {
-        const char *type;
-        for (size_t i = 0; scaleplan_record_has(quota.at, SCALEPLAN_FIELD_MAX_TERMINATE) &&
-                           (type = scaleplan_record_text_at(quota.at, SCALEPLAN_FIELD_TYPES, i));
-             i++)
-            if (strcmp(type, question->survey.type_names.at[node->type]) == 0)
-                return true;
-    }
-    return false;
-}
-
 static void say_kept(why_question *question, const view_node *node, const scaleplan_record *kept) {
     double reason = scaleplan_record_number(kept, SCALEPLAN_FIELD_REASON);
     bool is_deferred = reason == SCALEPLAN_KEPT_DEFERRED;
-    if (question->pool_forbids || (question->pool && is_deferred && is_paced(question, node))) {
+    if (question->pool_forbids ||
+        (question->pool && is_deferred && view_removal_quota(&question->survey, node))) {
         say_pool_rule(question, kept);
         /* These are then only how the problem states that rule. */
         if (is_deferred || reason == SCALEPLAN_KEPT_NOT_YET ||
@@ -113,8 +101,8 @@ static void say_busy(why_question *question, const view_node *node, bool lists_w
                 "It is taken to be busy, and lists no workloads that could be moved.");
     const scaleplan_record *refusal = entry_in(question, SCALEPLAN_FIELD_NOT_DRAINED, node);
     double reason = scaleplan_record_number(refusal, SCALEPLAN_FIELD_REASON);
-    if (question->pool_forbids ||
-        (question->pool && reason == SCALEPLAN_NOT_DRAINED_BUDGET && is_paced(question, node)))
+    if (question->pool_forbids || (question->pool && reason == SCALEPLAN_NOT_DRAINED_BUDGET &&
+                                   view_removal_quota(&question->survey, node)))
         say_pool_rule(question, refusal);
     /* The lines so far say more of these reasons than the plan does. */
     bool is_told = question->counts[WHY_CAUSE] && (reason == SCALEPLAN_NOT_DRAINED_PROTECTED ||

@@ -143,6 +143,16 @@ class Removals(unittest.TestCase):
             self.assertIn("Fix ", said)
             self.assertNotRegex(said, "max_terminate|never drained")
 
+    def test_a_plan_blames_the_pool_and_not_max_terminate(self):
+        cluster = *nodes(), *running("ab"), CONSOLIDATE, NO_GRACE
+        said = text("plan", pool(consolidateAfter="Never"), *cluster)
+        cause = "NodePool p lets no Node go, by its consolidateAfter, budgets or replicas"
+        self.assertIn(f"Its {cause}. [budget]", said)
+        self.assertIn(f"its {cause} [deferred]\n  `scaleplan why NODE` names the rule", said)
+        self.assertNotIn("max_terminate", said)
+        paced = text("plan", pool(budgets=[{"nodes": "1"}]), *nodes(), *running("a"), NO_GRACE)
+        self.assertIn("leaves it for a later plan [deferred]", paced)
+
     def test_why_says_that_the_node_of_a_pod_is_drained(self):
         cluster = pool(), *nodes(), *running()
         self.assertIn("This plan drains a,", text("why default/web-a", *cluster, CONSOLIDATE))
