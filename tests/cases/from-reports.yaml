@@ -10,6 +10,11 @@ from empty, replicas in three zones need three nodes:
   args: [--from-empty]
   cost: 0.63
 
+a spread over hosts that a drain would keep does not block it:  # kubernetes/autoscaler#6984
+  files: [inputs/from-reports/general.yaml, inputs/from-reports/host-spread-thin.yaml]
+  args: [--set, policy.consolidate.max_nodes=1]
+  drain: 1
+
 a Pod goes to the zone of its disk:  # kubernetes/kubernetes#75402
   files: [inputs/from-reports/zonal.yaml, inputs/from-reports/volume-zone.yaml]
   cost: 0.21

@@ -88,13 +88,14 @@ static bool gather_leftovers(const scaleplan_sim *sim, sim_results *results) {
     return results->leftovers != NULL;
 }
 
-bool sim_gather(const scaleplan_sim *sim, sim_results *results) {
+/* False without memory. Free them in either case. */
+static bool sim_gather(const scaleplan_sim *sim, sim_results *results) {
     *results = (sim_results){.sim = sim, .ideal = {NAN, NAN}};
     return sim && gather_bills(sim, results) && gather_waits(sim, results) &&
            gather_leftovers(sim, results);
 }
 
-void sim_results_free(sim_results *results) {
+static void sim_results_free(sim_results *results) {
     free(results->bills);
     free(results->waits);
     free(results->leftovers);

@@ -31,10 +31,6 @@ typedef struct sim_results {
     size_t leftover_count;
 } sim_results;
 
-/* False without memory. Free them in either case. */
-bool sim_gather(const scaleplan_sim *sim, sim_results *results);
-void sim_results_free(sim_results *results);
-
 /* Up to the present. */
 scaleplan_status sim_find_ideal(const scaleplan_sim *sim, sim_ideal *ideal,
                                 scaleplan_error **error);
