@@ -108,7 +108,7 @@ scaleplan_status scaleplan_sim_write(scaleplan_sim *const *sims, size_t count,
 /* ---- What if ---- */
 
 /* Makes the problem of holding all the work, running and waiting, on a new cluster: only head and
- * protected nodes are kept. docs/what-if.md has the rules. `price`, which may be NULL, gets what
+ * protected nodes are kept. docs/savings.md has the rules. `price`, which may be NULL, gets what
  * today's nodes cost per hour. On failure *unpacked is NULL. */
 scaleplan_status scaleplan_problem_unpack(const scaleplan_problem *problem,
                                           scaleplan_problem **unpacked, double *price,

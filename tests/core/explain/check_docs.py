@@ -7,7 +7,13 @@ import pathlib
 import re
 import sys
 
-SECTIONS = {"UNMET": "Unmet work", "KEPT": "Kept nodes", "TERMINATION": "Terminated nodes"}
+SECTIONS = {
+    "UNMET": "Unmet work",
+    "KEPT": "Kept nodes",
+    "TERMINATION": "Terminated nodes",
+    "NOT_DRAINED": "Nodes that are not drained",
+    "CHOICE": "Choices",
+}
 
 table, page = (pathlib.Path(path).read_text() for path in sys.argv[1:])
 for kind, heading in SECTIONS.items():
