@@ -45,7 +45,8 @@ void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan
         return;
     printf("Today's cluster costs %s/h, and the cheapest found from empty %s/h",
            cli_format_price(price).text, cli_format_price(after).text);
-    if (scaleplan_record_count(root, SCALEPLAN_FIELD_UNMET))
+    bool any_unmet = scaleplan_record_count(root, SCALEPLAN_FIELD_UNMET);
+    if (any_unmet)
         fputs(", but that leaves work unmet", stdout);
     else if (scaleplan_record_count(root, SCALEPLAN_FIELD_WARNINGS))
         fputs(", but see the warnings, which may make that comparison false", stdout);
@@ -55,7 +56,8 @@ void cli_compare_with_today(const cli_arguments *arguments, scaleplan_plan *plan
         printf(": %.0f%% %s", fabs(after / price - 1) * 100, after < price ? "less" : "more");
     puts(".");
     if (today.waiting > 0 && !cli_value(arguments, "without"))
-        printf("Today's figure leaves %.0f %s of work waiting, which the new one includes.\n",
-               today.waiting, today.waiting == 1 ? "copy" : "copies");
+        printf("Today's figure leaves %.0f %s of work waiting, which the new one includes%s.\n",
+               today.waiting, today.waiting == 1 ? "copy" : "copies",
+               any_unmet ? " unless unmet" : "");
     putchar('\n');
 }

@@ -33,6 +33,9 @@ static const cli_command *find_command(const char *name) {
 }
 
 static int refuse_command(const char *name) {
+    if (strcmp(name, "savings") == 0)
+        return cli_complain("savings is a command of `kubectl scaleplan`. With files, use "
+                            "`scaleplan plan FILE... --from-empty`.");
     for (const cli_command *const *command = commands; *command; command++)
         if (scaleplan_spelling_distance(name, (*command)->name) != SIZE_MAX)
             return cli_complain("unknown command \"%s\". Did you mean %s?", name, (*command)->name);

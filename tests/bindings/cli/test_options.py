@@ -31,6 +31,7 @@ class Usage(Case):
             ([], "Usage"),
             (["paln", name], "Did you mean plan?"),
             ([name], "scaleplan plan FILE"),
+            (["savings", name], "--from-empty"),
             (["plan"], "too few"),
             (["verify", name], "PLAN"),
             (["plan", name, "--efort=fast"], "Did you mean --effort?"),

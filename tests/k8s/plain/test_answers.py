@@ -109,6 +109,9 @@ class Zones(unittest.TestCase):
     def test_from_empty_says_what_waits_today(self):
         said = text("plan --from-empty", pool(), *nodes(), *running(), deployment(7))
         self.assertIn("Today's figure leaves 7 copies of work waiting", said)
+        self.assertIn("which the new one includes.", said)
+        said = text("plan --from-empty", pool(), *nodes(), *running(), deployment(1, 99))
+        self.assertIn("which the new one includes unless unmet.", said)
         self.assertNotIn("leaves", text("plan --from-empty", pool(), *nodes(), *running()))
 
     def test_a_spread_in_one_zone_is_warned_of(self):
