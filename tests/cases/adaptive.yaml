@@ -1,4 +1,4 @@
-# policy.adaptive in one plan. The forecasts are written by hand; tests/sim/adaptive.c learns them.
+# policy.adaptive in one plan. The forecasts are given; tests/sim/adaptive.c learns them.
 
 off unless asked for:
   problem:

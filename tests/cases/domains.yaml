@@ -1,5 +1,5 @@
-# Spread, affinity and anti-affinity in the planner's own format. Each cost is the optimum, worked
-# out by hand. A small node has 4 CPUs, and costs 0.10 in zone a, 0.13 in b and 0.17 in c.
+# Spread, affinity and anti-affinity in the planner's own format. Each cost is the optimum, and is
+# model-labelled. A small node has 4 CPUs, and costs 0.10 in zone a, 0.13 in b and 0.17 in c.
 
 one zone is the only domain until another has a node:
   problem:

@@ -1,5 +1,5 @@
 /* Problems large enough that work is kept to the offers that it reaches, with answers that can be
- * worked out by hand. */
+ * found by arithmetic. */
 #include "support/fields.h"
 
 #include <criterion/criterion.h>

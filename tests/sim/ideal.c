@@ -1,4 +1,4 @@
-/* The ideal bill, against figures worked out by hand. A node of `one` costs 1 a second. */
+/* The ideal bill, against figures from arithmetic. A node of `one` costs 1 a second. */
 #include "runs.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-"""scaleplan.sim, on runs whose bills are worked out by hand."""
+"""scaleplan.sim, on runs whose bills follow from arithmetic."""
 
 import json
 import math
