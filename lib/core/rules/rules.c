@@ -23,6 +23,24 @@ static void name_movable_work(sp_classes *classes) {
     }
 }
 
+/* No copy of such a demand is ever bound, so its labels and rules must bear on no other work. NULL
+ * if no rule concerns any. */
+static const bool *find_misfits(sp_arena *arena, const sp_rules *rules) {
+    const sp_work *work = &rules->demands;
+    if (!work->topology)
+        return NULL;
+    bool *misfits = SP_NEW(arena, bool, work->member_count), any = false;
+    for (size_t m = 0; m < work->member_count && work->members[m].gang == SP_NONE; m++) {
+        if (!work->members[m].profile)
+            continue;
+        sp_request request = sp_request_of(arena, &work->members[m], 1);
+        misfits[m] = sp_match_judge(rules->matcher, &(sp_subject){.anchor = SP_NONE}, &request,
+                                    &rules->matcher->found) != SP_MATCH_FITS;
+        any |= misfits[m];
+    }
+    return any ? misfits : NULL;
+}
+
 sp_rules sp_rules_compile(sp_arena *arena, const sp_cluster *cluster) {
     sp_rules rules = {
         .cluster = cluster,
@@ -33,10 +51,13 @@ sp_rules sp_rules_compile(sp_arena *arena, const sp_cluster *cluster) {
     rules.matcher = SP_COPY(arena, sp_matcher, &(sp_matcher){.classes = rules.classes}, 1);
     rules.limits = sp_limits_read(arena, cluster, rules.type_order);
     rules.floors = sp_floors_read(arena, rules.classes);
-    rules.demands = sp_demands_read(arena, rules.classes, (sp_indices){0});
+    rules.demands = sp_demands_read(arena, rules.classes, (sp_indices){0}, NULL);
     if (sp_record_value(cluster->policy, SCALEPLAN_FIELD_CONSOLIDATE))
         name_movable_work(rules.classes);
     sp_classes_index(rules.classes);
+    const bool *misfits = find_misfits(arena, &rules);
+    if (misfits)
+        rules.demands = sp_demands_read(arena, rules.classes, (sp_indices){0}, misfits);
     if (rules.demands.topology)
         sp_topology_find_sites(arena, rules.demands.topology);
     rules.residuals = sp_residuals_new(rules.classes);
@@ -54,7 +75,7 @@ sp_rules sp_rules_with_drains(sp_arena *arena, const sp_rules *rules, sp_indices
     sp_rules changed = *rules;
     changed.cluster = cluster;
     changed.limits = sp_limits_read(arena, cluster, rules->type_order);
-    changed.demands = sp_demands_read(arena, rules->classes, nodes);
+    changed.demands = sp_demands_read(arena, rules->classes, nodes, rules->demands.misfits);
     if (changed.demands.topology)
         sp_topology_find_sites(arena, changed.demands.topology);
     changed.demands.prefers_running = rules->demands.prefers_running;

@@ -184,6 +184,26 @@ static void add_profile(reader *read, const scaleplan_record *const *work) {
                        profile);
 }
 
+typedef struct counted_profiles {
+    sp_profile *const *profiles;
+    const size_t *counted;
+} counted_profiles;
+
+static int by_profile(const void *context, size_t a, size_t b) {
+    const counted_profiles *list = context;
+    return SP_ORDER(list->profiles[list->counted[a]]->fingerprint,
+                    list->profiles[list->counted[b]]->fingerprint);
+}
+
+/* A search takes the first that will do, so the order must not be the input's. */
+static void sort_counted(sp_arena *arena, const sp_topology *topology, sp_indices *counted) {
+    counted_profiles list = {topology->profiles.at, counted->at};
+    size_t *order = sp_sorted(arena, counted->count, by_profile, &list);
+    for (size_t k = 0; k < counted->count; k++)
+        order[k] = counted->at[order[k]];
+    *counted = (sp_indices){order, counted->count, counted->count};
+}
+
 static size_t component_of(const sp_topology *topology, size_t index) {
     sp_profile *const *profiles = topology->profiles.at;
     while (profiles[index]->component != index)
@@ -263,6 +283,8 @@ sp_topology *sp_topology_read(sp_arena *arena, sp_classes *classes,
     }
     if (!topology->profiles.count)
         return NULL;
+    for (size_t t = 0; t < topology->tallies.count; t++)
+        sort_counted(arena, topology, &topology->tallies.at[t].profiles);
     find_components(topology);
     topology->first_resident = SP_NEW(arena, size_t, cluster->node_count + 1);
     for (size_t n = 0; n < cluster->node_count; n++) {

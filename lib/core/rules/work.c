@@ -272,11 +272,15 @@ static size_t list_waiting(const scaleplan_record **waiting, size_t count, sp_li
 }
 
 static sp_topology *read_topology(sp_arena *arena, sp_classes *classes, size_t most,
-                                  sp_list demands, sp_list gangs, sp_indices drained) {
+                                  sp_list demands, sp_list gangs, sp_indices drained,
+                                  const bool *misfits) {
     if (!classes->cluster->has_topology)
         return NULL;
     const scaleplan_record **waiting = SP_NEW(arena, const scaleplan_record *, most);
-    size_t count = list_waiting(waiting, 0, demands);
+    size_t count = 0;
+    for (size_t d = 0; d < demands.count; d++)
+        if (!misfits || !misfits[d])
+            count = list_waiting(waiting, count, (sp_list){.at = &demands.at[d], .count = 1});
     for (size_t g = 0; g < gangs.count; g++)
         count = list_waiting(waiting, count,
                              sp_record_list(gangs.at[g].record, SCALEPLAN_FIELD_BUNDLES));
@@ -297,7 +301,8 @@ static sp_work read_work(sp_arena *arena, sp_classes *classes, sp_work work, sp_
             sp_record_list(classes->cluster->nodes[drained.at[i]].record, SCALEPLAN_FIELD_WORKLOADS)
                 .count;
     if (!work.floors)
-        work.topology = read_topology(arena, classes, members, demands, gangs, drained);
+        work.topology =
+            read_topology(arena, classes, members, demands, gangs, drained, work.misfits);
     work.members = SP_NEW(arena, sp_member, members);
     work.gangs = SP_NEW(arena, sp_gang, gangs.count);
     for (size_t d = 0; d < demands.count; d++)
@@ -319,13 +324,15 @@ sp_work sp_floors_read(sp_arena *arena, sp_classes *classes) {
                      sp_record_list(root, SCALEPLAN_FIELD_FLOORS), (sp_list){0}, (sp_indices){0});
 }
 
-sp_work sp_demands_read(sp_arena *arena, sp_classes *classes, sp_indices drained) {
+sp_work sp_demands_read(sp_arena *arena, sp_classes *classes, sp_indices drained,
+                        const bool *misfits) {
     const scaleplan_record *root = classes->cluster->problem->tree.root;
     const sp_value *least = sp_record_value(classes->cluster->policy, SCALEPLAN_FIELD_MIN_PRIORITY);
-    return read_work(arena, classes,
-                     (sp_work){.min_priority = least ? (int64_t)least->number : INT64_MIN},
-                     sp_record_list(root, SCALEPLAN_FIELD_DEMANDS),
-                     sp_record_list(root, SCALEPLAN_FIELD_GANGS), drained);
+    return read_work(
+        arena, classes,
+        (sp_work){.min_priority = least ? (int64_t)least->number : INT64_MIN, .misfits = misfits},
+        sp_record_list(root, SCALEPLAN_FIELD_DEMANDS), sp_record_list(root, SCALEPLAN_FIELD_GANGS),
+        drained);
 }
 
 bool sp_gang_take_copies(const sp_work *asked, const sp_gang *gang, int64_t *copies) {

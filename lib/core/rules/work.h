@@ -69,6 +69,7 @@ typedef struct sp_work {
     size_t *gang_order;   /* by falling priority, then the smallest first */
     size_t member_count, shape_count, gang_count;
     sp_topology *topology; /* NULL if no member has a profile */
+    const bool *misfits;   /* by demand, or NULL: it fits no node, so `topology` leaves it out */
     /* By tally on key `node`: the least count that a spread is taken to end with, 0 for an affinity
      * that only running work meets, or SP_UNLIMITED to leave the rule out. NULL leaves all out. */
     const int64_t *levels;
@@ -92,7 +93,8 @@ static inline bool sp_shape_has_profile(const sp_work *work, const sp_shape *sha
 /* Both name to `classes` what the work asks for. */
 sp_work sp_floors_read(sp_arena *arena, sp_classes *classes);
 /* The demands, the gangs, and the workloads of the `drained` nodes. */
-sp_work sp_demands_read(sp_arena *arena, sp_classes *classes, sp_indices drained);
+sp_work sp_demands_read(sp_arena *arena, sp_classes *classes, sp_indices drained,
+                        const bool *misfits);
 /* Takes the gang's copies from `copies`, by shape, if all are there. */
 bool sp_gang_take_copies(const sp_work *asked, const sp_gang *gang, int64_t *copies);
 /* The same for fields that differ only in the order of their lists and maps. */

@@ -2,6 +2,7 @@
  * round to the history of policy.adaptive. */
 #include "problem/error.h"
 #include "rules/packing_keys.h"
+#include "rules/rules.h"
 #include "track/history.h"
 
 typedef struct request {
@@ -74,7 +75,10 @@ static scaleplan_status keep(sp_arena *arena, void *context) {
                        scaleplan_record_at(asked->before, SCALEPLAN_FIELD_HISTORY, 0),
                        scaleplan_record_add(asked->after, SCALEPLAN_FIELD_HISTORY));
     sp_classes classes = {.arena = arena, .cluster = &cluster};
-    keep_placements(arena, asked, sp_demands_read(arena, &classes, (sp_indices){0}),
+    /* Under rules of topology, the keys of shapes depend on which demands fit a node. */
+    keep_placements(arena, asked,
+                    cluster.has_topology ? sp_rules_compile(arena, &cluster).demands
+                                         : sp_demands_read(arena, &classes, (sp_indices){0}, NULL),
                     SCALEPLAN_FIELD_PLACEMENTS);
     keep_placements(arena, asked, sp_floors_read(arena, &classes),
                     SCALEPLAN_FIELD_FLOOR_PLACEMENTS);

@@ -187,6 +187,11 @@ static void ignores_the_impossible(trial *run) {
     SET_NUMBER(demand, COUNT, 3);
     SET_NUMBER(demand, PRIORITY, (double)choose(&run->from, 5) - 1);
     SET_AMOUNT(demand, RESOURCES, one_in(&run->from, 2) ? "CPU" : "unobtainable", 1e6);
+    if (one_in(&run->from, 2)) {
+        scaleplan_record *rule = ADD(demand, ANTI_AFFINITY);
+        SET_TEXT(rule, KEY, one_in(&run->from, 2) ? "node" : "zone");
+        ADD(rule, SELECTOR);
+    }
     scaleplan_plan *plan = solve(run, problem, NULL);
     record_ref other = scaleplan_plan_root(plan);
     const scaleplan_field same[] = {SCALEPLAN_FIELD_LAUNCH,     SCALEPLAN_FIELD_TERMINATE,

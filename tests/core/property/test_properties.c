@@ -56,6 +56,22 @@ PROPERTY(more_effort_is_no_worse)
 PROPERTY(a_stopped_search_is_valid)
 PROPERTY(solves_huge_counts)
 
+/* Only these are large enough for the search under the rules to be swayed by chance. */
+Test(with_topology, larger_problems_ignore_order_and_the_impossible) {
+    static const char *const names[] = {"order_changes_no_cost", "ignores_the_impossible"};
+    for (uint64_t seed = 0; seed < seed_count() / 3; seed++) {
+        scaleplan_problem *problem = generate_mixed(NULL, seed);
+        add_topology(problem, &(choices){.seed = ~seed});
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            verdict result = judge(property_named(names[i]), problem, SCALEPLAN_EFFORT_FAST);
+            if (*result.fault)
+                cr_assert_fail("%s. See: explore -r -e 0 -p %s -f %llu -n 1 -s", result.fault,
+                               names[i], (unsigned long long)seed);
+        }
+        scaleplan_problem_free(problem);
+    }
+}
+
 Test(crowds, verify_and_settle_in_any_order_with_no_room_unused) {
     static const char *const names[] = {"order_changes_no_cost", "settles",
                                         "leaves_no_room_unused"};
