@@ -75,16 +75,24 @@ static sp_batch host_by_host(const sp_capacity_map *map, sp_arena *arena, sp_bat
     int64_t left = map->model->rules->cluster->types[batch.type].hosts;
     SP_VECTOR(sp_host_pattern) patterns = {0};
     sp_host_pattern empty = {.node = SP_NONE, .count = 1};
-    if (map->model->instance.offers[map->offer_of[batch.type]].bin_count > 1 &&
-        !(batch.host_pattern_count && batch.host_patterns->first_host)) {
-        SP_PUSH(arena, patterns, (sp_host_pattern){SP_NONE, true, .count = 1});
-        left--;
+    for (size_t p = 0; p < batch.host_pattern_count; p++)
+        left -= batch.host_patterns[p].count;
+    bool lacks_first = map->model->instance.offers[map->offer_of[batch.type]].bin_count > 1 &&
+                       !(batch.host_pattern_count && batch.host_patterns->first_host);
+    /* A packing of less work may not have told the first host apart, and have used every host. */
+    bool promotes = lacks_first && !left;
+    if (lacks_first) {
+        sp_host_pattern first = promotes ? *batch.host_patterns : empty;
+        first.first_host = true;
+        first.count = 1;
+        SP_PUSH(arena, patterns, first);
+        left -= !promotes;
     }
     for (size_t p = 0; p < batch.host_pattern_count; p++) {
         sp_host_pattern pattern = batch.host_patterns[p];
+        pattern.count -= promotes && !p;
         int64_t times = pattern.count <= SP_MOST_TRIED_HOSTS ? pattern.count : 1;
-        left -= pattern.count;
-        for (pattern.count /= times; times; times--)
+        for (pattern.count /= SP_MAX(times, 1); times; times--)
             SP_PUSH(arena, patterns, pattern);
     }
     for (; left > 0 && patterns.count < SP_MOST_TRIED_HOSTS; left--)
