@@ -18,6 +18,7 @@ typedef struct daemon_set {
 typedef struct daemon_sets {
     daemon_set *at;
     size_t count, capacity;
+    plain_list common; /* Pods of those that the input lacks, and that every Node runs */
 } daemon_sets;
 
 /* The DaemonSet controller adds these to every Pod that it makes. */
@@ -48,7 +49,7 @@ static bool collect_daemon_sets(plain_cluster *cluster, daemon_sets *sets) {
         sets->at = grown;
         sets->at[sets->count++] = (daemon_set){pod, probe};
     }
-    return plain_check_tree(cluster, NULL);
+    return plain_check_tree(cluster, NULL) && plain_find_common_daemons(cluster, &sets->common);
 }
 
 static void offer_unless_stated(scaleplan_record *record, const char *resource, double amount) {
@@ -100,15 +101,19 @@ static plain_owner *owner_of(const plain_cluster *cluster, const plain_pod *pod)
 }
 
 /* The DaemonSets that would land there, and the other daemons that run on the type's sample. */
-static void charge_type(plain_cluster *cluster, const daemon_sets *sets, const plain_node *sample,
-                        scaleplan_record *type) {
+static bool charge_type(plain_cluster *cluster, const daemon_sets *sets, const plain_node *sample,
+                        scaleplan_record *type, size_t place) {
     size_t turn = ++cluster->turn;
+    bool ok = true;
     for (size_t i = 0; i < sets->count; i++)
         if (lands_on(cluster, &sets->at[i], type, NULL))
             owner_of(cluster, sets->at[i].pod)->seen_in = turn;
-    for (size_t i = 0; i < sets->count; i++)
-        if (owner_of(cluster, sets->at[i].pod)->seen_in == turn)
-            charge(cluster, sets->at[i].pod, type);
+    for (size_t i = 0; i < sets->count; i++) {
+        if (owner_of(cluster, sets->at[i].pod)->seen_in != turn)
+            continue;
+        charge(cluster, sets->at[i].pod, type);
+        ok = ok && plain_bring_daemon(cluster, sets->at[i].pod, place);
+    }
     const plain_pod *pods = cluster->pods.entries;
     for (size_t i = sample ? sample->first_pod : TXT_NONE; i != TXT_NONE;
          i = pods[i].next_on_node) {
@@ -116,7 +121,11 @@ static void charge_type(plain_cluster *cluster, const daemon_sets *sets, const p
             continue;
         owner_of(cluster, &pods[i])->seen_in = turn;
         charge(cluster, &pods[i], type);
+        ok = ok && plain_bring_daemon(cluster, &pods[i], place);
     }
+    for (size_t i = 0; !sample && i < sets->common.count; i++)
+        ok = ok && plain_bring_daemon(cluster, &pods[sets->common.at[i]], place);
+    return ok;
 }
 
 /* A DaemonSet that is new, or whose Pod a new Node does not have yet, will take its room there. */
@@ -156,16 +165,18 @@ static const plain_node *sample_of(const plain_cluster *cluster, const plain_typ
     return number == TXT_NONE ? NULL : plain_at(&cluster->nodes, number);
 }
 
-static void adjust_type(plain_cluster *cluster, const daemon_sets *sets, scaleplan_record *record) {
+static bool adjust_type(plain_cluster *cluster, const daemon_sets *sets,
+                        const scaleplan_record *root, size_t place) {
+    scaleplan_record *record = scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, place);
     const plain_type *type =
         plain_table_find(&cluster->types, scaleplan_record_text(record, SCALEPLAN_FIELD_NAME));
     const plain_node *sample = type ? sample_of(cluster, type) : NULL;
     /* Validation is to say that it has no resources. */
     if (!scaleplan_record_has(record, SCALEPLAN_FIELD_RESOURCES))
-        return;
+        return true;
     assume_linux(cluster, record);
     offer_slots(cluster, record);
-    charge_type(cluster, sets, sample, record);
+    return charge_type(cluster, sets, sample, record, place);
 }
 
 /* The files that were laid over what was built may have added nodes and types. */
@@ -200,10 +211,12 @@ bool plain_adjust(plain_cluster *cluster, scaleplan_problem *problem) {
     ok = ok && plain_pace_disruption(cluster, root) && plain_split_pools(cluster, root) &&
          collect_daemon_sets(cluster, &sets);
     for (size_t i = 0; ok && i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODE_TYPES); i++)
-        adjust_type(cluster, &sets, scaleplan_record_at(root, SCALEPLAN_FIELD_NODE_TYPES, i));
+        ok = adjust_type(cluster, &sets, root, i);
     for (size_t i = 0; ok && i < scaleplan_record_count(root, SCALEPLAN_FIELD_NODES); i++)
         ok = adjust_node(cluster, &sets, scaleplan_record_at(root, SCALEPLAN_FIELD_NODES, i));
     free(sets.at);
+    free(sets.common.at);
+    ok = ok && plain_keep_from_daemons(cluster, root);
     if (ok) {
         plain_assume_disks(cluster, root);
         plain_tame_nodes(cluster, problem);

@@ -21,6 +21,7 @@ plain_cluster *plain_new(void) {
         .arrivals.entry_size = sizeof(plain_list),
         .attach_limits.entry_size = sizeof(double),
         .rules = {.profiles.entry_size = sizeof(scaleplan_record *),
+                  .newcomers.entry_size = sizeof(plain_newcomer),
                   .space_labels = plain_labels_make()},
         .gangs = plain_gangs_make(),
         .default_priority = NAN,
@@ -44,6 +45,8 @@ void plain_free(plain_cluster *cluster) {
         cJSON_Delete((cJSON *)((plain_object *)plain_at(&cluster->kept, i))->root);
     for (size_t i = 0; i < plain_count(&cluster->arrivals); i++)
         free(((plain_list *)plain_at(&cluster->arrivals, i))->at);
+    for (size_t i = 0; i < plain_count(&cluster->rules.newcomers); i++)
+        free(((plain_newcomer *)plain_at(&cluster->rules.newcomers, i))->types.at);
     for (size_t i = 0; i < PLAIN_SUBJECT_COUNT; i++)
         txt_buffer_free(&cluster->tallies[i].names);
     plain_gangs_free(&cluster->gangs);
@@ -51,6 +54,7 @@ void plain_free(plain_cluster *cluster) {
     txt_names_free(&cluster->rules.keys);
     txt_names_free(&cluster->rules.spaces);
     plain_table_free(&cluster->rules.profiles);
+    plain_table_free(&cluster->rules.newcomers);
     plain_labels_free(&cluster->rules.space_labels);
     plain_table_free(&cluster->attach_limits);
     plain_table *tables[] = {&cluster->kept,    &cluster->arrivals,   &cluster->pods,

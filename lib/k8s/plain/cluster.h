@@ -132,10 +132,17 @@ typedef struct plain_unread {
     bool admitted;
 } plain_unread;
 
-/* What rules.c and namespaces.c know of spread and affinity. */
+/* A daemon that some rule concerns, and the types whose new Nodes get it. */
+typedef struct plain_newcomer {
+    const plain_pod *pod;
+    plain_list types; /* by their place in the problem */
+} plain_newcomer;
+
+/* What rules.c, daemon_rules.c and namespaces.c know of spread and affinity. */
 typedef struct plain_rules {
-    txt_names keys;       /* the labels of Pods that rules test */
-    plain_table profiles; /* a demand, or NULL until it is made, for each shape with such labels */
+    txt_names keys;        /* the labels of Pods that rules test */
+    plain_table profiles;  /* a demand, or NULL until it is made, for each shape with such labels */
+    plain_table newcomers; /* by the name of a profile */
     txt_names spaces;
     plain_labels space_labels; /* with numbers in `spaces` for Pods */
     bool lists_spaces;         /* the input has Namespaces */
@@ -309,6 +316,14 @@ bool plain_resolve_claims(plain_cluster *cluster);
 bool plain_expect_daemon(plain_cluster *cluster, const plain_pod *pod,
                          const scaleplan_record *node);
 void plain_check_daemons(plain_cluster *cluster, const scaleplan_record *root);
+
+/* daemon_rules.c */
+/* Notes that new Nodes get the daemon. `type` is a place in the problem's list. */
+bool plain_bring_daemon(plain_cluster *cluster, const plain_pod *pod, size_t type);
+/* Adds a Pod of each DaemonSet that rules concern, that the input lacks, and that every Node runs.
+ */
+bool plain_find_common_daemons(const plain_cluster *cluster, plain_list *pods);
+bool plain_keep_from_daemons(plain_cluster *cluster, const scaleplan_record *root);
 
 /* budgets.c */
 bool plain_read_budget(plain_cluster *cluster, const plain_object *object, txt_fault *fault);

@@ -12,8 +12,7 @@ enum {
 static const struct {
     const char *has, *hint;
 } gaps_in_words[PLAIN_GAP_COUNT] = {
-    [PLAIN_GAP_DAEMONS] = {"a spread, an affinity or an anti-affinity that selects daemons, which "
-                           "new nodes will have too",
+    [PLAIN_GAP_DAEMONS] = {"a rule that selects daemons, which new nodes will add to their domains",
                            "Plan again once the new nodes have their daemons."},
     [PLAIN_GAP_VOLUMES] = {"a disk that is written into its spec, a claim that several free "
                            "volumes would suit, or an unbound claim that it shares",
@@ -85,6 +84,7 @@ static const struct {
          "No node would help. See `kubectl describe pvc`, or add the claim to the input."},
     [PLAIN_NOTICE_NO_SPACES] = {K8S_ASSUMED, "Add `kubectl get namespaces -o json`."},
     [PLAIN_NOTICE_NO_CSI_NODE] = {K8S_ASSUMED, "Add `kubectl get csinodes -o json`."},
+    [PLAIN_NOTICE_NO_DAEMON_SET] = {K8S_ASSUMED, "Add `kubectl get daemonsets -A -o json`."},
     [PLAIN_NOTICE_ATTACH_LIMIT] = {K8S_ASSUMED, "State it among those types' resources."},
     [PLAIN_NOTICE_NO_PODS] =
         {K8S_HELD, "Add the Pods that it will have, or ask for them with --demand or --gang."},

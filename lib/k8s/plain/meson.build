@@ -37,6 +37,7 @@ adapter_sources += files(
   'claims.c',
   'cluster.c',
   'controllers.c',
+  'daemon_rules.c',
   'daemons.c',
   'devices.c',
   'eviction.c',

@@ -85,7 +85,7 @@ static bool selects_daemon(plain_cluster *cluster, const char *space, const cJSO
 }
 
 /* Selecting too many costs only time: the rule itself is exact. */
-static bool survey_rule(survey *in, plain_shape *shape, const cJSON *rule) {
+static bool survey_rule(survey *in, plain_shape *shape, scaleplan_field list, const cJSON *rule) {
     plain_cluster *cluster = in->cluster;
     const cJSON *selector = txt_get(rule, "labelSelector");
     const char *space = looks_elsewhere(rule) ? NULL : shape->space;
@@ -106,7 +106,10 @@ static bool survey_rule(survey *in, plain_shape *shape, const cJSON *rule) {
         }
     }
     cJSON_Delete(wide);
-    if (has_daemons && *has_daemons && selects_daemon(cluster, space, selector))
+    /* daemon_rules.c covers a new Node's own daemons, but not those that its neighbours bring. */
+    bool is_covered = list == SCALEPLAN_FIELD_ANTI_AFFINITY &&
+                      txt_equals(txt_get(rule, "topologyKey"), PLAIN_HOST_LABEL);
+    if (!is_covered && has_daemons && *has_daemons && selects_daemon(cluster, space, selector))
         shape->gaps |= 1U << PLAIN_GAP_DAEMONS;
     return has_daemons && note_keys(&cluster->rules.keys, rule);
 }
@@ -114,7 +117,7 @@ static bool survey_rule(survey *in, plain_shape *shape, const cJSON *rule) {
 static bool survey_shape(survey *in, plain_shape *shape) {
     for (size_t i = 0; i < K8S_COUNT(rule_lists); i++) {
         TXT_EACH(rule, rules_of(shape, rule_lists[i])) {
-            if (!plain_is_preference(rule) && !survey_rule(in, shape, rule))
+            if (!plain_is_preference(rule) && !survey_rule(in, shape, rule_lists[i], rule))
                 return false;
         }
     }

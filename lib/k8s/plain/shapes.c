@@ -231,6 +231,19 @@ static bool read_placement(const plain_object *object, const cJSON *spec, const 
     return true;
 }
 
+/* A daemon never moves, so only its anti-affinity still matters. Its affinity names its node: with
+ * that, no two would be alike. */
+static bool read_daemon_placement(const cJSON *spec, plain_placement *placement, plain_shape *shape,
+                                  txt_fault *fault) {
+    plain_placement whole;
+    if (!txt_at(spec, "affinity.podAntiAffinity"))
+        return true;
+    if (!plain_read_placement(spec, &whole, fault))
+        return false;
+    shape->anti_affinity = placement->anti_affinity = whole.anti_affinity;
+    return true;
+}
+
 /* Only the first Pod of a shape has its placement checked. */
 static bool find_shape(plain_cluster *cluster, const plain_shape *draft,
                        const plain_placement *placement, plain_pod *pod, txt_fault *fault) {
@@ -258,10 +271,9 @@ bool plain_read_shape(plain_cluster *cluster, const plain_object *object, const 
         draft.claim_statuses = txt_get(status, "resourceClaimStatuses");
     }
     plain_placement placement = {0};
-    /* A daemon never moves, and its affinity names its node: no two would be alike. */
     if (!add_ports(cluster, spec, &draft, fault) ||
-        (pod->role != PLAIN_DAEMON &&
-         !read_placement(object, spec, pod, &placement, &draft, fault)))
+        !(pod->role == PLAIN_DAEMON ? read_daemon_placement(spec, &placement, &draft, fault)
+                                    : read_placement(object, spec, pod, &placement, &draft, fault)))
         return false;
     if (!pod->admitted && !object->is_checked && pod->role != PLAIN_BOUND &&
         pod->role != PLAIN_DAEMON)

@@ -47,6 +47,14 @@ Test(allocation, with_types_from_a_file) {
         "hostPort:80/TCP");
 }
 
+Test(allocation, with_a_pod_that_avoids_every_daemon) {
+    fail_each((trial){"{kind: Pod, apiVersion: v1, metadata: {name: shy}, spec: {affinity: "
+                      "{podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+                      "[{topologyKey: kubernetes.io/hostname, labelSelector: {}}]}}}}",
+                      false},
+              "with the daemon default/s");
+}
+
 #define LIKE_POD(name)                                                                             \
     "{\"kind\": \"Pod\", \"metadata\": {\"name\": \"" name "\", \"labels\": {\"app\": \"" name     \
     "\"}}, \"spec\": {\"nodeName\": \"n\"}}"

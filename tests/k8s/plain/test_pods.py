@@ -253,9 +253,9 @@ class Apart(unittest.TestCase):
             launches(POOLS, self.web("a", app="db"), self.web("b", app="db")), {"small": 1}
         )
 
-    def test_a_daemon_that_new_nodes_will_have_is_a_gap(self):
+    def test_a_daemon_that_new_nodes_will_have_keeps_it_off_them(self):
         daemons = controller("DaemonSet", "d", labels={"app": "web"})
-        self.assertIn("daemons", warnings(POOLS, self.web("a"), daemons)[0])
+        self.assertEqual(launches(POOLS, self.web("a"), daemons), {})
 
     def test_two_waiting_workloads_keep_apart(self):
         pods = [self.web("a"), self.web("b", owner=None, affinity=None)]

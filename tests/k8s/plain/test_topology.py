@@ -168,6 +168,76 @@ class Affinity(unittest.TestCase):
         self.assertIn("do not state", found[1]["not-modelled"])
 
 
+class Daemons(unittest.TestCase):
+    """A new Node has its daemons before any other Pod."""
+
+    AGENT = {"app": "agent"}
+    IDLE = {"containers": [container()]}
+    SHY = web(2, affinity=apart_from("agent"))
+
+    def agent(self, **spec):
+        return controller("DaemonSet", "agent", labels=self.AGENT, template=self.IDLE | spec)
+
+    def running(self, on, **spec):
+        return pod(f"agent-{on}", on, "DaemonSet/agent", self.AGENT, **self.IDLE, **spec)
+
+    def test_nothing_is_launched_for_a_pod_that_every_new_node_would_refuse(self):
+        for cluster in ([], [node("n", {ZONE: "a"}), self.running("n")]):
+            found = answer("plan -o json", TYPES, self.agent(), self.SHY, *cluster)
+            self.assertEqual((found["launch"], found["warnings"]), ([], []))
+            self.assertEqual([(u["count"], u["reason"]) for u in found["unmet"]], [(2, "no_match")])
+            self.assertIn(
+                f"podAntiAffinity over {HOST} with the daemon default/agent",
+                found["unmet"][0]["message"],
+            )
+
+    def test_it_goes_to_a_type_that_the_daemon_leaves_alone(self):
+        self.assertEqual(outcome(self.agent(nodeSelector={ZONE: "a"}), self.SHY), ("b", {}))
+
+    def test_the_daemons_own_rule_counts_too(self):
+        rule = {"affinity": apart_from("web")}
+        self.assertEqual(bought(self.agent(nodeSelector={ZONE: "a"}, **rule), web(1)), "b")
+        nodes = [node("n", {ZONE: "a"}), self.running("n", **rule), *full("b")]
+        nodes.append(pod("other", "nb", "DaemonSet/other", **self.IDLE))
+        self.assertEqual(bought(*nodes, web(1)), "b")
+
+    def test_a_rule_that_selects_other_pods_changes_nothing(self):
+        other = {"matchExpressions": [{"key": "app", "operator": "NotIn", "values": ["agent"]}]}
+        for rule in ({"labelSelector": other}, {"namespaces": ["other"]}):
+            self.assertEqual(
+                bought(self.agent(), web(1, affinity=apart_from("agent", **rule))), "a"
+            )
+
+    def test_a_node_of_that_type_without_the_daemon_is_still_used(self):
+        tainted = node("n", {ZONE: "a"}, taints=[{"key": "t", "effect": "NoSchedule"}])
+        work = web(2, affinity=apart_from("agent"), tolerations=[{"operator": "Exists"}])
+        found = answer("plan -o json", TYPES, self.agent(), tainted, work)
+        self.assertEqual([each["node"] for each in found["placements"]], ["n"])
+
+    def test_a_node_that_is_starting_will_have_the_daemon(self):
+        starting = {"nodes": [{"id": "n", "type": "a", "state": "pending"}]}
+        found = answer("plan -o json", TYPES | starting, self.agent(), self.SHY)
+        self.assertEqual(found["placements"], [])
+
+    def test_the_nodes_that_it_avoids_are_still_domains_of_its_spread(self):
+        work = web(3, affinity=apart_from("agent"), **spread())
+        found = answer(
+            "plan -o json", TYPES, self.agent(nodeSelector={ZONE: "a"}), *full("a"), work
+        )
+        self.assertEqual([each["count"] for each in found["unmet"]], [1])
+
+    def test_over_zones_the_daemons_of_other_launches_are_warned_of(self):
+        work = web(1, affinity=apart_from("agent", ZONE))
+        launched, said = outcome(self.agent(nodeSelector={ZONE: "a"}), work)
+        self.assertEqual(launched, "b")
+        self.assertIn("selects daemons", said["not-modelled"])
+
+    def test_without_its_daemon_set_a_daemon_that_every_node_runs_is_expected(self):
+        launched, said = outcome(node("n", {ZONE: "a"}), self.running("n"), self.SHY)
+        self.assertEqual(launched, "")
+        self.assertIn("default/agent is a DaemonSet that is not in the input", said["assumed"])
+
+
 def zones(*names, key=ZONE):
     return {"matchExpressions": [{"key": key, "operator": "In", "values": names}]}
 
