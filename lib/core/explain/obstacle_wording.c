@@ -187,17 +187,34 @@ static void say_anti_affinity(const writer *say, bool own) {
         sp_say(say->hint, "Without its anti_affinity, it could share a node.");
 }
 
-void sp_say_obstacle(sp_explainer *explainer, const sp_obstacle *obstacle) {
+static writer writer_for(sp_explainer *explainer, const sp_obstacle *obstacle) {
     sp_final_state *state = explainer->final_state;
     size_t tally = obstacle->check->tally;
-    sp_rule_kind kind = state->topology->tallies.at[tally].kind;
-    writer say = {explainer,
-                  state,
-                  obstacle,
-                  tally,
-                  sp_tally_scope(state->topology, tally),
-                  &explainer->message,
-                  &explainer->hint};
+    return (writer){explainer,
+                    state,
+                    obstacle,
+                    tally,
+                    sp_tally_scope(state->topology, tally),
+                    &explainer->message,
+                    &explainer->hint};
+}
+
+void sp_say_opened_domain(sp_explainer *explainer, const sp_obstacle *obstacle,
+                          const sp_member *held, sp_final_node launch) {
+    writer say = writer_for(explainer, obstacle);
+    const char *who = sp_member_name(held), *where = say.scope->by_node ? "on" : "in";
+    sp_say(say.message,
+           "would hold other work back: %s would be an empty domain for the spread of %s over %s, "
+           "whose max_skew is %lld, and which has %lld %s %s.",
+           say.scope->by_node ? node_name(explainer, launch) : full_name(&say, launch), who,
+           say.scope->key, (long long)obstacle->check->max_skew,
+           (long long)count_at(&say, obstacle->example), where, full_name(&say, obstacle->example));
+    sp_say(say.hint, "Plan again once %s is running, or loosen its spread.", who);
+}
+
+void sp_say_obstacle(sp_explainer *explainer, const sp_obstacle *obstacle) {
+    writer say = writer_for(explainer, obstacle);
+    sp_rule_kind kind = say.state->topology->tallies.at[say.tally].kind;
     if (!obstacle->domains)
         say_no_domain(&say, kind == SP_SPREAD ? "spread" : "affinity");
     else if (kind == SP_SPREAD)

@@ -377,3 +377,48 @@ bool sp_obstacles_explain(sp_explainer *explainer, sp_subject *subject,
     explainer->message.length = explainer->hint.length = 0;
     return false;
 }
+
+/* A spread that the copies there would break, if a node on `site` made the least count 0. */
+static const sp_check *broken_by(const sp_final_state *state, const sp_profile *profile,
+                                 sp_location where, size_t site) {
+    for (size_t c = 0; profile && c < profile->checks.count; c++) {
+        const sp_check *check = &profile->checks.at[c];
+        const sp_scope *scope = sp_tally_scope(state->topology, check->tally);
+        size_t opened = scope->domain_of[site];
+        if (scope->spread && opened != SP_NONE &&
+            (scope->by_node || !sp_counts_has_domain(state->counts, check->tally, opened)) &&
+            sp_counts_count(state->counts, check->tally,
+                            sp_counts_domain(state->counts, check->tally, where)) > check->max_skew)
+            return check;
+    }
+    return NULL;
+}
+
+static bool say_held_back_by(sp_explainer *explainer, size_t type) {
+    sp_final_state *state = final_state(explainer);
+    sp_final_node launch = {
+        {sp_site_of(state->topology, SP_NONE, type), SP_NONE}, SP_NONE, type, NULL};
+    for (size_t n = 0; n < state->nodes.count && state->steps_left-- > 0; n++) {
+        sp_final_node place = state->nodes.at[n];
+        for (size_t c = 0; place.placement && c < place.placement->copies.count; c++) {
+            const sp_member *held =
+                &explainer->rules->demands.members[place.placement->copies.at[c].member];
+            const sp_check *check = broken_by(state, held->profile, place.where, launch.where.site);
+            if (check) {
+                sp_say_opened_domain(explainer, &(sp_obstacle){check, .example = place}, held,
+                                     launch);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool sp_obstacles_say_held_back(sp_explainer *explainer, const sp_subject *subject) {
+    size_t count = 0;
+    const sp_request *requests = sp_subject_requests(subject, &count);
+    for (size_t i = 0; explainer->rules->demands.topology && i < count; i++)
+        if (requests[i].type != SP_NONE && say_held_back_by(explainer, requests[i].type))
+            return true;
+    return false;
+}

@@ -35,7 +35,14 @@ typedef struct sp_obstacle {
 bool sp_obstacles_explain(sp_explainer *explainer, sp_subject *subject,
                           scaleplan_unmet_reason *reason, const char *aside[2]);
 
+/* For a subject that no limit or rule of its own stops: says whose spread would be held back by a
+ * launch for it. False if there is none. */
+bool sp_obstacles_say_held_back(sp_explainer *explainer, const sp_subject *subject);
+
 /* obstacle_wording.c */
+/* `obstacle` is a spread of `held`, with a node that has its copies as the example. */
+void sp_say_opened_domain(sp_explainer *explainer, const sp_obstacle *obstacle,
+                          const sp_member *held, sp_final_node launch);
 const char *sp_domain_name(sp_explainer *explainer, size_t tally, sp_final_node place);
 void sp_say_obstacle(sp_explainer *explainer, const sp_obstacle *obstacle);
 

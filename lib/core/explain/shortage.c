@@ -1,6 +1,7 @@
 #include "explain/shortage.h"
 
 #include "explain/misfit.h"
+#include "explain/obstacles.h"
 #include "explain/wording.h"
 
 static const char *state_of(const sp_node *node) {
@@ -323,7 +324,7 @@ scaleplan_unmet_reason sp_shortage_explain(sp_explainer *explainer, const sp_sub
             said++;
         }
     }
-    if (!explainer->message.length) {
+    if (!explainer->message.length && !sp_obstacles_say_held_back(explainer, subject)) {
         sp_say(&explainer->message, "might fit within the limits, but the search found no way.");
         if (explainer->rules->demands.topology)
             sp_say(&explainer->message,

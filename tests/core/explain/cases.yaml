@@ -434,3 +434,16 @@ of equally near types the cheapest is named:
       - {id: f, accelerator_type: A10g, tolerations: [{key: k}]}
   unmet: {d: too_large, e: no_match, f: no_match}
   says: [Raise cheap to CPU 16, taint k of cheap, "A10G, which cheap has"]
+
+the spread that a launch would hold back is named:
+  # A node in zone b is too small for web, and would leave it one copy.
+  problem:
+    node_types:
+      - {name: large-a, price: 1, resources: {CPU: 8}, labels: {zone: a}}
+      - {name: small-b, price: 1, resources: {CPU: 1}, labels: {zone: b}}
+    demands:
+      - {id: web, count: 4, resources: {CPU: 2}, spread: [{key: zone}]}
+      - {id: db, resources: {CPU: 1}, selector: {zone: b}}
+  launch: {large-a: 1}
+  unmet: {db: at_limit}
+  says: [zone=b would be an empty domain for the spread of web over zone, has 4 in zone=a]
