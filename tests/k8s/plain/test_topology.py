@@ -76,6 +76,16 @@ class Spread(unittest.TestCase):
         ]
         self.assertEqual(found, ["b", "a", "a"])
 
+    def test_a_spread_over_a_single_node_is_warned_of(self):
+        launched, said = outcome(web(3, **spread(HOST)))
+        self.assertEqual(launched, "a")
+        self.assertIn(
+            "default/web is spread over Nodes, but has all its Pods on one", said["assumed"]
+        )
+        for work in (web(1, **spread(HOST)), web(6, **spread(HOST))):
+            self.assertEqual(outcome(work)[1], {})
+        self.assertEqual(outcome(web(3, **spread(HOST, minDomains=2))), ("aa", {}))
+
     def test_the_affinity_policy(self):
         def unmet(**rule):
             work = web(2, nodeSelector={ZONE: "a"}, **spread(**rule))
