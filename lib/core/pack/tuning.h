@@ -163,6 +163,7 @@
 #define SP_REPAIR_ROUNDS        4        /* U  of dropping and topping up, while the nodes change */
 #define SP_REPAIR_TICKS         400000000 /* G  for topping up one packing */
 #define SP_REPAIR_LAUNCHES      20000    /* G  and the most nodes that it adds, one by one */
+#define SP_INSERTION_TICKS      30000000 /* U  for replays with one more copy of unmet work */
 #define SP_REBUILD_GAP          16       /* U  above 1/this of the bound, a repair also starts empty */
 #define SP_MOST_RUINED_WHOLE    24       /* U  a move may take all of so many nodes apart */
 #define SP_MOST_TRIED_HOSTS     64       /* G  of one new replica, that a repair adds copies to */

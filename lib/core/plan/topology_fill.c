@@ -72,13 +72,6 @@ static int64_t fit_on(const sp_repair_state *repair, copy_request task, size_t b
     return sp_open_bin_fit_count(&repair->packer->open_bin, task.shape, fit);
 }
 
-/* Whether the offer is the next that its type would give. */
-static bool is_next_of_type(const sp_repair_state *repair, const sp_origin *origin) {
-    return origin->type != SP_NONE &&
-           (origin->role == SP_COMING) ==
-               (repair->usage.used[origin->type] < repair->repairer->supply->coming[origin->type]);
-}
-
 /* The type on which the shape's copies cost least, or SP_NONE. */
 static size_t best_type(sp_repair_state *repair, copy_request task) {
     const sp_model *model = repair->map->model;
@@ -99,7 +92,7 @@ static size_t best_type(sp_repair_state *repair, copy_request task) {
             break;
         repair->packer->ticks += 10;
         int8_t *known = &suits[2 * site + (offer->cost != 0)];
-        if (*known < 0 || !is_next_of_type(repair, &model->origins[o]))
+        if (*known < 0 || !sp_repair_is_next_of_type(repair, &model->origins[o]))
             continue;
         if (!*known)
             *known = suits_site(repair, task, site, offer->cost != 0) ? 1 : -1;

@@ -224,16 +224,21 @@ bool sp_repair_would_pass(sp_repair_state *repair, const sp_shape *shape, sp_loc
     return passes;
 }
 
-int64_t sp_repair_add_copies(sp_repair_state *repair, sp_repair_host *own, size_t shape,
-                             int64_t most) {
+bool sp_repair_admits(const sp_repair_state *repair, const sp_repair_host *own, size_t shape) {
     const sp_instance *instance = repair->packer->instance;
-    const sp_shape *kind = &repair->work->shapes[shape];
     size_t node = own->pattern->node;
     repair->packer->ticks += 4;
-    if (!sp_dense_fits(instance, instance->items[shape].need, own->free) ||
-        !sp_bin_admits(instance, &instance->bins[own->bin], &instance->items[shape]) ||
-        (node != SP_NONE &&
-         !sp_usage_may_keep(&repair->usage, repair->cluster->nodes[node].replica)))
+    return sp_dense_fits(instance, instance->items[shape].need, own->free) &&
+           sp_bin_admits(instance, &instance->bins[own->bin], &instance->items[shape]) &&
+           (node == SP_NONE ||
+            sp_usage_may_keep(&repair->usage, repair->cluster->nodes[node].replica));
+}
+
+int64_t sp_repair_add_copies(sp_repair_state *repair, sp_repair_host *own, size_t shape,
+                             int64_t most) {
+    const sp_shape *kind = &repair->work->shapes[shape];
+    size_t node = own->pattern->node;
+    if (!sp_repair_admits(repair, own, shape))
         return 0;
     const sp_host *host = host_of(repair, &repair->serving.batches.at[own->batch], own->pattern);
     bool checked = sp_shape_has_profile(repair->work, kind);

@@ -115,8 +115,8 @@ static bool bind_all(sp_repair_state *repair) {
     return !bound.dropped;
 }
 
-sp_serving sp_repair(const sp_repairer *repairer, sp_arena *arena, const sp_serving *serving,
-                     sp_repair_style style, bool *intact) {
+sp_repair_state sp_repair_open(const sp_repairer *repairer, sp_arena *arena,
+                               const sp_serving *serving, sp_repair_style style, bool *intact) {
     const sp_capacity_map *map = &repairer->map;
     sp_repair_state repair = {repairer,    map,   map->work, repairer->planner->cluster,
                               map->packer, arena, style,     .serving = *serving};
@@ -126,6 +126,12 @@ sp_serving sp_repair(const sp_repairer *repairer, sp_arena *arena, const sp_serv
     repair.given_up = SP_NEW(arena, bool, repair.work->gang_count);
     sp_repair_separate_hosts(&repair);
     *intact = bind_all(&repair);
+    return repair;
+}
+
+sp_serving sp_repair(const sp_repairer *repairer, sp_arena *arena, const sp_serving *serving,
+                     sp_repair_style style, bool *intact) {
+    sp_repair_state repair = sp_repair_open(repairer, arena, serving, style, intact);
     for (int round = 0; round < SP_REPAIR_ROUNDS; round++) {
         sp_repair_list_hosts(&repair);
         sp_repair_fill(&repair);

@@ -50,6 +50,18 @@ static inline const sp_check *sp_repair_node_check(const sp_repair_state *repair
                                           repair->work->members[own->members[0]].profile, kind);
 }
 
+/* Whether the offer is the next that its type would give. */
+static inline bool sp_repair_is_next_of_type(const sp_repair_state *repair,
+                                             const sp_origin *origin) {
+    return origin->type != SP_NONE &&
+           (origin->role == SP_COMING) ==
+               (repair->usage.used[origin->type] < repair->repairer->supply->coming[origin->type]);
+}
+
+/* topology_repair.c: the start of sp_repair, with what cannot bind taken out. */
+sp_repair_state sp_repair_open(const sp_repairer *repairer, sp_arena *arena,
+                               const sp_serving *serving, sp_repair_style style, bool *intact);
+
 /* topology_hosts.c */
 /* Of the serving's hosts and of the nodes that it leaves alone, in the order of filling. */
 void sp_repair_list_hosts(sp_repair_state *repair);
@@ -63,6 +75,8 @@ bool sp_repair_would_pass(sp_repair_state *repair, const sp_shape *shape, sp_loc
 /* The first leaves the pattern in the open bin, and the second makes that the host's. */
 bool sp_repair_holds(const sp_repair_state *repair, size_t bin, const sp_host_pattern *pattern);
 void sp_repair_take_open_bin(sp_repair_state *repair, sp_repair_host *own);
+/* Whether the host may take a copy, the rules of topology and sparse resources aside. */
+bool sp_repair_admits(const sp_repair_state *repair, const sp_repair_host *own, size_t shape);
 /* Returns how many it added. */
 int64_t sp_repair_add_copies(sp_repair_state *repair, sp_repair_host *own, size_t shape,
                              int64_t most);

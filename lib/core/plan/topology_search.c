@@ -5,7 +5,7 @@
 
 #include "pack/tuning.h"
 #include "plan/stage.h"
-#include "plan/topology_local_search.h"
+#include "plan/topology_insertion.h"
 #include "plan/trim.h"
 #include "topology/split.h"
 
@@ -252,6 +252,7 @@ sp_topology_result sp_topology_solve(sp_planner *planner, const sp_supply *suppl
         sp_improve_serving(&work.repairer, &work.best, effort, relaxed.serving.served,
                            relaxed.complete ? relaxed.bound : -1);
     }
+    sp_insert_copies(&work.repairer, &work.best);
     bool as_much = sp_serves_as_much(asked, &work.best.serving, relaxed.serving.served);
     return (sp_topology_result){
         .serving = sp_serving_copy(planner->arena, asked, &work.best.serving),

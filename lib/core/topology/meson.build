@@ -1,1 +1,3 @@
-core_sources += files('assign.c', 'counts.c', 'relax.c', 'replay.c', 'split.c', 'capacity_map.c')
+core_sources += files(
+  'assign.c', 'capacity_map.c', 'counts.c', 'least_harm.c', 'relax.c', 'replay.c', 'split.c',
+)

@@ -1,9 +1,11 @@
 /* A depth-first search for each component. Its first descent goes round the nodes, a copy at a
- * time, which is enough for one rule; where rules interact, it backtracks for a while. */
+ * time, which is enough for one rule; where rules interact, it tries one more careful order, and
+ * then backtracks for a while. */
 #include "topology/replay.h"
 
 #include "base/sort.h"
 #include "pack/tuning.h"
+#include "topology/least_harm.h"
 
 typedef struct binding_rank {
     size_t component;
@@ -130,7 +132,9 @@ static void replay_component(search *work) {
     work->path[0] = (step){0};
     while (work->depth < copies && descend(work))
         ;
-    if (work->depth < copies && order_matters(work))
+    if (work->depth < copies && order_matters(work) &&
+        !sp_bind_by_least_harm(work->arena, work->topology, work->counts, work->bindings,
+                               work->count, &work->checks))
         backtrack(work, copies);
 }
 
