@@ -7,14 +7,17 @@
 #include <math.h>
 
 /* Equally likely points of an exponential discount, in horizons: -ln(1 - (i + 0.5) / 8). */
-static const double moments[] = {0.0645, 0.2076, 0.3747, 0.5754, 0.8267, 1.1632, 1.674, 2.7726};
-#define MOMENTS (sizeof moments / sizeof *moments)
+#define MOMENTS 8
+static const double moments[MOMENTS] = {0.0645, 0.2076, 0.3747, 0.5754,
+                                        0.8267, 1.1632, 1.674,  2.7726};
 
 /* Not pow, whose last bit depends on the platform. */
 static double power(double base, int64_t exponent) {
     double result = 1;
-    for (; exponent; exponent /= 2, base *= base)
+    for (; exponent; exponent /= 2) {
         result *= exponent % 2 ? base : 1;
+        base *= base;
+    }
     return result;
 }
 
@@ -46,7 +49,7 @@ static double expected_life_s(const sp_node *node) {
     }
     double life_s = 0;
     for (size_t i = 0; i < MOMENTS; i++)
-        life_s += (1 - ended[i]) * SP_MOVE_HORIZON_S / (double)MOMENTS;
+        life_s += (1 - ended[i]) * SP_MOVE_HORIZON_S / MOMENTS;
     return fmax(1, floor(life_s));
 }
 

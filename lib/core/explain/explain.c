@@ -37,20 +37,20 @@ static void examine(sp_explainer *explainer, entry *own) {
         subject->value =
             sp_host_label(&explainer->cluster->nodes[subject->anchor].host, subject->label);
     scaleplan_unmet_reason reason = unmet->reason;
+    bool is_held = subject->kind == SP_WORK_DEMAND &&
+                   subject->priority < explainer->rules->demands.min_priority;
     if (reason == SCALEPLAN_UNMET_DEFERRED) {
         sp_remedy_choose_domain(explainer, subject);
         /* For the domains of its launches; that they wait is all there is to say. */
         sp_obstacles_explain(explainer, subject, &reason, (const char *[2]){0});
         explainer->message.length = explainer->hint.length = 0;
-    } else if (subject->kind != SP_WORK_MIN && sp_misfit_explain(explainer, subject, &reason)) {
+    } else if ((subject->kind != SP_WORK_MIN && sp_misfit_explain(explainer, subject, &reason)) ||
+               (!is_held && sp_obstacles_explain(explainer, subject, &reason, own->aside))) {
         publish(explainer, unmet, reason);
-    } else if (subject->kind == SP_WORK_DEMAND &&
-               subject->priority < explainer->rules->demands.min_priority) {
+    } else if (is_held) {
         unmet->held = true;
         say_held(explainer, subject);
         publish(explainer, unmet, SCALEPLAN_UNMET_AT_LIMIT);
-    } else if (sp_obstacles_explain(explainer, subject, &reason, own->aside)) {
-        publish(explainer, unmet, reason);
     }
     if (!unmet->message)
         sp_remedy_choose_types(explainer, subject);

@@ -72,7 +72,7 @@ static sp_charges charges_of(const reader *read, hosts some) {
     SP_VECTOR(sp_charge) charges = {0};
     for (size_t k = 0; k <= (type ? type->quotas.count : 0); k++) {
         const size_t *first = &read->first_rows[k ? 1 + type->quotas.at[k - 1] : 0];
-        for (size_t row = first[0]; row < first[1]; row++) {
+        for (size_t row = first[0]; row < first[1] && row < read->rows.count; row++) {
             sp_wide amount = charge_of(read->cluster, &read->rows.at[row], some);
             if (amount)
                 SP_PUSH(read->arena, charges, (sp_charge){row, amount});

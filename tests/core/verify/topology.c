@@ -82,9 +82,9 @@ Test(spread, moved_work_counts_where_it_goes) {
 
 Test(spread, a_node_is_a_domain_until_a_plan_drains_it) {
 #define BY_NODE WEB("1", "movable: true, spread: [{key: node}]")
-#define HOSTS(more)                                                                                \
+#define HOSTS(...)                                                                                 \
     "policy: {consolidate: {max_nodes: 2}}, " CLUSTER(                                             \
-        NODE("a1", "a", BY_NODE) NODE("a2", "a", BY_NODE) more, "")
+        NODE("a1", "a", BY_NODE) NODE("a2", "a", BY_NODE) __VA_ARGS__, "")
     ACCEPTS(HOSTS(""), MOVE("a1"));
     FINDS("spread", HOSTS("{id: a3, type: a, state: draining}"), MOVE("a1"));
 }
