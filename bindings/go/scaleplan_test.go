@@ -227,7 +227,7 @@ spec:
   replicas: 5
   template:
     spec:
-      topologySpreadConstraints: [{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}]
+      schedulerName: another
       containers: [{name: web, resources: {requests: {cpu: 2}}}]
 `
 
