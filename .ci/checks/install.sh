@@ -2,6 +2,7 @@
 # pkg-config alone, against the static core, and with scaleplan as a Meson subproject.
 source "$(dirname "$0")/../lib.sh"
 
+export CFLAGS=-O0 # which builds quicker, and plans the same
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$scratch/user/subprojects/scaleplan"

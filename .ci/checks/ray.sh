@@ -24,7 +24,9 @@ test_with() {
     local PATH=$1/bin:$PATH pytest=(python -m pytest -q -p no:cacheprovider) failed=0
     ray --version
     tests/servers/ray/isolated "${pytest[@]}" tests/servers/ray --ignore-glob='*test_live_*' || failed=1
-    tests/servers/ray/isolated "${pytest[@]}" tests/servers/ray/test_live_monitor.py || failed=1
+    # Ray gives a node 30 s to start, whatever the load, so these take turns.
+    flock "$log" tests/servers/ray/isolated "${pytest[@]}" tests/servers/ray/test_live_monitor.py ||
+        failed=1
     tests/servers/ray/isolated "$WITH_SERVERS" "${pytest[@]}" tests/servers/ray/test_live_kuberay.py || failed=1
     return $failed
 }

@@ -6,6 +6,7 @@ source "$(dirname "$0")/../lib.sh"
 need_apt "${BUILD_PACKAGES[@]}" git python3-venv
 need_conda wheel python=3.9 meson-python python-build pip patchelf ninja
 
+export CFLAGS=-O0 # which builds quicker, and plans the same
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset PYTHONPATH

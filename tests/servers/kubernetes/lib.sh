@@ -4,7 +4,7 @@ need_conda kubernetes kubernetes-server=1.34 kubernetes-client=1.34 etcd
 WITH_SERVERS=$ROOT/tests/servers/kubernetes/with-servers
 
 # Puts KubeRay's operator on PATH as ray-operator, with its CRDs in a folder beside it. It is built
-# once for each go.mod, and unoptimised, which is quicker.
+# once for each go.mod.
 need_kuberay() {
     local source=$ROOT/tests/servers/kubernetes/kuberay-operator folder
     local module=github.com/ray-project/kuberay/ray-operator
@@ -12,13 +12,12 @@ need_kuberay() {
     (
         flock 9
         [ ! -f "$folder/.complete" ] || exit 0
-        need_conda go go
+        source .ci/new-go.sh
+        need_new_go
         echo "Building KubeRay's operator" >&2
-        export CGO_ENABLED=0 GOTOOLCHAIN=local
         cd "$source"
         mkdir -p "$folder/crds"
-        quietly go build -buildvcs=false -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' \
-            -o "$folder/ray-operator" $module
+        quietly go build -ldflags=-s -o "$folder/ray-operator" $module
         install -m 644 "$(go list -m -f '{{.Dir}}' $module)"/config/crd/bases/*.yaml "$folder/crds"
         touch "$folder/.complete"
     ) 9>"$folder.lock"
