@@ -107,6 +107,13 @@ bool sp_set_meets(sp_set a, sp_set b) {
     return false;
 }
 
+bool sp_set_includes(sp_set set, sp_set part) {
+    for (size_t i = 0, position = 0; i < part.count; i++)
+        if (part.at[i].bits & ~bits_at(set, &position, part.at[i].index))
+            return false;
+    return true;
+}
+
 size_t sp_set_size(sp_set set) {
     size_t size = 0;
     for (size_t i = 0; i < set.count; i++)

@@ -29,6 +29,7 @@ bool sp_set_prefer(sp_arena *arena, sp_set *set, sp_set preferred);
 
 bool sp_set_has(sp_set set, size_t member);
 bool sp_set_meets(sp_set a, sp_set b);
+bool sp_set_includes(sp_set set, sp_set part);
 size_t sp_set_size(sp_set set);
 /* The least member that is at least `from`, or SP_NONE. */
 size_t sp_set_next(sp_set set, size_t from);

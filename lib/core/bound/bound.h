@@ -25,9 +25,10 @@ double sp_bound_by_totals(const sp_packing *empty, sp_wide ceiling);
 
 /* Lagrange multipliers, in the units of the offers' costs. Any such values prove a bound. */
 typedef struct sp_duals {
-    double *items; /* by item */
-    double *rows;  /* by row, for each unit of a charge; not negative */
-    double *bins;  /* by bin: no pattern's items add up to more */
+    double *items;           /* by item */
+    double *rows;            /* by row, for each unit of a charge; not negative */
+    double *bins;            /* by bin: no pattern's items add up to more */
+    double of_capacity_rows; /* what rounded_capacity.h's rows earn, if `bins` count them */
 } sp_duals;
 
 /* lagrangian.c. The new duals have no `bins`, and last as long as the packer. */

@@ -2,7 +2,7 @@
  * among its bins' cuts (dual_feasible.h) by multipliers, which gives each item a price there; the
  * item's dual is its least price. No pattern is then worth more than its offer costs, so any
  * multipliers prove a bound (Fisher, "The Lagrangian relaxation method for solving integer
- * programming problems", 1981).
+ * programming problems", 1981). Rounded capacity rows (rounded_capacity.h) are priced as items are.
  *
  * To find good ones, items choose among the offers by a soft minimum that hardens round by round,
  * and a multiplier rises while its cut is fuller than the offer's others. Steps adapt by sign, as
@@ -37,6 +37,7 @@ typedef struct priced_offer {
     size_t bin_count;
     double most, total; /* purchases; the cost with its penalties */
     penalty scarcity;
+    bool unused; /* it has a cost, and next to no copies chose it when it was last priced */
 } priced_offer;
 
 typedef struct ascent {
@@ -44,16 +45,21 @@ typedef struct ascent {
     sp_packer *packer;
     double unit; /* of cost */
     SP_VECTOR(priced_offer) offers;
+    SP_VECTOR(priced_offer *) active; /* those of this round */
     penalty *rows;
     double *row_use;
-    float *least, *weights; /* by open item, plus one for the padding: price, sum of choices */
+    sp_capacity_rows capacity_rows;
+    size_t count; /* of the open items and those rows */
+    /* By each of them, plus one for the padding: how many are wanted, price, sum of choices. */
+    double *wanted;
+    float *least, *weights;
     uint64_t round_work;
 } ascent;
 
 static void add_bin(ascent *state, priced_bin *host, size_t bin, int roundings) {
     sp_arena *scratch = state->packer->scratch;
     host->bin = bin;
-    host->cuts = sp_cuts_of(state->empty, bin, roundings);
+    host->cuts = sp_cuts_of(state->empty, bin, state->capacity_rows, roundings);
     host->per_purchase = (float)state->packer->instance->bins[bin].per_purchase;
     size_t width = host->cuts.width;
     host->size = width + SP_PADDED(host->cuts.cut_count);
@@ -72,15 +78,14 @@ static void add_bin(ascent *state, priced_bin *host, size_t bin, int roundings) 
 
 static double dearest_item(const ascent *state, const priced_bin *host) {
     double dearest = 0;
-    for (size_t i = 0; i < host->cuts.count; i++)
+    for (size_t i = 0; i < host->cuts.count && host->cuts.items[i] < state->empty->open_count; i++)
         dearest = SP_MAX(dearest, state->packer->values[state->empty->open[host->cuts.items[i]]]);
     return SP_MIN(dearest / state->unit, 1);
 }
 
 static void add_offer(ascent *state, const sp_offer *offer, double most) {
-    priced_offer next = {offer, SP_NEW(state->packer->scratch, priced_bin, offer->bin_count),
-                         0,     most,
-                         0,     {0, SP_FIRST_STEP}};
+    priced_offer next = {.offer = offer, .most = most, .scarcity = {0, SP_FIRST_STEP}};
+    next.bins = SP_NEW(state->packer->scratch, priced_bin, offer->bin_count);
     int roundings = offer->cost || state->packer->instance->offer_count < SP_ASCENT_MANY_OFFERS
                         ? SP_ASCENT_ROUNDINGS
                         : 1;
@@ -104,7 +109,7 @@ SP_HOT static float sum_of(const float *multipliers, size_t count) {
     sp_floats sum = {0};
     for (size_t r = 0; r < count; r += SP_LANES)
         sum += SP_AT(multipliers, r);
-    return SP_LANE_SUM(sum);
+    return sp_lane_sum(&sum);
 }
 
 /* Scales the multipliers to add up to the cost, and prices the items by them. */
@@ -128,10 +133,10 @@ SP_HOT static void price_items(priced_bin *host, float scale, float floor, float
 }
 
 static void set_prices(ascent *state) {
-    for (size_t i = 0; i <= state->empty->open_count; i++)
-        state->least[i] = i < state->empty->open_count ? FLT_MAX : 0;
-    for (size_t s = 0; s < state->offers.count; s++) {
-        priced_offer *priced = &state->offers.at[s];
+    for (size_t i = 0; i <= state->count; i++)
+        state->least[i] = i < state->count ? FLT_MAX : 0;
+    for (size_t s = 0; s < state->active.count; s++) {
+        priced_offer *priced = state->active.at[s];
         priced->total = (double)priced->offer->cost / state->unit + priced->scarcity.amount + 1e-12;
         for (size_t c = 1; c < priced->offer->charge_count; c++)
             if (sp_row_binds_offer(state->packer->instance, priced->offer,
@@ -185,11 +190,11 @@ SP_HOT static float measure_usage(priced_bin *host, const float *weights) {
         sp_floats total = {0};
         for (size_t i = 0; i < cuts->width; i += SP_LANES)
             total += SP_AT(copies, i) * SP_AT(cuts->coefficients, g * cuts->width + i);
-        host->usage[cuts->width + g] = SP_LANE_SUM(total);
+        host->usage[cuts->width + g] = sp_lane_sum(&total);
     }
     for (size_t r = 0; r < host->size; r += SP_LANES)
         paid += SP_AT(host->usage, r) * SP_AT(host->multipliers, r);
-    return SP_LANE_SUM(paid);
+    return sp_lane_sum(&paid);
 }
 
 SP_HOT static void move_multipliers(priced_bin *host, float nodes, float trust) {
@@ -219,23 +224,23 @@ static void move_penalty(penalty *charge, bool rises, double unit, double longes
 
 static void take_step(ascent *state, int squarings) {
     const sp_instance *instance = state->packer->instance;
-    const sp_packing *empty = state->empty;
     double trust = SP_ASCENT_TRUST / (1 << squarings);
-    for (size_t i = 0; i <= empty->open_count; i++)
+    for (size_t i = 0; i <= state->count; i++)
         state->weights[i] = 0;
-    for (size_t s = 0; s < state->offers.count; s++)
-        for (size_t b = 0; b < state->offers.at[s].bin_count; b++)
-            weigh_choices(&state->offers.at[s].bins[b], state->least, squarings, state->weights);
-    for (size_t i = 0; i < empty->open_count; i++)
-        state->weights[i] = (float)empty->left[empty->open[i]] / SP_MAX(state->weights[i], 1e-3F);
-    for (size_t s = 0; s < state->offers.count; s++) {
-        priced_offer *priced = &state->offers.at[s];
+    for (size_t s = 0; s < state->active.count; s++)
+        for (size_t b = 0; b < state->active.at[s]->bin_count; b++)
+            weigh_choices(&state->active.at[s]->bins[b], state->least, squarings, state->weights);
+    for (size_t i = 0; i < state->count; i++)
+        state->weights[i] = (float)state->wanted[i] / SP_MAX(state->weights[i], 1e-3F);
+    for (size_t s = 0; s < state->active.count; s++) {
+        priced_offer *priced = state->active.at[s];
         double purchases = 0;
         for (size_t b = 0; b < priced->bin_count; b++)
             purchases += measure_usage(&priced->bins[b], state->weights) / priced->total;
         for (size_t b = 0; b < priced->bin_count; b++)
             move_multipliers(&priced->bins[b], (float)purchases * priced->bins[b].per_purchase,
                              (float)(priced->total * trust) / priced->bins[b].per_purchase);
+        priced->unused = priced->offer->cost && purchases < SP_ASCENT_UNUSED;
         move_penalty(&priced->scarcity, purchases > priced->most,
                      SP_MAX((double)priced->offer->cost / state->unit, 1e-3),
                      SP_MIN(SP_LONGEST_STEP,
@@ -260,8 +265,8 @@ static void take_step(ascent *state, int squarings) {
 static double worth_of_prices(const ascent *state) {
     const sp_instance *instance = state->packer->instance;
     double worth = 0;
-    for (size_t i = 0; i < state->empty->open_count; i++)
-        worth += (double)state->least[i] * (double)state->empty->left[state->empty->open[i]];
+    for (size_t i = 0; i < state->count; i++)
+        worth += (double)state->least[i] * state->wanted[i];
     for (size_t s = 0; s < state->offers.count; s++)
         worth -= state->offers.at[s].scarcity.amount * state->offers.at[s].most;
     for (size_t r = 0; r < instance->row_count; r++)
@@ -270,10 +275,17 @@ static double worth_of_prices(const ascent *state) {
     return worth;
 }
 
-static void read_duals(const ascent *state, sp_duals duals) {
+static double dual_of(const ascent *state, size_t i) {
+    return state->least[i] < FLT_MAX ? SP_MAX(state->least[i] - 2e-20, 0) * state->unit : 0;
+}
+
+/* Returns what the capacity rows earn. */
+static double read_duals(const ascent *state, sp_duals duals) {
+    double earned = 0;
     for (size_t i = 0; i < state->empty->open_count; i++)
-        duals.items[state->empty->open[i]] =
-            state->least[i] < FLT_MAX ? SP_MAX(state->least[i] - 2e-20, 0) * state->unit : 0;
+        duals.items[state->empty->open[i]] = dual_of(state, i);
+    for (size_t i = state->empty->open_count; i < state->count; i++)
+        earned += dual_of(state, i) * state->wanted[i];
     for (size_t r = 0; r < state->packer->instance->row_count; r++)
         duals.rows[r] = state->rows[r].amount * state->unit;
     for (size_t s = 0; s < state->offers.count; s++) {
@@ -285,6 +297,22 @@ static void read_duals(const ascent *state, sp_duals duals) {
             duals.bins[host->bin] = sum * state->unit * (1 + MARGIN);
         }
     }
+    return earned;
+}
+
+static void list_wanted(ascent *state, sp_wide ceiling) {
+    const sp_packing *empty = state->empty;
+    sp_arena *scratch = state->packer->scratch;
+    if (empty->open_count * state->packer->instance->offer_count <= SP_MOST_PAIRS)
+        state->capacity_rows = sp_rounded_capacity_rows(empty, ceiling);
+    state->count = empty->open_count + state->capacity_rows.count;
+    state->wanted = SP_NEW(scratch, double, state->count);
+    state->least = SP_NEW(scratch, float, state->count + 1);
+    state->weights = SP_NEW(scratch, float, state->count + 1);
+    for (size_t i = 0; i < empty->open_count; i++)
+        state->wanted[i] = (double)empty->left[empty->open[i]];
+    for (size_t r = 0; r < state->capacity_rows.count; r++)
+        state->wanted[empty->open_count + r] = (double)state->capacity_rows.at[r].purchases;
 }
 
 /* False if the fewest rounds, or making the cuts, would be too much work. */
@@ -302,6 +330,14 @@ static bool add_offers(ascent *state, sp_wide ceiling, uint64_t most_work) {
     return true;
 }
 
+/* Unused offers sit most rounds out, and those rounds prove nothing. */
+static void choose_active(ascent *state, bool all) {
+    state->active.count = 0;
+    for (size_t s = 0; s < state->offers.count; s++)
+        if (all || !state->offers.at[s].unused)
+            SP_PUSH(state->packer->scratch, state->active, &state->offers.at[s]);
+}
+
 double sp_dual_ascent_bound(const sp_packing *empty, sp_wide ceiling, int rounds,
                             uint64_t most_work, sp_duals duals) {
     sp_packer *packer = empty->packer;
@@ -310,8 +346,7 @@ double sp_dual_ascent_bound(const sp_packing *empty, sp_wide ceiling, int rounds
     ascent state = {.empty = empty, .packer = packer, .unit = 1};
     state.rows = SP_NEW(packer->scratch, penalty, instance->row_count);
     state.row_use = SP_NEW(packer->scratch, double, instance->row_count);
-    state.least = SP_NEW(packer->scratch, float, empty->open_count + 1);
-    state.weights = SP_NEW(packer->scratch, float, empty->open_count + 1);
+    list_wanted(&state, ceiling);
     duals.bins = SP_NEW(packer->scratch, double, instance->bin_count);
     for (size_t o = 0; o < instance->offer_count; o++)
         if (instance->offers[o].cost <= ceiling && !instance->offers[o].closed)
@@ -322,11 +357,13 @@ double sp_dual_ascent_bound(const sp_packing *empty, sp_wide ceiling, int rounds
         double best = -INFINITY;
         for (int round = 0; round < rounds && (!round || !sp_packer_spent(packer, UINT64_MAX));
              round++) {
+            bool proves = (rounds - 1 - round) % SP_ASCENT_FULL_EVERY == 0 || !round;
+            choose_active(&state, proves);
             set_prices(&state);
             double worth = worth_of_prices(&state);
-            if (!round || (worth > best && 2 * round > rounds)) {
+            if (!round || (proves && worth > best && 2 * round > rounds)) {
                 best = worth;
-                read_duals(&state, duals);
+                duals.of_capacity_rows = read_duals(&state, duals);
             }
             take_step(&state, SP_FIRST_SQUARINGS +
                                   (SP_LAST_SQUARINGS + 1 - SP_FIRST_SQUARINGS) * round / rounds);

@@ -4,10 +4,10 @@
 #ifndef SCALEPLAN_BOUND_DUAL_FEASIBLE_H
 #define SCALEPLAN_BOUND_DUAL_FEASIBLE_H
 
-#include "pack/packing.h"
+#include "bound/rounded_capacity.h"
 
 typedef struct sp_cuts {
-    uint32_t *items; /* those that fit, as positions in `open`; padded with open_count */
+    uint32_t *items; /* those that fit, as positions in `open`, then rows; see sp_cuts_of */
     size_t count, width;
     float *coefficients; /* by cut, then item */
     size_t cut_count;
@@ -15,8 +15,10 @@ typedef struct sp_cuts {
 } sp_cuts;
 
 /* In the packer's scratch. Each resource gives its plain capacity constraint, and up to `roundings`
- * cuts that count in halves, thirds and so on. Coefficients are right to 1e-7. */
-sp_cuts sp_cuts_of(const sp_packing *packing, size_t bin, int roundings);
+ * cuts that count in halves, thirds and so on. Coefficients are right to 1e-7.
+ * A row that the bin's offer counts for is one more item, which takes no room, and of which a
+ * purchase holds its share. Rows are numbered after the open items, and the padding after them. */
+sp_cuts sp_cuts_of(const sp_packing *packing, size_t bin, sp_capacity_rows rows, int roundings);
 
 /* The two sides of such a cut for a set of devices, each of which is rounded by itself. */
 double sp_rounded_devices(const sp_device_set *set, int parts);

@@ -63,7 +63,7 @@ double sp_bound_by_duals(const sp_packing *empty, sp_wide ceiling, sp_duals dual
     sp_mark mark = sp_arena_mark(packer->scratch);
     offer_value *offers = SP_NEW(packer->scratch, offer_value, instance->offer_count);
     bool *counted = SP_NEW(packer->scratch, bool, instance->row_count);
-    double earned = 0;
+    double earned = duals.of_capacity_rows;
     for (size_t i = 0; i < empty->open_count; i++)
         earned += duals.items[empty->open[i]] * (double)empty->left[empty->open[i]];
     earned *= 1 - SP_MARGIN;

@@ -28,7 +28,7 @@ void sp_open_bin_reset(sp_open_bin *open, size_t bin) {
 }
 
 /* Subtracts the amounts. The caller assigns the devices. */
-static void enter(sp_open_bin *open, size_t index, int64_t count) {
+static inline void enter(sp_open_bin *open, size_t index, int64_t count) {
     const sp_item *item = &open->instance->items[index];
     for (size_t d = 0; d < open->instance->dense_count; d++) {
         open->free[d] -= item->need[d] * count;
@@ -44,34 +44,22 @@ static void enter(sp_open_bin *open, size_t index, int64_t count) {
     open->ticks += 15;
 }
 
-/* Division is slow, and most often all that is wanted fits, or just one. */
-static int64_t copies_within(int64_t free, int64_t need, int64_t most) {
-    if ((sp_wide)need * most <= free)
-        return most;
-    if (need > free)
-        return 0;
-    return need > free - need ? 1 : free / need;
-}
-
-static int64_t fit_by_amounts(const sp_open_bin *open, const sp_item *item, int64_t most) {
-    for (size_t d = 0; d < open->instance->dense_count; d++)
-        most = copies_within(open->free[d], item->need[d], most);
+static int64_t fit_terms(const sp_open_bin *open, const sp_item *item, int64_t most) {
     for (size_t t = 0; t < item->term_count && most; t++) {
         size_t resource = item->terms[t].resource;
         if (!item->terms[t].amount && open->sparse_used[resource])
             return 0;
         int64_t free = sp_capacity_sparse(open->instance, open->capacity, resource);
-        most = copies_within(free - open->sparse_used[resource], item->terms[t].amount, most);
+        most = sp_copies_within(free - open->sparse_used[resource], item->terms[t].amount, most);
     }
     return most;
 }
 
-int64_t sp_open_bin_fit_count(const sp_open_bin *open, size_t item, int64_t most) {
-    const sp_item *shape = &open->instance->items[item];
-    most = fit_by_amounts(open, shape, most);
-    for (size_t s = 0; s < shape->share_count && most; s++)
-        most = copies_within(sp_devices_free_shares(open, &shape->shares[s]),
-                             shape->shares[s].copies, most);
+int64_t sp_open_bin_fit_sparse(const sp_open_bin *open, const sp_item *item, int64_t most) {
+    most = fit_terms(open, item, most);
+    for (size_t s = 0; s < item->share_count && most; s++)
+        most = sp_copies_within(sp_devices_free_shares(open, &item->shares[s]),
+                                item->shares[s].copies, most);
     return most;
 }
 
@@ -94,7 +82,10 @@ sp_verdict sp_open_bin_hold(sp_open_bin *open, size_t bin, const sp_pattern_entr
     sp_open_bin_reset(open, bin);
     for (size_t p = 0; p < count; p++) {
         sp_pattern_entry entry = entries[p];
-        if (fit_by_amounts(open, &open->instance->items[entry.item], entry.count) < entry.count)
+        const sp_item *item = &open->instance->items[entry.item];
+        int64_t fitting =
+            sp_open_bin_fit_dense(open, item, entry.count, open->instance->dense_count);
+        if (fit_terms(open, item, fitting) < entry.count)
             return SP_DOES_NOT_FIT;
         enter(open, entry.item, entry.count);
     }
@@ -121,9 +112,8 @@ static int64_t add_multi_share(sp_open_bin *open, size_t item, int64_t most) {
     return 0;
 }
 
-int64_t sp_open_bin_add(sp_open_bin *open, size_t item, int64_t most) {
+int64_t sp_open_bin_add_fitting(sp_open_bin *open, size_t item, int64_t count) {
     const sp_item *shape = &open->instance->items[item];
-    int64_t count = sp_open_bin_fit_count(open, item, most);
     if (!count || shape->multi_share)
         return count ? add_multi_share(open, item, count) : 0;
     enter(open, item, count);

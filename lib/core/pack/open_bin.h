@@ -69,16 +69,46 @@ void sp_open_bin_init(sp_open_bin *open, sp_arena *arena, const sp_instance *ins
 void sp_open_bin_reset(sp_open_bin *open, size_t bin);
 /* Resets it to hold the pattern, but at most `most[item]` of each item if that is not NULL. */
 void sp_open_bin_restore(sp_open_bin *open, const sp_pattern *pattern, const int64_t *most);
-/* How many more copies fit without moving a share, up to `most`. The bin must admit the item. For a
- * multi_share item this is only an upper bound. */
-int64_t sp_open_bin_fit_count(const sp_open_bin *open, size_t item, int64_t most);
-/* Adds up to `most` copies, and returns how many. */
-int64_t sp_open_bin_add(sp_open_bin *open, size_t item, int64_t most);
 /* Resets it to hold just these entries, which the bin must admit, and searches for an assignment to
  * devices. Unless they fit, it must be reset before its next use. */
 sp_verdict sp_open_bin_hold(sp_open_bin *open, size_t bin, const sp_pattern_entry *entries,
                             size_t count);
 sp_pattern *sp_open_bin_pattern(const sp_open_bin *open, sp_arena *arena);
+
+/* Division is slow, and most often all that is wanted fits, or just one. */
+static inline int64_t sp_copies_within(int64_t free, int64_t need, int64_t most) {
+    if ((sp_wide)need * most <= free)
+        return most;
+    if (need > free)
+        return 0;
+    return need > free - need ? 1 : free / need;
+}
+
+/* The two halves of sp_open_bin_fit_count: by the dense resources, and by terms and shares. */
+static inline int64_t sp_open_bin_fit_dense(const sp_open_bin *open, const sp_item *item,
+                                            int64_t most, size_t dense_count) {
+    for (size_t d = 0; d < dense_count; d++)
+        most = sp_copies_within(open->free[d], item->need[d], most);
+    return most;
+}
+int64_t sp_open_bin_fit_sparse(const sp_open_bin *open, const sp_item *item, int64_t most);
+
+/* How many more copies fit without moving a share, up to `most`. The bin must admit the item. For a
+ * multi_share item this is only an upper bound. */
+static inline int64_t sp_open_bin_fit_count(const sp_open_bin *open, size_t item, int64_t most) {
+    const sp_item *shape = &open->instance->items[item];
+    most = sp_open_bin_fit_dense(open, shape, most, open->instance->dense_count);
+    return shape->term_count | shape->share_count ? sp_open_bin_fit_sparse(open, shape, most)
+                                                  : most;
+}
+
+/* Adds up to `count` copies, which sp_open_bin_fit_count allows, and returns how many. */
+int64_t sp_open_bin_add_fitting(sp_open_bin *open, size_t item, int64_t count);
+
+/* Adds up to `most` copies, and returns how many. */
+static inline int64_t sp_open_bin_add(sp_open_bin *open, size_t item, int64_t most) {
+    return sp_open_bin_add_fitting(open, item, sp_open_bin_fit_count(open, item, most));
+}
 
 /* ---- device_assignment.c ---- */
 

@@ -92,11 +92,11 @@ void sp_candidates_place(sp_candidates *batch, const sp_pattern *pattern, int64_
     lay_out(batch);
 }
 
-static inline bool scale_capacity(const sp_candidates *batch, const int64_t *capacity,
-                                  float *free) {
+SP_INLINE bool scale_capacity(const sp_candidates *batch, const int64_t *capacity, float *free,
+                              size_t dense_count) {
     const sp_packer *packer = batch->packing->packer;
     bool may_fit = batch->live != 0;
-    for (size_t d = 0; d < packer->instance->dense_count; d++) {
+    for (size_t d = 0; d < dense_count; d++) {
         free[d] = scaled(packer, d, capacity[d]);
         may_fit &= free[d] >= batch->least[d];
     }
@@ -105,7 +105,7 @@ static inline bool scale_capacity(const sp_candidates *batch, const int64_t *cap
 
 bool sp_candidates_may_fit(const sp_candidates *batch, const int64_t *free) {
     float unused[SP_DENSE];
-    return scale_capacity(batch, free, unused);
+    return scale_capacity(batch, free, unused, batch->packing->packer->instance->dense_count);
 }
 
 /* 1 for each item that the bin admits. Rare items get 0, and are checked singly. Bins of one kind
@@ -130,51 +130,37 @@ static const float *admitted_by(sp_candidates *batch, const sp_bin *bin) {
     return admitted;
 }
 
-/* The position of the best item that fits, or SP_NONE. */
-__attribute__((always_inline)) static inline size_t
-best_fit_in(const sp_candidates *batch, const float *free, size_t dense_count) {
+/* An item's position replaces the last bits of its ratio, so that one maximum finds both. */
+#define POSITIONS 1024
+_Static_assert(SP_BATCH_SIZE + SP_LANES <= POSITIONS, "a position must fit those bits");
+/* More than rounding adds to the share of an item that just fits. */
+#define WHOLE 1.000001F
+
+/* The position of the best item that seems to fit, or SP_NONE. */
+SP_INLINE size_t best_fit(const sp_candidates *batch, const float *free, size_t dense_count) {
     float inverse[SP_DENSE];
     for (size_t d = 0; d < dense_count; d++)
-        inverse[d] = free[d] > 0 ? 1 / free[d] : 0;
-    sp_floats best = {0};
-    sp_ints best_position = {0};
+        inverse[d] = 1 / (free[d] + 1e-20F);
+    sp_ints best = {0};
     sp_ints position = {0, 1, 2, 3, 4, 5, 6, 7};
     for (size_t i = 0; i < batch->width; i += SP_LANES, position += SP_LANES) {
-        sp_floats share = {0};
-        sp_ints score = (sp_ints)SP_AT(batch->scores, i);
+        sp_ints share = {0};
         for (size_t d = 0; d < dense_count; d++) {
-            sp_floats need = SP_AT(batch->needs, d * batch->width + i);
-            sp_floats part = need * inverse[d];
-            score &= need <= free[d];
-            share = (sp_floats)SP_CHOOSE(part > share, part, share);
+            sp_ints part = (sp_ints)(SP_AT(batch->needs, d * batch->width + i) * inverse[d]);
+            if (d)
+                sp_raise(&share, &part);
+            else
+                share = part;
         }
-        sp_floats worth = (sp_floats)score / (share + batch->size_bias);
-        sp_ints better = worth > best;
-        best = (sp_floats)SP_CHOOSE(better, worth, best);
-        best_position = SP_CHOOSE(better, position, best_position);
+        sp_ints ratio = (sp_ints)(SP_AT(batch->scores, i) / ((sp_floats)share + batch->size_bias));
+        ratio = (ratio & ((sp_floats)share <= WHOLE) & -POSITIONS) | position;
+        sp_raise(&best, &ratio);
     }
-    /* Scores are not negative, so their bits order as they do. */
-    uint64_t top = 0;
-    for (int lane = 0; lane < SP_LANES; lane++)
-        top = SP_MAX(top, (uint64_t)((sp_ints)best)[lane] << 32 | (uint32_t)best_position[lane]);
-    return top >> 32 ? (uint32_t)top : SP_NONE;
+    int32_t top = sp_lane_most(&best);
+    return top >= POSITIONS ? (size_t)top % POSITIONS : SP_NONE;
 }
 
-/* The usual numbers of resources get a loop of their own. */
-SP_HOT static size_t best_fit(const sp_candidates *batch, const float *free, size_t dense_count) {
-    switch (dense_count) {
-    case 2:
-        return best_fit_in(batch, free, 2);
-    case 3:
-        return best_fit_in(batch, free, 3);
-    case 4:
-        return best_fit_in(batch, free, 4);
-    default:
-        return best_fit_in(batch, free, dense_count);
-    }
-}
-
-static void score_for_open_bin(sp_candidates *batch) {
+SP_INLINE void score_for_open_bin(sp_candidates *batch) {
     sp_packer *packer = batch->packing->packer;
     const sp_bin *bin = &packer->instance->bins[packer->open_bin.bin];
     const float *admitted = admitted_by(batch, bin);
@@ -199,14 +185,13 @@ static void rule_out_misfits(sp_candidates *batch) {
     packer->ticks += 5 * batch->count;
 }
 
-double sp_candidates_fill(sp_candidates *batch) {
+SP_INLINE double fill(sp_candidates *batch, size_t dense_count) {
     sp_packer *packer = batch->packing->packer;
     sp_open_bin *open_bin = &packer->open_bin;
-    size_t dense_count = packer->instance->dense_count;
     double value = 0;
     score_for_open_bin(batch);
     float free[SP_DENSE];
-    for (int misses = 0; scale_capacity(batch, open_bin->free, free);) {
+    for (int misses = 0; scale_capacity(batch, open_bin->free, free, dense_count);) {
         size_t best = best_fit(batch, free, dense_count);
         packer->ticks += 25 + batch->width * (dense_count + 2) / SP_LANES;
         if (best == SP_NONE)
@@ -215,9 +200,12 @@ double sp_candidates_fill(sp_candidates *batch) {
         size_t entry = open_bin->entry_of[item];
         int64_t left = batch->packing->left[item] - packer->tally[item] -
                        (entry ? open_bin->entries.at[entry - 1].count : 0);
-        int64_t fitting = sp_open_bin_fit_count(open_bin, item, left);
+        const sp_item *shape = &packer->instance->items[item];
+        int64_t fitting = sp_open_bin_fit_dense(open_bin, shape, left, dense_count);
+        if (shape->term_count | shape->share_count)
+            fitting = sp_open_bin_fit_sparse(open_bin, shape, fitting);
         /* Half at a time, so that another item may win the rest of the node. */
-        int64_t added = sp_open_bin_add(open_bin, item, fitting - fitting / 2);
+        int64_t added = sp_open_bin_add_fitting(open_bin, item, fitting - fitting / 2);
         value += (double)batch->values[best] * (double)added;
         if (!added || added == fitting)
             batch->scores[best] = 0;
@@ -225,4 +213,23 @@ double sp_candidates_fill(sp_candidates *batch) {
             rule_out_misfits(batch);
     }
     return value;
+}
+
+/* The usual numbers of resources get a loop of their own. */
+SP_HOT static double fill_quickly(sp_candidates *batch) {
+    size_t dense_count = batch->packing->packer->instance->dense_count;
+    switch (dense_count) {
+    case 2:
+        return fill(batch, 2);
+    case 3:
+        return fill(batch, 3);
+    case 4:
+        return fill(batch, 4);
+    default:
+        return fill(batch, dense_count);
+    }
+}
+
+double sp_candidates_fill(sp_candidates *batch) {
+    return fill_quickly(batch);
 }

@@ -33,13 +33,17 @@
 #define SP_ASCENT_FEWEST_ROUNDS 20     /* G  dual ascent is skipped if it cannot afford these */
 #define SP_ASCENT_ROUNDINGS     7      /* U  dual-feasible functions for each resource */
 #define SP_ASCENT_MANY_OFFERS   200    /* T  from so many on, free offers get only one */
+#define SP_ASCENT_UNUSED        0.1    /* M  an offer with fewer purchases than this */
+#define SP_ASCENT_FULL_EVERY    4      /* M  is priced only in one of so many rounds */
+#define SP_MOST_CAPACITY_ROWS   32     /* M  sets of offers tried for rounding, the narrowest first */
+#define SP_LEAST_ROUNDING_GAIN  0.002  /* M  of the cost, for such a row to be kept */
 #define SP_FIRST_SQUARINGS      3      /* U  items choose offers by price to the power 2^this, */
 #define SP_LAST_SQUARINGS       7      /* U  which rises to 2^this in the last round */
-#define SP_FIRST_STEP           0.2F   /* T  a multiplier's first relative step */
+#define SP_FIRST_STEP           0.3F   /* M  a multiplier's first relative step */
 #define SP_LONGEST_STEP         0.5F   /* T  and its longest */
 #define SP_STEP_GROWTH          1.5F   /* T  while a step keeps its direction */
 #define SP_STEP_SHRINK          0.5F   /* T  when it turns */
-#define SP_ASCENT_TRUST         0.6    /* T  a step moves a price by at most this over the power */
+#define SP_ASCENT_TRUST         1.0    /* M  a step moves a price by at most this over the power */
 #define SP_MULTIPLIER_FLOOR     1e-4   /* T  share of an offer's cost kept on slack multipliers */
 #define SP_MOST_LP_ROWS         720    /* U  a pivot takes the square of this */
 #define SP_MISSING_PENALTY      1000.0 /* U  LP cost of a missing copy, in dearest offers */
@@ -78,8 +82,8 @@
 #define SP_SURROGATE_BIAS       0.3F   /* U  sp_style.size_bias in those rounds */
 #define SP_SURROGATE_PATIENCE   200    /* U  fruitless moves in each */
 #define SP_CONTENT_GAP          0.06   /* T  `balanced` solves LPs only above this gap */
-#define SP_MANY_OFFERS          1000   /* G  among more, `balanced` is skipped */
-#define SP_SLIGHT_GAP           0.005  /* G  if the gap is at most this */
+#define SP_SLIGHT_GAP           0.0075 /* M  and its heuristics stop at this one */
+#define SP_MANY_OFFERS          1000   /* G  among more, so does all the rest of it */
 #define SP_THOROUGH_ROUNDS      5      /* T  of ruin and recreate, greedy and by dives */
 #define SP_ROUNDING_STEPS       {1000, 10000, 500000} /* T  of integer rounding, by effort */
 #define SP_ROUNDING_FAST_ITEMS  12     /* T  `fast` enumerates purchases only for fewer items */
@@ -102,9 +106,9 @@
 #define SP_RESCUE_EXACT         {300,  1e7,   20000} /* M  tries are patterns looked at */
 #define SP_BALANCED_EXACT       {1000, 3e7,   60000} /* M */
 #define SP_THOROUGH_EXACT       {2e4,  5e8,   500000} /* G */
-#define SP_BALANCED_ASCENT      {0,    5e7,   80}
-#define SP_BALANCED_CONSTRUCT   {24,   6e7,   12}
-#define SP_BALANCED_SEARCH      {2.5,  4e7,   1000} /* M */
+#define SP_BALANCED_ASCENT      {0,    5e7,   60}   /* M */
+#define SP_BALANCED_CONSTRUCT   {24,   6e7,   10}   /* M */
+#define SP_BALANCED_SEARCH      {1.5,  4e7,   1000} /* M */
 #define SP_BALANCED_SEARCH_FEW  {8,    4e7,   1000} /* up to twice SP_FEW_ITEMS */
 #define SP_BALANCED_PROOF       {30,   3e7,   1000}
 #define SP_QUICK_LP             {200,  1.5e8, 1000}
@@ -138,6 +142,7 @@
 #define SP_DOMAIN_SEARCH_TICKS  30000000 /* G  for that; `thorough` 10 times */
 #define SP_GANG_MOVES           6        /* U  domains tried for a gang; `thorough` 4 times */
 #define SP_GANG_MOVE_TICKS      1000000  /* U  for each of those */
+#define SP_MOST_GANG_MOVE_TICKS 20000000 /* M  and beyond those, as much as the search took, up to this */
 #define SP_MOST_SETTLING_STEPS  24       /* G  before a plan is given though it may not settle */
 #define SP_EFFORT_SAVING        0.7      /* U  a higher effort is taken to cost no less than this */
 #define SP_MOST_RELEASES        12       /* G  searches without the idle nodes that would go */

@@ -212,7 +212,10 @@ void sp_gangs_move(sp_stage *stage) {
     if (stage->effort == SCALEPLAN_EFFORT_FAST)
         return;
     size_t turns = stage->effort == SCALEPLAN_EFFORT_THOROUGH ? 4 * SP_GANG_MOVES : SP_GANG_MOVES;
-    uint64_t deadline = 2 * sp_packer_work(stage->packer) + turns * SP_GANG_MOVE_TICKS;
+    uint64_t work = sp_packer_work(stage->packer);
+    uint64_t deadline =
+        work + turns * SP_GANG_MOVE_TICKS +
+        (stage->effort == SCALEPLAN_EFFORT_THOROUGH ? work : SP_MIN(work, SP_MOST_GANG_MOVE_TICKS));
     for (size_t turn = 0; turn < turns; turn++) {
         for (size_t k = 0; k < stage->work->gang_count; k++) {
             size_t gang = stage->work->gang_order[k];

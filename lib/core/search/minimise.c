@@ -19,6 +19,7 @@ typedef struct run {
     sp_wide bound;
     sp_wide ceiling; /* the cost of some whole packing, or -1 */
     int rounding_steps;
+    double slack; /* the heuristics stop within this share of the bound */
     bool all_or_nothing, has_duals, dived;
     bool over; /* the best packing is found, or is not worth finding */
 } run;
@@ -47,7 +48,6 @@ static run start(sp_minimiser *minimiser, const sp_packing *packing) {
     return (run){.tools = minimiser,
                  .packer = minimiser->packer,
                  .instance = minimiser->packer->instance,
-
                  .ceiling = -1};
 }
 
@@ -155,8 +155,13 @@ static bool relax(run *job, sp_node_limits limits, budget work) {
     return !job->over;
 }
 
+static sp_wide good_enough(const run *job) {
+    return job->bound + (sp_wide)((double)job->bound * job->slack);
+}
+
 static sp_search_limits searching(const run *job, budget work) {
-    return (sp_search_limits){job->tools->values, job->bound, deadline(job, work), work.tries};
+    return (sp_search_limits){job->tools->values, good_enough(job), deadline(job, work),
+                              work.tries};
 }
 
 static void search(run *job, budget work) {
@@ -178,14 +183,13 @@ static void dive(run *job, sp_node_limits limits, budget work, double stride) {
 }
 
 static void dive_quickly(run *job) {
-
     if (relax(job, quick_limits, (budget)SP_QUICK_LP))
         dive(job, quick_limits, (budget)SP_QUICK_DIVE, SP_QUICK_STRIDE);
 }
 
 static void construct(run *job, budget work) {
     sp_construct(job->best, job->tools->empty, job->tools->trial, job->tools->values,
-                 job->has_duals, work.tries, job->bound, deadline(job, work));
+                 job->has_duals, work.tries, good_enough(job), deadline(job, work));
 }
 
 static void solve_exactly(run *job, scaleplan_effort effort) {
@@ -207,11 +211,22 @@ static void solve_exactly(run *job, scaleplan_effort effort) {
     job->tools->infeasible = result.infeasible;
 }
 
-/* False if no shared limit is in the way. */
-static bool serve_more(run *job, budget work) {
-    return job->best->open_count && !is_done(job) &&
-           sp_serve_more(job->best, job->tools->empty, job->tools->trial, work.tries,
-                         deadline(job, work));
+static void serve_more(run *job, budget work) {
+    if (job->best->open_count && !is_done(job))
+        sp_serve_more(job->best, job->tools->empty, job->tools->trial, work.tries,
+                      deadline(job, work));
+}
+
+/* Whether a limit on several offers is tight, or was used up before this packing. */
+static bool is_at_shared_limit(const run *job) {
+    for (size_t o = 0; o < job->instance->offer_count; o++) {
+        const sp_offer *offer = &job->instance->offers[o];
+        for (size_t c = 1; c < offer->charge_count && !offer->closed; c++)
+            if (sp_limit_is_tight(job->best, o, offer->charges[c]) ||
+                offer->charges[c].amount > job->instance->rows[offer->charges[c].row].capacity)
+                return true;
+    }
+    return false;
 }
 
 static bool is_short_of_many(const run *job) {
@@ -239,10 +254,10 @@ static void work_fast(run *job) {
         return;
     construct(job, (budget)SP_RESCUE_CONSTRUCT);
     job->over = job->all_or_nothing && is_far_short(job);
-    bool limited = serve_more(job, (budget)SP_RESCUE_SURROGATE);
+    serve_more(job, (budget)SP_RESCUE_SURROGATE);
     search(job, (budget)SP_RESCUE_SEARCH);
     /* A dive costs several times all of that, and after it gains only a few copies. */
-    if (job->best->open_count && !(limited && is_short_of_many(job))) {
+    if (job->best->open_count && !(is_short_of_many(job) && is_at_shared_limit(job))) {
         dive_quickly(job);
         job->dived = true;
     }
@@ -260,8 +275,9 @@ static bool is_content(const run *job) {
 }
 
 static void work_balanced(run *job) {
-    if (job->packer->instance->offer_count > SP_MANY_OFFERS && !job->best->open_count &&
-        (double)(job->best->score.cost - job->bound) <= (double)job->bound * SP_SLIGHT_GAP)
+    job->slack = SP_SLIGHT_GAP;
+    if (job->instance->offer_count > SP_MANY_OFFERS &&
+        sp_packing_meets(job->best, good_enough(job)))
         return;
     job->rounding_steps = rounding_steps[SCALEPLAN_EFFORT_BALANCED];
     solve_exactly(job, SCALEPLAN_EFFORT_BALANCED);
@@ -274,6 +290,11 @@ static void work_balanced(run *job) {
     search(job, few ? (budget)SP_BALANCED_SEARCH_FEW : (budget)SP_BALANCED_SEARCH);
     if (is_content(job) || (job->dived && is_short_of_many(job)))
         return;
+    /* What only just fits the limits, so that the greedy left some of it over, a quick dive among
+     * many offers does not make cheaper. */
+    if (job->instance->offer_count > SP_MANY_OFFERS && !job->best->open_count &&
+        job->tools->trial->open_count)
+        return;
     dive_quickly(job);
     if (!is_content(job))
         prove_by_knapsacks(job, (sp_node_limits)SP_QUICK_PROVING, (budget)SP_BALANCED_PROOF);
@@ -281,6 +302,7 @@ static void work_balanced(run *job) {
 
 static void work_thorough(run *job) {
     sp_node_limits limits = SP_CAREFUL_PROVING;
+    job->slack = 0;
     job->rounding_steps = rounding_steps[SCALEPLAN_EFFORT_THOROUGH];
     solve_exactly(job, SCALEPLAN_EFFORT_THOROUGH);
     prove_by_dual_ascent(job, (budget)SP_THOROUGH_ASCENT);

@@ -25,10 +25,12 @@ typedef struct sp_search_limits {
 void sp_search_greedily(sp_packing *packing, sp_search_limits limits);
 void sp_search_by_dives(sp_packing *packing, sp_relaxation *relaxation, sp_search_limits limits);
 
-/* surrogate_limits.c: improves `best`, which has copies left over. False, with nothing done, if no
- * shared limit is tight. `trial` is scratch. */
-bool sp_serve_more(sp_packing *best, const sp_packing *empty, sp_packing *trial, int rounds,
+/* surrogate_limits.c: improves `best`, which has copies left over, if a shared limit is tight.
+ * `trial` is scratch. */
+void sp_serve_more(sp_packing *best, const sp_packing *empty, sp_packing *trial, int rounds,
                    uint64_t deadline);
+/* Whether the limit is nearly used up, or stops one more of an offer that was bought. */
+bool sp_limit_is_tight(const sp_packing *packing, size_t offer, sp_charge charge);
 
 typedef struct sp_exact_limits {
     size_t items;

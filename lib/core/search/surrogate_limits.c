@@ -17,9 +17,8 @@ typedef struct surrogate {
     double *weights;      /* by row */
 } surrogate;
 
-/* Whether a shared limit is nearly used up, or stops one more of an offer that was bought. */
-static bool is_tight(const sp_instance *instance, const sp_packing *packing, size_t offer,
-                     sp_charge charge) {
+bool sp_limit_is_tight(const sp_packing *packing, size_t offer, sp_charge charge) {
+    const sp_instance *instance = packing->packer->instance;
     sp_wide capacity = instance->rows[charge.row].capacity;
     sp_wide rest = capacity - packing->charged[charge.row];
     return charge.amount <= capacity &&
@@ -34,7 +33,7 @@ static bool weigh_limits(surrogate *state, const sp_packing *packing) {
     for (size_t o = 0; o < instance->offer_count; o++) {
         const sp_offer *offer = &instance->offers[o];
         for (size_t c = 1; c < offer->charge_count && !offer->closed; c++)
-            if (is_tight(instance, packing, o, offer->charges[c]))
+            if (sp_limit_is_tight(packing, o, offer->charges[c]))
                 any = tight[offer->charges[c].row] = true;
     }
     for (size_t row = 0; row < instance->row_count; row++) {
@@ -99,7 +98,7 @@ static void add_back(sp_packing *packing, const sp_packing *empty) {
     sp_packing_commit(packing);
 }
 
-bool sp_serve_more(sp_packing *best, const sp_packing *empty, sp_packing *trial, int rounds,
+void sp_serve_more(sp_packing *best, const sp_packing *empty, sp_packing *trial, int rounds,
                    uint64_t deadline) {
     sp_packer *packer = best->packer;
     sp_mark mark = sp_arena_mark(packer->scratch);
@@ -138,5 +137,4 @@ bool sp_serve_more(sp_packing *best, const sp_packing *empty, sp_packing *trial,
         sp_packing_keep_better(best, trial);
     }
     sp_arena_rewind(packer->scratch, mark);
-    return limited;
 }
