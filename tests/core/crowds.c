@@ -72,6 +72,46 @@ static void expect_plan(double cost, size_t unmet) {
     scaleplan_problem_free(problem);
 }
 
+/* Too many shapes for branch and bound, of one GPU each, which only the dear type has. */
+static void add_scarce_gpus(size_t shapes) {
+    SET_TEXT(AT(root, POLICY, 0), EFFORT, "balanced");
+    add_type("cpu", 1, 1000);
+    scaleplan_record *dear = add_type("dear", 100, 500);
+    SET_AMOUNT(dear, RESOURCES, "GPU", 8);
+    SET_LABEL(dear, "model", "dear");
+    for (size_t d = 0; d < shapes; d++) {
+        scaleplan_record *work = add_work(ADD(root, DEMANDS), 1 + (double)d / 100, 1);
+        SET_AMOUNT(work, RESOURCES, "GPU", 1);
+        scaleplan_record *condition = ADD(ADD(work, SELECTOR), CONDITIONS);
+        SET_TEXT(condition, KEY, "model");
+        SET_TEXT(condition, VALUES, "dear");
+    }
+    add_work(ADD(root, DEMANDS), 1000, 1000);
+}
+
+static void expect_close_bound(double cost) {
+    scaleplan_plan *plan = NULL;
+    cr_assert_eq(scaleplan_solve(problem, NULL, &plan, NULL), SCALEPLAN_OK);
+    double bound = NUMBER(AT(scaleplan_plan_root(plan), COST, 0), LOWER_BOUND);
+    cr_expect(bound <= cost && bound > 0.99 * cost, "the bound is %g", bound);
+    scaleplan_plan_free(plan);
+    expect_plan(cost, 0);
+}
+
+/* In fractions, 25 GPUs are 3.125 nodes, for a bound of 1,313. */
+Test(crowds, the_bound_buys_a_scarce_type_whole) {
+    add_scarce_gpus(25);
+    expect_close_bound(1400);
+}
+
+/* In fractions, most of the large copy could go in the room on the fourth dear node. */
+Test(crowds, the_bound_puts_no_part_of_a_large_copy_in_the_room_that_is_left) {
+    add_scarce_gpus(25);
+    SET_AMOUNT(add_type("plain", 80, 500), RESOURCES, "GPU", 8);
+    SET_AMOUNT(add_work(ADD(root, DEMANDS), 1, 1), RESOURCES, "GPU", 8);
+    expect_close_bound(1480);
+}
+
 Test(crowds, pods_that_select_a_host_get_its_room_before_those_that_go_anywhere) {
     add_type("small", 1, 4);
     for (size_t n = 0; n < MANY; n++) {
