@@ -20,7 +20,7 @@ Record = dict[str, Any]
 PROBLEMS = 15
 # By effort, over all but the large problems: cost against the best known as a geometric mean and
 # at worst, and cost against the plan's own bound as a geometric mean.
-TARGETS = {"fast": (1.035, 1.08, None), "balanced": (1.010, 1.025, 1.04)}
+TARGETS = {"fast": (1.035, 1.08, None), "balanced": (1.000, 1.025, 1.02)}
 LARGE_AT_BALANCED = {"large-t60-8k": 7457, "large-t60-1m": 932_000, "large-n5000-20k": 11_607}
 
 
