@@ -12,7 +12,8 @@ enum {
 
 static const char *const built_in[] = {"CPU", "GPU", "TPU", "NPU", "HPU", "memory", "neuron_cores"};
 
-const char *k8s_accelerator_resource(k8s_vocabulary *words, const char *accelerator) {
+/* "accelerator_type:X". It lasts until `words` is next used. */
+static const char *accelerator_resource(k8s_vocabulary *words, const char *accelerator) {
     txt_truncate(&words->text, 0);
     txt_printf(&words->text, K8S_ACCELERATOR_PREFIX "%s", accelerator);
     return txt_string(&words->text);
@@ -31,7 +32,7 @@ static bool add_offers(k8s_vocabulary *words, const scaleplan_record *problem,
                               scaleplan_record_key_at(host, SCALEPLAN_FIELD_REPLICA_RESOURCES, i));
         if (k8s_accelerator_of_host(host))
             ok = ok && k8s_remember(&words->offered,
-                                    k8s_accelerator_resource(words, k8s_accelerator_of_host(host)));
+                                    accelerator_resource(words, k8s_accelerator_of_host(host)));
     }
     return ok;
 }
@@ -51,7 +52,7 @@ static bool add_asks(k8s_vocabulary *words, const scaleplan_record *parent, scal
         for (size_t i = 0; i < scaleplan_record_count(work, SCALEPLAN_FIELD_ACCELERATOR_TYPE);
              i++) {
             const char *name = scaleplan_record_text_at(work, SCALEPLAN_FIELD_ACCELERATOR_TYPE, i);
-            ok = ok && add_ask(words, k8s_accelerator_resource(words, name));
+            ok = ok && add_ask(words, accelerator_resource(words, name));
         }
         ok = ok && add_asks(words, work, SCALEPLAN_FIELD_BUNDLES);
     }
@@ -105,8 +106,7 @@ static const char *proper_name(k8s_vocabulary *words, const char *name) {
         return built_in_like(name);
     const char *accelerator = after_prefix(name);
     const char *known = k8s_accelerator_named(accelerator ? accelerator : name);
-    return known || accelerator ? k8s_accelerator_resource(words, known ? known : accelerator)
-                                : NULL;
+    return known || accelerator ? accelerator_resource(words, known ? known : accelerator) : NULL;
 }
 
 /* Names that differ in a digit, as A10G and A100 or slice-4 and slice-8 do, are meant to. */

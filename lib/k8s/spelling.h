@@ -21,8 +21,6 @@ void k8s_vocabulary_free(k8s_vocabulary *words);
 const char *k8s_meant_offer(k8s_vocabulary *words, const char *name);
 /* The same for a name that work asks for. */
 const char *k8s_meant_ask(k8s_vocabulary *words, const char *name);
-/* "accelerator_type:X", with the same lifetime. */
-const char *k8s_accelerator_resource(k8s_vocabulary *words, const char *accelerator);
 
 /* The one of `known`, which ends in NULL, that a key is a near miss for; else NULL. */
 const char *k8s_meant_key(const char *key, const char *const *known);

@@ -247,9 +247,6 @@ bool plain_tells_of_gang(const char *key);
 
 /* pods.c */
 plain_pod *plain_add_pod(plain_cluster *cluster, const plain_object *object);
-/* Adds a copy of the Pod, with `count` as its own. This moves the others. TXT_NONE without memory.
- */
-size_t plain_copy_pod(plain_cluster *cluster, size_t number, double count);
 /* Takes `count` of a template's replicas out as a template of their own, unless that is all. */
 size_t plain_split_pod(plain_cluster *cluster, size_t number, double count);
 plain_reader plain_read_pod;
@@ -304,9 +301,6 @@ bool plain_retire_pod(plain_cluster *cluster, plain_pod *pod);
 /* rollouts.c */
 void plain_read_strategy(const plain_object *object, plain_owner *owner);
 bool plain_list_containers(plain_cluster *cluster, const cJSON *spec, plain_pod *pod);
-/* Whether applying the template would change the Pod. */
-bool plain_is_outdated(const plain_cluster *cluster, const plain_pod *pod,
-                       const plain_pod *template);
 bool plain_plan_rollouts(plain_cluster *cluster);
 
 /* claims.c */

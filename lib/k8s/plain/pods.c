@@ -29,7 +29,9 @@ plain_pod *plain_add_pod(plain_cluster *cluster, const plain_object *object) {
     return pod;
 }
 
-size_t plain_copy_pod(plain_cluster *cluster, size_t number, double count) {
+/* Adds a copy of the Pod, with `count` as its own. This moves the others. TXT_NONE without memory.
+ */
+static size_t copy_pod(plain_cluster *cluster, size_t number, double count) {
     txt_truncate(&cluster->key, 0);
     txt_printf(&cluster->key, "Copy /%zu", plain_count(&cluster->pods));
     size_t copy =
@@ -46,7 +48,7 @@ size_t plain_split_pod(plain_cluster *cluster, size_t number, double count) {
     if (count >= pod->count)
         return number;
     pod->count -= count;
-    return plain_copy_pod(cluster, number, count);
+    return copy_pod(cluster, number, count);
 }
 
 static bool is_daemon(const plain_object *object, const cJSON *controller) {

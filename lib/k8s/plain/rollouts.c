@@ -118,8 +118,9 @@ static bool has_new_placement(const plain_shape *stated, const plain_shape *live
            has_other_toleration(stated, live) || has_other_toleration(live, stated);
 }
 
-bool plain_is_outdated(const plain_cluster *cluster, const plain_pod *pod,
-                       const plain_pod *template) {
+/* Whether applying the template would change the Pod. */
+static bool is_outdated(const plain_cluster *cluster, const plain_pod *pod,
+                        const plain_pod *template) {
     if (!template->is_what_if || !pod->containers || !template->containers)
         return false;
     const plain_shape *stated = plain_shape_of(cluster, template),
@@ -155,7 +156,7 @@ bool plain_plan_rollouts(plain_cluster *cluster) {
         plain_owner *owner = plain_root_of(cluster, pod);
         plain_pod *template =
             owner->template == TXT_NONE ? NULL : plain_pod_at(cluster, owner->template);
-        if (!template || !plain_is_outdated(cluster, pod, template))
+        if (!template || !is_outdated(cluster, pod, template))
             continue;
         if (isnan(owner->surge) || pod->role == PLAIN_DAEMON || template->hold)
             template->gaps |= 1U << PLAIN_GAP_ROLLOUT;
