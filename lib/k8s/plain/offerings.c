@@ -15,7 +15,8 @@
 typedef struct asked_label {
     uint64_t tag; /* of one of them */
     txt_names values;
-    bool is_checked, is_spread_over;
+    bool is_checked;
+    bool needs_all; /* a value that no Pod names may be the one that suits */
 } asked_label;
 
 /* A label that a pool tests or chooses. */
@@ -56,6 +57,14 @@ static bool note_asked(offerer *it, const plain_shape *shape, const char *key, c
     return asked && (!txt_text(value) || k8s_remember(&asked->values, txt_text(value)));
 }
 
+static bool note_all_asked(offerer *it, const plain_shape *shape, const char *key) {
+    if (!note_asked(it, shape, key, NULL))
+        return false;
+    if (key)
+        ((asked_label *)plain_table_find(&it->asked, key))->needs_all = true;
+    return true;
+}
+
 static bool collect_asked(offerer *it) {
     bool ok = true;
     for (size_t i = 0; i < plain_count(&it->cluster->shapes); i++) {
@@ -67,14 +76,16 @@ static bool collect_asked(offerer *it) {
             const char *key = txt_text(txt_get(rule, "topologyKey"));
             if (plain_is_preference(rule) || strcmp(key, PLAIN_HOST_LABEL) == 0)
                 continue;
-            ok = ok && note_asked(it, shape, key, NULL);
-            if (ok)
-                ((asked_label *)plain_table_find(&it->asked, key))->is_spread_over = true;
+            ok = ok && note_all_asked(it, shape, key);
         }
         TXT_EACH(term, txt_get(shape->node_affinity, "nodeSelectorTerms")) {
             TXT_EACH(test, txt_get(term, "matchExpressions")) {
                 const char *key = txt_text(txt_get(test, "key"));
-                ok = ok && note_asked(it, shape, key, NULL);
+                const cJSON *how = txt_get(test, "operator");
+                bool excludes =
+                    txt_equals(how, "NotIn") || txt_equals(how, "Gt") || txt_equals(how, "Lt");
+                ok = ok &&
+                     (excludes ? note_all_asked(it, shape, key) : note_asked(it, shape, key, NULL));
                 TXT_EACH(value, txt_get(test, "values")) {
                     ok = ok && note_asked(it, shape, key, value);
                 }
@@ -157,7 +168,7 @@ static bool offer_value(const offerer *it, const char *key, axis *along, const c
 }
 
 /* Every zone, since a plan may be asked to do without one, and every value of a label that Pods are
- * spread over; of other labels, just one value. */
+ * spread over or rule out values of; of other labels, just one value. */
 static bool offer_defaults(const offerer *it, const char *key, axis *along) {
     bool is_zone = strcmp(key, PLAIN_ZONE_LABEL) == 0;
     const char *usual = strcmp(key, PLAIN_CAPACITY_TYPE_LABEL) == 0 ? "on-demand"
@@ -165,7 +176,7 @@ static bool offer_defaults(const offerer *it, const char *key, axis *along) {
                             ? it->ec2.is_windows ? "windows" : "linux"
                             : NULL;
     const asked_label *asked = plain_table_find(&it->asked, key);
-    bool needs_all = is_zone || (asked && asked->is_spread_over);
+    bool needs_all = is_zone || (asked && asked->needs_all);
     bool ok = offer_value(it, key, along, usual);
     TXT_EACH(requirement, plain_requirements_of(it->pool)) {
         TXT_EACH(value, txt_get(requirement, "values")) {

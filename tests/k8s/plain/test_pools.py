@@ -5,7 +5,7 @@ import random
 import unittest
 
 import yaml
-from objects import GI, GPU, container, controller, node, pod, thing
+from objects import GI, GPU, HOST, REQUIRED, container, controller, node, pod, thing
 from supply import CAPACITY, INSTANCE, MI, POOL, ZONE, convert, plan, priced, run
 from test_damage import places
 
@@ -155,6 +155,93 @@ class Requirements(unittest.TestCase):
             self.assertEqual(done.returncode, 2, words)
             self.assertRegex(done.stderr, rf"0\.json:\d+: .*{words}")
 
+    def launched_labels(self, key, *documents):
+        """That label of each node that is launched."""
+        types, launches = offered(*documents), plan(LIST, *documents)["launch"]
+        return sorted(
+            types[name]["labels"].get(key) for name in launches for _ in range(launches[name])
+        )
+
+    def test_a_node_affinity_chooses_a_label_as_a_selector_does(self):
+        pool = nodepool(M5, needs("tier", "In", "a", "b", "c"))
+        for terms, tiers in (
+            ([[needs("tier", "In", "c", "d")]], ["c"]),
+            (
+                [[needs("tier", "In", "d")], [needs("tier", "Exists"), needs("tier", "In", "b")]],
+                ["b"],
+            ),
+            ([[needs("tier", "In", "d")]], []),
+            ([[needs("tier", "DoesNotExist")]], []),
+        ):
+            required = {"nodeSelectorTerms": [{"matchExpressions": term} for term in terms]}
+            waits = big("w", affinity={"nodeAffinity": {REQUIRED: required}})
+            self.assertEqual(self.launched_labels("tier", pool, waits), tiers, terms)
+
+    def test_a_pod_that_refuses_a_pools_first_value_gets_another(self):
+        for key, values in (("tier", ["a", "b"]), (CAPACITY, ["on-demand", "spot"])):
+            pool = nodepool(M5, needs(key, "In", *values))
+            required = {
+                "nodeSelectorTerms": [{"matchExpressions": [needs(key, "NotIn", values[0])]}]
+            }
+            waits = big("w", affinity={"nodeAffinity": {REQUIRED: required}})
+            self.assertEqual(self.launched_labels(key, pool, waits), values[1:])
+
+    def test_a_pod_that_compares_a_label_gets_a_value_that_passes(self):
+        for test, values, chosen in (("Gt", "159", "9"), ("Lt", "951", "1")):
+            required = {"nodeSelectorTerms": [{"matchExpressions": [needs("rank", test, "5")]}]}
+            waits = big("w", affinity={"nodeAffinity": {REQUIRED: required}})
+            pool = nodepool(M5, needs("rank", "In", *values))
+            self.assertEqual(self.launched_labels("rank", pool, waits), [chosen])
+
+    def test_a_spread_over_a_label_of_the_pools_own_gets_each_value(self):
+        def racks(key, **rule):
+            rule |= {"topologyKey": key, "maxSkew": 1, "labelSelector": {"matchLabels": {"a": "w"}}}
+            spec = {"topologySpreadConstraints": [rule]}
+            web = controller("Deployment", "w", labels={"a": "w"}, replicas=3, template=spec)
+            return self.launched_labels("rack", nodepool(M5, needs("rack", "In", *"123")), web)
+
+        self.assertEqual(racks("rack", whenUnsatisfiable="DoNotSchedule", minDomains=3), [*"123"])
+        self.assertEqual(len(racks("rack", whenUnsatisfiable="ScheduleAnyway")), 1)
+        self.assertEqual(len(racks(HOST, whenUnsatisfiable="DoNotSchedule", minDomains=3)), 3)
+
+    def test_a_windows_class_launches_only_windows_on_amd64(self):
+        windows, system = nodeclass(amiFamily="Windows2022"), "kubernetes.io/os"
+        types = offered(nodepool(), windows).values()
+        self.assertEqual(
+            {(t["labels"][system], t["labels"]["kubernetes.io/arch"]) for t in types},
+            {("windows", "amd64")},
+        )
+        for name, launch in (("windows", {"p/m5.xlarge": 1}), ("linux", {})):
+            found = plan(LIST, nodepool(), windows, big("w", nodeSelector={system: name}))
+            self.assertEqual(found["launch"], launch)
+
+    def test_a_templates_label_rules_out_rows_that_have_another_value(self):
+        pool = nodepool()
+        pool["spec"]["template"]["metadata"] = {"labels": {AWS + "family": "m6a"}}
+        self.assertEqual(list(offered(pool)), ["p/m6a.2xlarge"])
+
+    def test_a_pod_may_select_by_a_labels_older_name(self):
+        selects = big("w", nodeSelector={"beta.kubernetes.io/instance-type": "m4.xlarge"})
+        self.assertEqual(plan(LIST, nodepool(), selects)["launch"], {"p/m4.xlarge": 1})
+
+    def test_a_pool_that_refuses_on_demand_launches_spot(self):
+        pool = nodepool(M5, needs(CAPACITY, "NotIn", "on-demand"))
+        self.assertEqual(self.launched_labels(CAPACITY, pool, big("w")), ["spot"])
+
+    def test_a_file_outranks_what_is_derived_from_a_rows_name(self):
+        stated = {"node_types": [{"name": "m4.xlarge", "labels": {AWS + "hypervisor": "nitro"}}]}
+        pool = nodepool(needs(AWS + "family", "In", "m4"), needs(AWS + "hypervisor", "In", "nitro"))
+        self.assertEqual(
+            self.launched_labels(AWS + "hypervisor", pool, stated, big("w")), ["nitro"]
+        )
+
+    def test_another_providers_pool_gets_none_of_ec2s_labels_or_reserves(self):
+        reference = {"group": "karpenter.azure.com", "kind": "AKSNodeClass", "name": "c"}
+        pool = nodepool(M5, template={"nodeClassRef": reference})
+        (only,) = offered(pool, big("w", nodeSelector={"team": "x"})).values()
+        self.assertEqual((only["resources"]["CPU"], only["resources"]["memory"]), (4, 16 * GI))
+        self.assertNotIn(AWS + "family", only["labels"])
+
 
 class Reserves(unittest.TestCase):
     def amounts(self, instance="m5.xlarge", **spec):
@@ -196,6 +283,77 @@ class Reserves(unittest.TestCase):
     def test_a_daemon_that_runs_in_the_pool_is_charged_to_all_of_it(self):
         found = offered(nodepool(), member("n"), pod("d", "n", "DaemonSet/d"))
         self.assertEqual(found["p/m6a.2xlarge"]["resources"]["CPU"], 6.91)
+
+    def test_windows_has_110_pods_and_a_larger_disk_on_another_device(self):
+        self.assertEqual(self.amounts(amiFamily="Windows2022"), (3.92, 13590, 110, 44))
+        volumes = [
+            {"deviceName": "/dev/sda1", "ebs": {"volumeSize": "100Gi"}},
+            {"deviceName": "/dev/xvda", "ebs": {"volumeSize": "10Gi"}},
+        ]
+        self.assertEqual(self.amounts(amiFamily="Windows2022", blockDeviceMappings=volumes)[3], 89)
+
+    def test_the_volume_that_is_marked_as_the_root_holds_the_pods_data(self):
+        volumes = [
+            {"deviceName": "/dev/xvda", "rootVolume": False, "ebs": {"volumeSize": "10Gi"}},
+            {"deviceName": "/dev/xvdc", "rootVolume": True, "ebs": {"volumeSize": "200Gi"}},
+        ]
+        self.assertEqual(self.amounts(blockDeviceMappings=volumes)[3], 179)
+
+    def test_a_custom_image_uses_its_last_volume(self):
+        volumes = [{"deviceName": f"/dev/sd{n}", "ebs": {"volumeSize": f"{n}0Gi"}} for n in (1, 3)]
+        self.assertEqual(self.amounts(amiFamily="Custom", blockDeviceMappings=volumes)[3], 26)
+
+    def test_raid0_uses_the_instance_store(self):
+        for heading, size in ((AWS + "local-nvme", 150), (DISK, 150 * 10**9)):
+            prices = f"name,vcpu,memory_gib,price,{heading}\nm5d.xlarge,4,16,1,{size}\n"
+            found = convert(prices, nodepool(), nodeclass(instanceStorePolicy="RAID0"))
+            self.assertEqual(found["node_types"]["p/m5d.xlarge"]["resources"][DISK], 135e9 - GI)
+
+    def test_a_threshold_of_100_percent_is_off(self):
+        kubelet = {"evictionHard": {"memory.available": "100%", "nodefs.available": "100%"}}
+        self.assertEqual(self.amounts(kubelet=kubelet), (3.92, 14262, 58, 19))
+
+    def test_bottlerocket_has_no_pods_per_core(self):
+        self.assertEqual(self.amounts(amiFamily="Bottlerocket", kubelet={"podsPerCore": 2})[2], 58)
+
+    def test_an_older_pool_has_the_kubelets_settings_itself(self):
+        (only,) = offered(nodepool(M5, template={"kubelet": {"maxPods": 20}}), nodeclass()).values()
+        self.assertEqual(only["resources"]["pods"], 20)
+
+    def test_the_usual_pod_limits(self):
+        """Each is interfaces * (addresses - 1) + 2."""
+        rows = {
+            "t3.micro,2,1": 2 * 1 + 2,
+            "t3.small,2,2": 3 * 3 + 2,
+            "t3.large,2,8": 3 * 11 + 2,
+            "m5.24xlarge,96,384": 15 * 49 + 2,
+        }
+        prices = "name,vcpu,memory_gib,price\n" + "".join(f"{row},1\n" for row in rows)
+        types = convert(prices, nodepool(), nodeclass())["node_types"]
+        for row, pods in rows.items():
+            self.assertEqual(types["p/" + row.split(",")[0]]["resources"]["pods"], pods, row)
+
+    def test_the_pod_limit_is_no_guess_where_the_class_settles_all_that_follows_from_it(self):
+        bare = "name,vcpu,memory_gib,price\nm5.xlarge,4,16,0.192\n"
+        for spec, is_guess in (
+            ({"kubelet": {"maxPods": 30}}, True),
+            ({"kubelet": {"maxPods": 30, "kubeReserved": {"memory": "1Gi"}}}, False),
+            ({"kubelet": {"maxPods": 30}, "amiFamily": "Bottlerocket"}, False),
+            ({"amiFamily": "Windows2022"}, False),
+        ):
+            found = plan(bare, nodepool(), nodeclass(**spec), big("w"))
+            self.assertEqual(found["launch"], {"p/m5.xlarge": 1})
+            self.assertEqual("pod limit" in found["assumed"], is_guess, spec)
+
+    def test_slips_in_the_kubelets_settings_are_refused(self):
+        for kubelet, words in (
+            ({"evictionHard": {"memory.available": "few%"}}, "a quantity or a percentage"),
+            ({"systemReserved": {"cpu": "lots"}}, "cpu"),
+            ({"podsPerCore": "many"}, "podsPerCore"),
+        ):
+            done = run("plan", LIST, nodepool(), nodeclass(kubelet=kubelet))
+            self.assertEqual(done.returncode, 2, kubelet)
+            self.assertIn(words, done.stderr)
 
 
 class Limits(unittest.TestCase):
@@ -346,6 +504,17 @@ class Disruption(unittest.TestCase):
     def test_a_pool_turns_no_removal_on(self):
         pool = nodepool(disruption={"consolidateAfter": "0s"})
         self.assertEqual(plan(LIST, pool, member("n"))["gone"], [])
+
+    def test_why_names_the_rule_of_the_pool_that_keeps_an_empty_node(self):
+        for disruption, word in (
+            ({"budgets": [{"nodes": "0"}]}, "budget"),
+            ({"consolidateAfter": "Never"}, "Never"),
+        ):
+            objects = LIST, nodepool(M5, disruption=disruption), NO_GRACE, member("n")
+            said = run(f"why n {NOON}", *objects).stdout
+            self.assertIn("holds no work, but stays", said)
+            self.assertRegex(said, f"Its NodePool p .*{word}")
+            self.assertNotRegex(said, "max_terminate|idle_timeout_s")
 
 
 class Machines(unittest.TestCase):
