@@ -86,7 +86,8 @@ static bool suits(const plain_object *volume, const cJSON *claim, const char *sp
                           txt_equals(txt_get(reserved, "namespace"), space)));
 }
 
-/* The scheduler would weigh each free volume's Node. Here the smallest is taken. */
+/* The scheduler would weigh each free volume's Node. Here the smallest is taken, unless one is
+ * reserved for the claim. */
 static plain_mount take_free_volume(plain_storage *storage, const cJSON *claim, const char *space,
                                     const char *class) {
     size_t *best = NULL, choices = 0;
@@ -97,6 +98,11 @@ static plain_mount take_free_volume(plain_storage *storage, const cJSON *claim, 
             *number == TXT_NONE ? NULL : plain_at(&storage->cluster->kept, *number);
         if (!volume || !suits(volume, claim, space, class))
             continue;
+        if (txt_get(volume->spec, "claimRef")) {
+            best = number;
+            choices = 1;
+            break;
+        }
         choices++;
         if (size_of(txt_get(volume->spec, "capacity")) < least) {
             least = size_of(txt_get(volume->spec, "capacity"));

@@ -413,6 +413,62 @@ class Volumes(unittest.TestCase):
             [True, False, False],
         )
 
+    def local(self, zone, size, **spec):
+        return volume(
+            zone, zones(zone), storageClassName="fast", capacity={"storage": size}, **spec
+        )
+
+    def test_of_several_free_volumes_the_smallest_is_taken_with_a_warning(self):
+        objects = [storage_class(provisioner="kubernetes.io/no-provisioner"), pod(**mounts("x"))]
+        volumes = [self.local("a", "9Gi"), self.local("b", "2Gi"), self.local("c", "5Gi")]
+        volumes[1]["status"] = {"phase": "Available"}
+        launched, said = outcome(*objects, claim("x"), *volumes)
+        self.assertEqual(launched, "b")
+        self.assertIn("several free volumes", said["not-modelled"])
+        volumes[1]["status"] = {"phase": "Released"}
+        self.assertEqual(bought(*objects, claim("x"), *volumes), "c")
+
+    def test_a_reserved_volume_serves_only_its_claim_and_before_any_other(self):
+        objects = [storage_class(provisioner="kubernetes.io/no-provisioner"), pod(**mounts("x"))]
+        for space, name, size, zone in (
+            ("default", "x", "1Gi", "c"),
+            ("default", "x", "9Gi", "c"),
+            ("default", "y", "1Gi", "b"),
+            ("other", "x", "1Gi", "b"),
+        ):
+            reserved = self.local("c", size, claimRef={"namespace": space, "name": name})
+            launched, said = outcome(*objects, claim("x"), self.local("b", "5Gi"), reserved)
+            self.assertEqual(launched, zone, (space, name, size))
+            self.assertNotIn("not-modelled", said)
+
+    def test_a_drivers_own_zones_are_kept_where_a_node_shows_that_they_differ(self):
+        key = "topology.ebs.csi.aws.com/zone"
+        objects = [claim("x", volumeName="x"), volume("x", zones("b", key=key)), pod(**mounts("x"))]
+        for labels, expected in (
+            ({ZONE: "b", key: "b"}, ZONE),
+            ({ZONE: "a", key: "b"}, key),
+            ({key: "b"}, key),
+        ):
+            (demand,) = answer("convert", TYPES, node("n", labels), *objects)["demands"]
+            self.assertEqual(demand["selector"], {expected: "b"}, labels)
+
+    def test_an_empty_term_of_a_pods_affinity_matches_nothing_beside_a_volume(self):
+        own = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [{}, zones("c")]}}}
+        objects = [claim("x", volumeName="x"), volume("x", zones("b", "c"))]
+        self.assertEqual(bought(*objects, pod(affinity=own, **mounts("x"))), "c")
+
+    def test_the_older_kinds_of_disk_count_against_their_drivers_limit(self):
+        limit = csi_node("n", 1)
+        limit["spec"]["drivers"][0]["name"] = "ebs.csi.aws.com"
+        old = volume("x", csi=None, awsElasticBlockStore={"volumeID": "vol-1"})
+        objects = [node("n", {ZONE: "b"}), limit, claim("x", volumeName="x"), old, claim("y")]
+        objects += [
+            storage_class(provisioner="kubernetes.io/aws-ebs"),
+            pod("r", "n", **mounts("x")),
+        ]
+        self.assertEqual(bought(*objects, pod()), "")
+        self.assertEqual(bought(*objects, pod(**mounts("y"))), "b")
+
 
 class Ages(unittest.TestCase):
     def test_like_pods_have_the_age_of_the_youngest(self):
