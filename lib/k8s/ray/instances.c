@@ -65,16 +65,22 @@ static const char *instance_of(const cJSON *config) {
     return NULL;
 }
 
+static bool schedules_spot(const cJSON *scheduling) {
+    bool preemptible = false;
+    txt_flag(txt_get(scheduling, "preemptible"), &preemptible);
+    return preemptible || txt_equals(txt_get(scheduling, "provisioningModel"), "SPOT");
+}
+
+/* GCP's `scheduling` is a map, which Ray's examples write as a list of maps. */
 static bool is_spot(const cJSON *config) {
-    bool spot = txt_equals(txt_at(config, "InstanceMarketOptions.MarketType"), "spot") ||
-                txt_equals(txt_at(config, "azure_arm_parameters.priority"), "Spot");
-    TXT_EACH(entry, txt_get(config, "scheduling")) {
-        const cJSON *flag = entry->string ? entry : txt_first(entry);
-        spot = spot || txt_equals(flag, "SPOT") ||
-               (flag && flag->string && !strcmp(flag->string, "preemptible") &&
-                txt_flag(flag, &spot) && spot);
+    const cJSON *scheduling = txt_get(config, "scheduling");
+    TXT_EACH(entry, scheduling) {
+        if (schedules_spot(entry))
+            return true;
     }
-    return spot;
+    return schedules_spot(scheduling) ||
+           txt_equals(txt_at(config, "InstanceMarketOptions.MarketType"), "spot") ||
+           txt_equals(txt_at(config, "azure_arm_parameters.priority"), "Spot");
 }
 
 static void set_unless_stated(scaleplan_record *type, const char *name, double amount) {

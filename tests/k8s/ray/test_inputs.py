@@ -116,6 +116,77 @@ class Instances(Case):
             self.assertTrue(found, demand)
             self.assertEqual("never-fits" in codes(found), error, demand)
 
+    def test_the_dearest_row_that_is_bought_in_the_same_way_gives_the_price(self):
+        rows = [
+            "a,spot,2",
+            "b,on-demand,7",
+            "b,spot,3",
+            "a,on-demand,8",
+            "c,spot,1",
+            "c,on-demand,6",
+        ]
+        prices = "name,vcpu,zone,capacity_type,price\n" + "".join(f"big,4,{row}\n" for row in rows)
+        prices = self.save(prices, "prices.csv")
+        aws, gcp = {"InstanceType": "big"}, {"machineType": "zones/a/machineTypes/big"}
+        stops = {"onHostMaintenance": "TERMINATE"}
+        for provider, config, price in [
+            ("aws", aws, 8),
+            ("aws", aws | {"InstanceMarketOptions": {"MarketType": "spot"}}, 3),
+            ("azure", {"azure_arm_parameters": {"vmSize": "Big"}}, 8),
+            ("azure", {"azure_arm_parameters": {"vmSize": "Big", "priority": "Spot"}}, 3),
+            ("gcp", gcp | {"scheduling": [stops]}, 8),
+            ("gcp", gcp | {"scheduling": [{"preemptible": False}]}, 8),
+            ("gcp", gcp | {"scheduling": [{"preemptible": True}, stops]}, 3),
+            ("gcp", gcp | {"scheduling": [stops | {"preemptible": True}]}, 3),
+            ("gcp", gcp | {"scheduling": stops | {"preemptible": True}}, 3),
+            ("gcp", gcp | {"scheduling": [{"provisioningModel": "SPOT"}]}, 3),
+        ]:
+            worker = self.worker(launcher(provider, w={"node_config": config}), prices)
+            self.assertEqual((worker["price"], worker["resources"]["CPU"]), (price, 4), config)
+
+    def test_a_kuberay_group_is_priced_only_by_a_row_of_its_own_name(self):
+        on_g5 = {"nodeSelector": {"node.kubernetes.io/instance-type": "g5.xlarge"}}
+        file = self.listed(cluster(group("w", GPU, pod=on_g5)))
+        head = "headgroup,4,8,0,,0.2\n"
+        for more, price in [(head, None), (head + "w,4,8,1,A10G,0.7\n", 0.7)]:
+            _, worker = self.convert(file, self.save(PRICES + more, "prices.csv"))["node_types"]
+            self.assertEqual((worker.get("price"), worker["accelerator_type"]), (price, "A10G"))
+
+    def test_a_stated_price_outranks_the_lists(self):
+        stated = self.save({"node_types": [{"name": "w", "price": 0.4}]}, "own.json")
+        config = launcher(w=ec2("g5.xlarge"))
+        self.assertEqual(self.worker(config, self.save(PRICES, "prices.csv"), stated)["price"], 0.4)
+
+    def test_stated_memory_is_kept_beside_what_a_name_gives(self):
+        config = launcher(w=ec2("m5.2xlarge", resources={"memory": 2**30}))
+        self.assertEqual(self.worker(config)["resources"], {"CPU": 8, "memory": 2**30})
+        (found,) = self.lint(self.save(config))
+        self.assertTrue(found["message"].endswith("gets CPU 8."), found)
+
+    def test_devices_that_ray_may_find_once_a_node_runs(self):
+        gaudi = cluster(group("w", {"cpu": 4, "habana.ai/gaudi": 1}))
+        tpu = launcher(
+            "gcp", w={"resources": {"CPU": 4}, "node_config": {"machineType": "ct5p-hightpu-4t"}}
+        )
+        for config, demand, error in [
+            (gaudi, "HPU=1", False),
+            (cluster(), "HPU=1", True),
+            (
+                cluster(group("w", {"cpu": 4, "aws.amazon.com/neurondevice": 1})),
+                "neuron_cores=2",
+                False,
+            ),
+            (launcher(w=ec2("dl1.24xlarge")), "HPU=8", False),
+            (launcher(w=ec2("dl1.24xlarge")), "licence=1", True),
+            (tpu, "TPU=4", False),
+            (launcher(w=ec2("g5g.metal")), "GPU=1", False),
+            (launcher(w=ec2("inf2.xlarge")), "accelerator_type:aws-neuron-core=0.001", False),
+            (cluster(group("w", GPU)), "GPU=1,accelerator_type:T4=0.001", False),
+            (cluster(), "accelerator_type:T4=0.001", True),
+        ]:
+            found = self.lint(self.save(config), "--demand", demand)
+            self.assertEqual("never-fits" in codes(found), error, demand)
+
 
 class Notations(Case):
     def work(self, option, spec):
@@ -215,6 +286,12 @@ class Advice(Case):
                 "RayService", "s", {"rayClusterConfig": spec, "serveConfigV2": config}
             )
             self.assertEqual(counts(self.plan(self.listed(service))["launch"]), {launch: 1})
+
+    def test_a_long_list_of_candidates_is_cut(self):
+        self.assertIn("not stated for a, b, c, d, e, f and more:", self.hint("abcdefgh", "A10G"))
+
+    def test_two_groups_that_are_named_after_the_accelerator_are_both_candidates(self):
+        self.assertIn("not stated for a-t4, b-t4:", self.hint(["a-t4", "b-t4"], "T4"))
 
 
 if __name__ == "__main__":

@@ -237,6 +237,16 @@ class Beside(StatusCase):
             self.assertEqual(counts(plan["launch"]), launch, failure)
             self.assertIn(failure[3:], self.finding(plan, "launch-failed"))
 
+    def test_a_groups_accelerator_is_that_of_its_nodes_if_they_agree(self):
+        manifest = self.listed(cluster(group("w", GPUS, replicas=2)))
+        for kinds, learnt in [(["T4", "T4"], "T4"), (["T4", "L4"], None)]:
+            text = status(["0.0/8.0 CPU", "0.0/4.0 GPU"], active=["1 headgroup", "2 w"])
+            for number, kind in enumerate(kinds):
+                text += f"\nNode: c-w-worker-{number} (w)\n Usage:\n  0.0/4.0 CPU\n  0.0/2.0 GPU\n"
+                text += f"  0.0/1.0 accelerator_type:{kind}\n"
+            _, worker = self.convert(manifest, self.pasted(text))["node_types"]
+            self.assertEqual(worker.get("accelerator_type"), learnt, kinds)
+
 
 if __name__ == "__main__":
     unittest.main()
