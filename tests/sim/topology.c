@@ -71,6 +71,79 @@ Test(topology, work_waits_for_the_company_that_it_needs) {
     }
 }
 
+/* Under every placer, the work starts in these zones, in any order. */
+static void expect_starts(const char *cluster, const char *work, const char *expected) {
+    for (size_t p = 0; p < 3; p++) {
+        scaleplan_sim_free(run(cluster, placers[p], work, 100));
+        int surplus[128] = {0};
+        for (const char *zone = zones; *zone; zone++)
+            surplus[(size_t)*zone]++;
+        for (const char *zone = expected; *zone; zone++)
+            surplus[(size_t)*zone]--;
+        cr_expect(!surplus['a'] && !surplus['b'], "%s started %s in \"%s\", not \"%s\"", placers[p],
+                  work, zones, expected);
+    }
+}
+
+/* The nodes a0 and b0, with more fields for their types. No other can be launched. */
+#define FIXED(a, b)                                                                                \
+    "{node_types: [{name: a, max: 1, resources: {CPU: 8}, " a                                      \
+    "}, {name: b, max: 1, resources: {CPU: 8}, " b                                                 \
+    "}], nodes: [{id: a0, type: a, idle_s: 0}, {id: b0, type: b, idle_s: 0}]}"
+#define IN_A "labels: {zone: a}"
+#define IN_B "labels: {zone: b}"
+#define THREE(rules) "{demands: [{id: web, count: 3, resources: {CPU: 1}, " rules "}]}"
+
+Test(topology, with_too_few_domains_each_takes_only_the_skew) {
+    expect_starts(FIXED(IN_A, IN_B), THREE("spread: [{key: zone, min_domains: 3}]"), "ab");
+}
+
+Test(topology, a_spread_is_among_the_nodes_that_its_work_selects_unless_it_says) {
+    expect_starts(FIXED(IN_A, IN_B), THREE("selector: {zone: a}, spread: [{key: zone}]"), "aaa");
+    expect_starts(
+        FIXED(IN_A, IN_B),
+        THREE("selector: {zone: a}, spread: [{key: zone, among: {selector: {zone: [a, b]}}}]"),
+        "a");
+}
+
+Test(topology, a_tainted_zone_holds_a_spread_back_unless_only_tolerated_nodes_count) {
+    const char *cluster = FIXED(IN_A, IN_B ", taints: [{key: dedicated}]");
+    expect_starts(cluster, THREE("spread: [{key: zone}]"), "a");
+    expect_starts(cluster, THREE("spread: [{key: zone, among: {tolerated: true}}]"), "aaa");
+}
+
+Test(topology, a_node_without_the_key_passes_only_an_anti_affinity) {
+    const char *cluster = FIXED("labels: {}", IN_B);
+    expect_starts(cluster, THREE("spread: [{key: zone}]"), "bbb");
+    expect_starts(cluster, THREE("affinity: [{key: zone}]"), "bbb");
+    expect_starts(cluster, THREE("selector: {zone: {not: [b]}}, anti_affinity: [{key: zone}]"),
+                  "aaa");
+}
+
+Test(topology, copies_that_refuse_each_other_take_a_node_each) {
+    expect_starts(FIXED(IN_A, IN_A), THREE("anti_affinity: [{key: node}]"), "ab");
+}
+
+Test(topology, kinds_of_accelerator_are_domains) {
+    expect_starts(FIXED("accelerator_type: T4", "accelerator_type: L4"),
+                  THREE("anti_affinity: [{key: ray.io/accelerator-type}]"), "ab");
+}
+
+Test(topology, a_spread_counts_only_the_work_that_it_selects) {
+    expect_starts(FIXED(IN_A, IN_B),
+                  "{demands: [{id: db, count: 2, resources: {CPU: 1}, selector: {zone: a}}, {id: "
+                  "web, count: 4, resources: {CPU: 1}, spread: [{key: zone}]}]}",
+                  "aaaabb");
+}
+
+Test(topology, rules_of_two_kinds_both_hold) {
+    expect_starts(FIXED(IN_A, IN_B),
+                  "{demands: [{resources: {CPU: 1}, labels: {app: db}, selector: {zone: b}}, {id: "
+                  "web, count: 3, resources: {CPU: 1}, spread: [{key: zone}], affinity: [{key: "
+                  "zone, selector: {app: db}}]}, {resources: {CPU: 1}, selector: {zone: a}}]}",
+                  "abb");
+}
+
 Test(topology, work_that_is_spread_over_nodes_leaves_a_drained_one) {
 #define WEB "workloads: [{id: web, movable: true, resources: {CPU: 1}, spread: [{key: node}]}]"
     for (size_t p = 0; p < 3; p++) {

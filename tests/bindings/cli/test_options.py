@@ -106,6 +106,49 @@ class Specs(Case):
         for spec in ("", ";", "id=train,strategy=PACK"):
             self.refused(["convert", self.save(TYPES), "--gang", spec], "has no bundle")
 
+    def test_rays_spellings_of_a_demand(self):
+        for spec in (
+            "GPU = 1 , count = 2 ",
+            "{'GPU': 1.0}: 2+",
+            "{'GPU': 1.0}: 2+ pending tasks/actors",
+            "{'GPU': 1.0}: 2 from request_resources()",
+        ):
+            (found,) = self.added("demand", spec)
+            self.assertEqual((found["resources"], found["count"]), ({"GPU": 1}, 2), spec)
+        (found,) = self.added("demand", "{resources: {A: 1}, num_cpus: 2, memory: 1Ki}")
+        self.assertEqual(found["resources"], {"A": 1, "CPU": 2, "memory": 1024})
+
+    def test_rays_spellings_of_a_gang(self):
+        shapes = "{'GPU': 1.0} * 2, {'CPU': 4.0} * 1"
+        for end, strategy in (
+            ("", "PACK"),
+            (" (STRICT_SPREAD)", "STRICT_SPREAD"),
+            (" (SPREAD): 1+ pending placement groups", "SPREAD"),
+        ):
+            (gang,) = self.added("gang", shapes + end)
+            bundles = [(each["resources"], each.get("count", 1)) for each in gang["bundles"]]
+            self.assertEqual(bundles, [({"GPU": 1}, 2), ({"CPU": 4}, 1)])
+            self.assertEqual(gang.get("strategy", "PACK"), strategy)
+
+    def test_slips_in_what_is_pasted_from_ray(self):
+        for option, spec, phrase in (
+            ("demand", "{'GPU': 1.0} * 2 (PACK)", "use --gang"),
+            ("demand", "{'CPU': 1, num_cpus: 2}", "CPU is repeated"),
+            ("demand", "{'GPU': 1, count: 3} * 2", "count is repeated"),
+            ("demand", "{'GPU': 1", "YAML"),
+            ("demand", 'num_cpus=1, resources={"CPU": 2, "A": 1}', "CPU is repeated"),
+            ("demand", "resources=4", "cannot be given whole"),
+            ("demand", "=1", "NAME=VALUE"),
+            ("demand", "CPU=1,count=1,count=2", "count is repeated"),
+            ("gang", "bundles=2", "cannot be given whole"),
+            ("gang", "{'GPU': 1.0} * 2 (PACK): 3+ pending placement groups", "must be one gang"),
+            ("gang", "{'GPU': 1.0} * 2 PACK", "must be one gang"),
+            ("gang", "{'GPU': 1.0} * 2 (PACK", "must be one gang"),
+            ("gang", "{'GPU': 1.0} * 2, {'CPU': 1", "must be one gang"),
+            ("gang", "{'GPU': [1} * 2", "YAML"),
+        ):
+            self.refused(["convert", self.save(TYPES), f"--{option}", spec], phrase)
+
 
 class Assignments(Case):
     PROBLEM = """

@@ -154,6 +154,47 @@ class Why(Questions):
             self.assertIn("[2J", text)
             self.assertNotRegex(text, "[\x1b\u202e\t]")
 
+    def test_each_reason_to_keep_an_idle_node_has_its_own_fix(self):
+        for fields, policy, cause, fix in (
+            ({}, {"idle_timeout_s": 60}, "has not run out", "--state FILE"),
+            ({}, {"idle_timeout_s": 5, "max_terminate": 0}, "a later plan", "raise max_terminate"),
+            ({"min": 1}, {"idle_timeout_s": 5}, "at its min", "Lower the min"),
+        ):
+            problem = {
+                "node_types": [{"name": "w", "price": 1, "resources": {"CPU": 4}, **fields}],
+                "nodes": [{"id": "n", "type": "w", "idle_s": 10}],
+                "policy": policy,
+            }
+            state, topics = self.why("n", self.save(problem))
+            self.assertEqual(state, "kept")
+            self.assertIn(cause, topics["cause"])
+            self.assertIn(fix, topics["fix"])
+
+    def test_a_head_at_an_estimated_price_lists_its_work_and_not_its_daemons(self):
+        workloads = [
+            {"id": "agent", "daemon": True, "resources": {"CPU": 1}},
+            {"id": "driver", "resources": {"CPU": 1}},
+        ]
+        problem = {
+            "node_types": [{"name": "w", "resources": {"CPU": 4}}],
+            "nodes": [{"id": "n", "type": "w", "head": True, "workloads": workloads}],
+        }
+        state, topics = self.why("n", self.save(problem))
+        self.assertEqual((state, topics["runs"]), ("busy", "driver."))
+        self.assertIn("It is the head.", topics["cause"])
+        self.assertRegex(topics["type"], "by estimated prices.*CPU 50%")
+
+    def test_work_that_is_drained_to_a_node_yet_to_be_launched(self):
+        problem = """
+        policy: {consolidate: {}}
+        node_types:
+        - {name: big, price: 9, resources: {CPU: 32}}
+        - {name: small, price: 1, resources: {CPU: 2}}
+        nodes: [{id: n, type: big, workloads: [{id: web, movable: true, resources: {CPU: 1}}]}]
+        """
+        state, topics = self.why("n", self.save(problem))
+        self.assertEqual((state, topics["plan"]), ("drained", "Its work is cheaper on new nodes."))
+
 
 class Without(Questions):
     def test_what_is_left(self):

@@ -224,5 +224,90 @@ class Commands(Case):
             self.assertEqual(self.from_empty([{"id": "a", **node}])[1], after, node)
 
 
+def ran(start="10:00:00", end="10:01:40"):
+    times = {"startedAt": f"2025-01-01T{start}Z", "finishedAt": f"2025-01-01T{end}Z"}
+    return {"state": {"terminated": times}}
+
+
+def finished(name="p", cpu=4, statuses=None, **spec):
+    spec["containers"] = [{"name": "c", "resources": {"requests": {"cpu": cpu}}}]
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": name, "creationTimestamp": "2025-01-01T10:00:00Z"},
+        "spec": spec,
+        "status": {"phase": "Succeeded", "containerStatuses": statuses or [ran()]},
+    }
+
+
+class FinishedPods(Case):
+    # A node boots in 20 s and goes as soon as it is idle. One of `a` costs 1 a second.
+    TYPES = [
+        {"name": "a", "price": 3600, "resources": {"CPU": 4}, "labels": {"disk": "hdd"}, "max": 1},
+        {"name": "b", "price": 7200, "resources": {"CPU": 4}, "labels": {"disk": "ssd"}},
+    ]
+
+    def words(self, trace, types=TYPES):
+        cluster = self.save({"policy": {"idle_timeout_s": 0}, "node_types": types}, "cluster.json")
+        return ["simulate", cluster, self.save(trace, "pods.yaml"), "--boot-s=20", "--interval-s=5"]
+
+    def listed(self, *pods):
+        return {"kind": "List", "items": pods}
+
+    def replay(self, trace, **more):
+        return json.loads(self.text(*self.words(trace, **more), "-o", "json"))
+
+    def test_pods_may_be_documents_of_their_own(self):
+        pods = [finished("p", 2), finished("q", 2)]
+        run = self.replay("".join(f"---\n{json.dumps(pod)}\n" for pod in pods))
+        self.assertEqual((run["finished"], run["cost"]), (2, 20 + 100))
+
+    def test_containers_that_never_started_add_no_time(self):
+        failed = ran(end="10:00:05")
+        failed["state"]["terminated"]["startedAt"] = "1970-01-01T00:00:00Z"
+        statuses = [failed, {"state": {"waiting": {}}}, ran()]
+        self.assertEqual(self.replay(self.listed(finished(statuses=statuses)))["cost"], 20 + 100)
+
+    def test_a_selector_holds_if_some_type_has_its_label(self):
+        run = self.replay(self.listed(finished(nodeSelector={"disk": "ssd", "team": "x"})))
+        self.assertEqual(run["cost"], 2 * (20 + 100))
+        self.assertIn("label team", str(run["ignored"]))
+        self.assertNotIn("disk", str(run["ignored"]))
+
+    def test_the_higher_priority_starts_first(self):
+        short, long = {"statuses": [ran(end="10:00:10")]}, {"statuses": [ran()]}
+        for first, second, wait_s in ((short, long, 10), (long, short, 100)):
+            pods = finished("low", priority=0, **second), finished("high", priority=5, **first)
+            run = self.replay(self.listed(*pods), types=self.TYPES[:1])
+            self.assertEqual(run["wait_s"]["max"], 20 + wait_s)
+
+    def test_rules_between_pods_are_left_out_and_named(self):
+        rule = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {}}
+        required = {"requiredDuringSchedulingIgnoredDuringExecution": [rule]}
+        for spec in (
+            {"affinity": {"podAntiAffinity": required}},
+            {"affinity": {"podAffinity": required}},
+            {"topologySpreadConstraints": [rule | {"maxSkew": 1}]},
+        ):
+            run = self.replay(self.listed(finished("p", 2, **spec), finished("q", 2, **spec)))
+            self.assertEqual((run["finished"], run["launches"]), (2, 1))
+            self.assertIn("affinities between Pods", str(run["ignored"]))
+
+    def test_mistakes(self):
+        undated, running = finished(), finished()
+        del undated["metadata"]["creationTimestamp"]
+        running["status"]["phase"] = "Running"
+        term = {"matchExpressions": [{"key": "disk", "operator": "Within", "values": ["ssd"]}]}
+        required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+        for pod, phrase in (
+            (undated, "creationTimestamp"),
+            (running, "no Pod that ran and finished"),
+            (finished(cpu="lots"), "cpu"),
+            (finished(priority="high"), "priority"),
+            (finished(affinity={"nodeAffinity": required}), "operator"),
+        ):
+            self.refused(self.words(self.listed(pod)), "pods.yaml", phrase)
+
+
 if __name__ == "__main__":
     unittest.main()

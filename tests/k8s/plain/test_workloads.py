@@ -49,6 +49,17 @@ def lws_pod(group, worker, on=None, **annotations):
     )
 
 
+def pod_group(status=None, **spec):
+    return thing("PodGroup", "g", spec, status, "scheduling.volcano.sh/v1beta1")
+
+
+def grouped(name, on=None, cpu=1, **fields):
+    """A Pod of that group."""
+    marks = {"scheduling.k8s.io/group-name": "g"}
+    metadata = {"annotations": marks, **fields.pop("metadata", {})}
+    return pod(name, on, metadata=metadata, containers=[container(cpu=cpu)], **fields)
+
+
 class Kinds(unittest.TestCase):
     def test_each_kinds_counts(self):
         self.assertEqual(work(leader_worker_set(replicas=2)), ([[1, 2, 2]] * 2, []))
@@ -217,6 +228,40 @@ class FromPods(unittest.TestCase):
         found = answer("convert", POOLS, node(), *(lws_pod(0, i, "n") for i in range(3)))
         self.assertEqual([w.get("movable") for w in found["nodes"][0]["workloads"]], [None] * 2)
 
+    def test_a_basic_policy_makes_no_gang(self):
+        spec = {"podGroups": [{"name": "w", "policy": {"basic": {}}}]}
+        pods = [pod(name, workloadRef={"name": "g", "podGroup": "w"}) for name in "abc"]
+        workload = thing("Workload", "g", spec, api="scheduling.k8s.io/v1alpha1")
+        self.assertEqual(work(workload, *pods), ([], [1] * 3))
+
+    def test_a_groups_minimum_for_each_task_is_met_first(self):
+        pods = [
+            grouped(
+                name, cpu=cpu, labels={"volcano.sh/job-name": "j", "volcano.sh/task-spec": task}
+            )
+            for name, task, cpu in (("a", "w", 1), ("b", "w", 1), ("c", "ps", 2))
+        ]
+        self.assertEqual(
+            work(pod_group(minMember=2, minTaskMember={"ps": 1}), *pods), ([[1, 2]], [1])
+        )
+
+    def test_a_nominated_member_counts_toward_the_minimum_and_a_leaving_one_does_not(self):
+        objects = [pod_group(minMember=3), node(), *(grouped(name) for name in "abc")]
+        nominated = grouped("z", status={"nominatedNodeName": "n"})
+        leaving = grouped("z", "n", metadata={"deletionTimestamp": "2025-01-01T00:00:00Z"})
+        self.assertEqual(work(*objects, nominated)[0], [[1, 1]])
+        self.assertEqual(work(*objects, leaving)[0], [[1, 1, 1]])
+
+    def test_the_group_that_volcano_makes_for_lone_pods_is_no_gang(self):
+        metadata = {"annotations": {"scheduling.k8s.io/group-name": "podgroup-1234"}}
+        self.assertEqual(work(*(pod(name, metadata=metadata) for name in "ab")), ([], [1, 1]))
+
+    def test_a_group_of_one_may_move(self):
+        for least, movable in ((1, True), (2, None)):
+            running = grouped("a", "n", owner="ReplicaSet/r")
+            found = answer("convert", POOLS, node(), pod_group(minMember=least), running)
+            self.assertEqual(found["nodes"][0]["workloads"][0].get("movable"), movable)
+
 
 class Topology(unittest.TestCase):
     def job(self, **annotations):
@@ -254,6 +299,58 @@ class Topology(unittest.TestCase):
             self.assertEqual(
                 ([each["type"] for each in found["launch"]], found["warnings"]), (["a", "b"], [])
             )
+
+    def constrained(self, **spec):
+        spec["schedulingPolicy"] = {"gang": {"minCount": 2}}
+        spec["schedulingConstraints"] = {"topology": [{"key": ZONE}]}
+        return thing("PodGroup", "g", spec, api="scheduling.k8s.io/v1alpha2")
+
+    def member(self, name, on=None):
+        return pod(name, on, schedulingGroup={"podGroupName": "g"}, containers=[container(cpu=3)])
+
+    def test_a_pod_groups_constraint_keeps_it_in_the_zone_of_its_running_pod(self):
+        waiting = [self.constrained(), self.member("a"), self.member("b")]
+        self.assertEqual([gang["within"] for gang in gangs(*waiting)], [ZONE])
+        self.assertEqual(plan(ZONES, *waiting)["launch"], [{"type": "a", "count": 2}])
+        found = plan(ZONES, node(labels={ZONE: "c"}), self.member("z", "n"), *waiting)
+        self.assertEqual(found["launch"], [{"type": "c", "count": 2}])
+
+    def test_a_claim_of_the_whole_group_is_warned_of(self):
+        group = self.constrained(resourceClaims=[{"name": "c", "resourceClaimName": "c"}])
+        self.assertIn("resourceClaims", said("not-modelled", group, *map(self.member, "ab")))
+
+    def test_a_fresh_start_says_that_it_forgets_a_running_gangs_topology(self):
+        exclusive = {LWS + "exclusive-topology": ZONE}
+        for objects, is_tied in (
+            ([self.constrained(), self.member("a", "n")], True),
+            ([lws_pod(0, 0, "n", **exclusive)], True),
+            ([pod_group(minMember=2), grouped("a", "n"), grouped("b", "n")], False),
+        ):
+            found = said("not-modelled", node(), *objects, options="--from-empty")
+            self.assertEqual("a gang's topology" in found, is_tied, found)
+
+    def test_pod_sets_of_one_group_name_share_a_domain(self):
+        required = {KUEUE + "podset-required-topology": ZONE}
+        named = required | {KUEUE + "podset-group-name": "both"}
+        for marks, expected in ((required, [[1, 1], [2, 2]]), (named, [[1, 1, 2, 2]])):
+            jobs = [replicated(f"j{cpu}", 1, 2, template(cpu, marks)) for cpu in (1, 2)]
+            self.assertEqual(work(job_set(*jobs)), (expected, []))
+
+    def test_kueue_admits_a_deployments_pods_one_by_one(self):
+        metadata = {"annotations": {KUEUE + "podset-required-topology": ZONE}}
+        for kind in ("Deployment", "ReplicaSet"):
+            web = controller(kind, "web", replicas=3)
+            web["spec"]["template"]["metadata"] |= metadata
+            self.assertEqual(work(web), ([], [1] * 3))
+
+    def test_slices_of_no_whole_size_are_warned_of(self):
+        for size in ({"podset_slice_size": "1.5"}, {}):
+            job = self.job(podset_slice_required_topology=ZONE, **size)
+            self.assertIn("gangs that", said("not-modelled", job), size)
+
+    def test_a_leader_worker_sets_subgroups_are_warned_of(self):
+        marks = {LWS + "subgroup-exclusive-topology": ZONE}
+        self.assertIn("nested", said("not-modelled", *(lws_pod(0, i, **marks) for i in range(3))))
 
 
 class Held(unittest.TestCase):
@@ -298,6 +395,17 @@ class Held(unittest.TestCase):
             ),
             NOTHING,
         )
+
+    def test_a_group_with_no_pods_is_named_only_while_it_waits(self):
+        for phase, waits in (
+            (None, True),
+            ("Pending", True),
+            ("Inqueue", True),
+            ("Completed", False),
+        ):
+            group = pod_group(phase and {"phase": phase}, minMember=2)
+            self.assertEqual("default/g" in said("held", group), waits, phase)
+            self.assertEqual(work(group), NOTHING)
 
 
 class Ranges(unittest.TestCase):
