@@ -183,6 +183,11 @@ const char *plain_part_of(const plain_gangs *gangs, const plain_pod *pod) {
                : "";
 }
 
+const char *plain_task_of(plain_cluster *cluster, const plain_pod *pod) {
+    const char *part = plain_part_of(&cluster->gangs, pod);
+    return *part ? part : read_mark(cluster, pod, plain_families[PLAIN_OF_VOLCANO].part, true);
+}
+
 size_t plain_whole_of(const plain_gangs *gangs, const plain_pod *pod) {
     return pod->member == TXT_NONE ? TXT_NONE : gangs->members[pod->member].whole;
 }

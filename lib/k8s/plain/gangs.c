@@ -277,8 +277,8 @@ static bool enlist_minimum(plain_cluster *cluster, size_t whole, const census *f
     for (int waiting = 0; found->least && waiting < 2; waiting++)
         for (size_t i = 0; i < pods.count; i++) {
             const plain_pod *pod = plain_pod_at(cluster, pods.at[i]);
-            const char *part = plain_part_of(&cluster->gangs, pod);
-            double *has = plain_table_open(by_part, part), more = 0;
+            const char *part = plain_task_of(cluster, pod);
+            double *has = part ? plain_table_open(by_part, part) : NULL, more = 0;
             if (has && !waiting)
                 *has += is_placed(pod);
             if (!has || (waiting && !enlist(cluster, whole, pods.at[i],

@@ -99,6 +99,8 @@ bool plain_find_families(plain_cluster *cluster);
 /* These are NULL, "" and TXT_NONE for a Pod with no marks. */
 const plain_family *plain_family_of(const plain_gangs *gangs, const plain_pod *pod);
 const char *plain_part_of(const plain_gangs *gangs, const plain_pod *pod);
+/* The same, or else the task that a Pod of no job names for Volcano. NULL without memory. */
+const char *plain_task_of(plain_cluster *cluster, const plain_pod *pod);
 size_t plain_whole_of(const plain_gangs *gangs, const plain_pod *pod);
 /* How many of a template's Pods are accounted for by others with its marks. */
 double plain_live_in_family(const plain_cluster *cluster, const plain_pod *template);

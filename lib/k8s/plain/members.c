@@ -14,6 +14,7 @@ static const txt_member owner[] = {
 static const txt_member annotation[] = {
     TXT_MEMBER("scheduling.k8s.io/group-name", NULL),
     TXT_MEMBER("pod-group-name", NULL),
+    TXT_MEMBER("volcano.sh/task-spec", NULL),
     TXT_MEMBER(PLAIN_CONSUMES, NULL),
     TXT_MEMBER(PLAIN_LWS "size", NULL),
     TXT_MEMBER(PLAIN_LWS_EXCLUSIVE, NULL),

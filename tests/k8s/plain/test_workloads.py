@@ -245,6 +245,13 @@ class FromPods(unittest.TestCase):
             work(pod_group(minMember=2, minTaskMember={"ps": 1}), *pods), ([[1, 2]], [1])
         )
 
+    def test_a_pod_of_no_job_names_its_task_by_a_label_or_an_annotation(self):
+        for place in ("labels", "annotations"):
+            pods = [grouped(name, cpu=cpu) for name, cpu in (("a", 1), ("b", 1), ("c", 2))]
+            pods[2]["metadata"].setdefault(place, {})["volcano.sh/task-spec"] = "ps"
+            group = pod_group(minMember=2, minTaskMember={"ps": 1})
+            self.assertEqual(work(group, *pods), ([[1, 2]], [1]), place)
+
     def test_a_nominated_member_counts_toward_the_minimum_and_a_leaving_one_does_not(self):
         objects = [pod_group(minMember=3), node(), *(grouped(name) for name in "abc")]
         nominated = grouped("z", status={"nominatedNodeName": "n"})
