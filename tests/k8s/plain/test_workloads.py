@@ -248,7 +248,8 @@ class FromPods(unittest.TestCase):
     def test_a_pod_of_no_job_names_its_task_by_a_label_or_an_annotation(self):
         for place in ("labels", "annotations"):
             pods = [grouped(name, cpu=cpu) for name, cpu in (("a", 1), ("b", 1), ("c", 2))]
-            pods[2]["metadata"].setdefault(place, {})["volcano.sh/task-spec"] = "ps"
+            metadata = pods[2]["metadata"]
+            metadata[place] = (metadata.get(place) or {}) | {"volcano.sh/task-spec": "ps"}
             group = pod_group(minMember=2, minTaskMember={"ps": 1})
             self.assertEqual(work(group, *pods), ([[1, 2]], [1]), place)
 
