@@ -7,7 +7,7 @@ import collections
 import json
 import sys
 
-LEAST_PERCENT = {"core": 90, "adapters": 85}
+LEAST_PERCENT = {"core": 95, "adapters": 90}
 
 
 def main() -> bool:

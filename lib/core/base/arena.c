@@ -79,11 +79,15 @@ static bool add_block(sp_arena *arena, size_t size) {
     return true;
 }
 
+static size_t aligned(size_t bytes) {
+    return (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+}
+
 static void *take(sp_arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
         return out_of_memory(arena);
-    bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    bytes = aligned(bytes);
     if ((!arena->blocks || arena->blocks->size - arena->used < bytes) && !add_block(arena, bytes))
         return out_of_memory(arena);
     void *memory = arena->blocks->bytes + arena->used;
@@ -114,6 +118,10 @@ void *sp_arena_grow(sp_arena *arena, void *array, size_t count, size_t *capacity
         return NULL;
     *capacity = larger;
     return count ? memcpy(grown, array, count * size) : grown;
+}
+
+void sp_arena_shorten(sp_arena *arena, const void *newest, size_t size) {
+    arena->used = (size_t)((const char *)newest - arena->blocks->bytes) + aligned(size);
 }
 
 sp_mark sp_arena_mark(const sp_arena *arena) {

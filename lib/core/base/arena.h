@@ -38,6 +38,8 @@ void *sp_arena_copy(sp_arena *arena, const void *source, size_t count, size_t si
 char *sp_arena_text(sp_arena *arena, const char *text);
 /* Returns an array with room for `count` + 1, which is `array` if its *capacity allows. */
 void *sp_arena_grow(sp_arena *arena, void *array, size_t count, size_t *capacity, size_t size);
+/* Gives back all but the first `size` bytes of the newest allocation. */
+void sp_arena_shorten(sp_arena *arena, const void *newest, size_t size);
 sp_mark sp_arena_mark(const sp_arena *arena);
 void sp_arena_rewind(sp_arena *arena, sp_mark mark);
 /* An arena that rewinds apart from this one, and is freed with it. It lives in this one. */

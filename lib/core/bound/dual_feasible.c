@@ -160,6 +160,8 @@ sp_cuts sp_cuts_of(const sp_packing *packing, size_t bin, sp_capacity_rows rows,
     bool is_single = sp_offer_is_single(instance, sp_offer_of(instance, bin));
     for (size_t i = make.count; is_single && i < cuts->count; i++)
         lift_row(&make, &rows.at[cuts->items[i] - packing->open_count], i);
+    sp_arena_shorten(packer->scratch, cuts->coefficients,
+                     cuts->cut_count * cuts->width * sizeof(float));
     packer->ticks += 4 * packing->open_count + cuts->count * (15 + 3 * most);
     return *cuts;
 }

@@ -130,7 +130,8 @@ static const float *admitted_by(sp_candidates *batch, const sp_bin *bin) {
     return admitted;
 }
 
-/* An item's position replaces the last bits of its ratio, so that one maximum finds both. */
+/* An item's position replaces the last bits of its ratio, so that one maximum finds both. It counts
+ * down, so that the first of equals wins. */
 #define POSITIONS 1024
 _Static_assert(SP_BATCH_SIZE + SP_LANES <= POSITIONS, "a position must fit those bits");
 /* More than rounding adds to the share of an item that just fits. */
@@ -142,8 +143,8 @@ SP_INLINE size_t best_fit(const sp_candidates *batch, const float *free, size_t 
     for (size_t d = 0; d < dense_count; d++)
         inverse[d] = 1 / (free[d] + 1e-20F);
     sp_ints best = {0};
-    sp_ints position = {0, 1, 2, 3, 4, 5, 6, 7};
-    for (size_t i = 0; i < batch->width; i += SP_LANES, position += SP_LANES) {
+    sp_ints rank = POSITIONS - 1 - (sp_ints){0, 1, 2, 3, 4, 5, 6, 7};
+    for (size_t i = 0; i < batch->width; i += SP_LANES, rank -= SP_LANES) {
         sp_ints share = {0};
         for (size_t d = 0; d < dense_count; d++) {
             sp_ints part = (sp_ints)(SP_AT(batch->needs, d * batch->width + i) * inverse[d]);
@@ -153,11 +154,11 @@ SP_INLINE size_t best_fit(const sp_candidates *batch, const float *free, size_t 
                 share = part;
         }
         sp_ints ratio = (sp_ints)(SP_AT(batch->scores, i) / ((sp_floats)share + batch->size_bias));
-        ratio = (ratio & ((sp_floats)share <= WHOLE) & -POSITIONS) | position;
+        ratio = (ratio & ((sp_floats)share <= WHOLE) & -POSITIONS) | rank;
         sp_raise(&best, &ratio);
     }
     int32_t top = sp_lane_most(&best);
-    return top >= POSITIONS ? (size_t)top % POSITIONS : SP_NONE;
+    return top >= POSITIONS ? POSITIONS - 1 - (size_t)top % POSITIONS : SP_NONE;
 }
 
 SP_INLINE void score_for_open_bin(sp_candidates *batch) {

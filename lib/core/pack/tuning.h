@@ -98,7 +98,7 @@
  * passes of a construction, fruitless moves of a search, or rounds of pricing or ascent. */
 #define SP_PASS_TICKS(items)    (2e4 + 1500 * (double)(items))
 #define SP_FAST_CONSTRUCT       {3,    6e4,   10}
-#define SP_FAST_SEARCH          {0.12, 2e7,   200}
+#define SP_FAST_SEARCH          {0.2,  2e7,   200}
 #define SP_FAST_SEARCH_FEW      {0.6,  2e7,   200}
 #define SP_RESCUE_CONSTRUCT     {24,   2e8,   8}    /* at any effort, if work is left over */
 #define SP_RESCUE_SURROGATE     {50,   4e7,   7}    /* M */
