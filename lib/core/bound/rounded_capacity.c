@@ -53,7 +53,7 @@ static void round_up(const sp_instance *instance, sp_capacity_row *row, const sp
         row->resource = fraction > most ? d : row->resource;
         most = SP_MAX(most, fraction);
     }
-    if (most > 0) {
+    if (most > 0 && largest[row->resource]) {
         row->purchases = (int64_t)((need[row->resource] - 1) / largest[row->resource]) + 1;
         row->remainder = need[row->resource] - (row->purchases - 1) * largest[row->resource];
     }

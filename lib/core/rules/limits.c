@@ -68,9 +68,10 @@ static sp_wide charge_of(const sp_cluster *cluster, const sp_limit *limit, hosts
 }
 
 static sp_charges charges_of(const reader *read, hosts some) {
-    const sp_type *type = some.type == SP_NONE ? NULL : &read->cluster->types[some.type];
+    bool has_type = some.type != SP_NONE;
+    const sp_type *type = has_type ? &read->cluster->types[some.type] : NULL;
     SP_VECTOR(sp_charge) charges = {0};
-    for (size_t k = 0; k <= (type ? type->quotas.count : 0); k++) {
+    for (size_t k = 0; k <= (has_type ? type->quotas.count : 0); k++) {
         const size_t *first = &read->first_rows[k ? 1 + type->quotas.at[k - 1] : 0];
         for (size_t row = first[0]; row < first[1] && row < read->rows.count; row++) {
             sp_wide amount = charge_of(read->cluster, &read->rows.at[row], some);
@@ -78,7 +79,7 @@ static sp_charges charges_of(const reader *read, hosts some) {
                 SP_PUSH(read->arena, charges, (sp_charge){row, amount});
         }
     }
-    if (type && type->max != SP_UNLIMITED &&
+    if (has_type && type->max != SP_UNLIMITED &&
         (!some.replica || (!some.replica->head && some.replica->draining == some.draining)))
         SP_PUSH(read->arena, charges, (sp_charge){read->max_rows[some.type], 1});
     return (sp_charges){charges.at, charges.count};
