@@ -56,11 +56,14 @@ class Axes:
 
 
 def marker(axes: Axes, point: Mean, labels: list[tuple[float, float]]) -> list[str]:
-    """Puts the label above the point, and clear of `labels`, to which it adds its own place."""
+    """Puts the label above the point, or else below, clear of `labels`, and adds its place."""
     x, y = axes.place(point)
-    foot = y - 13
-    while any(abs(x - left) < 115 and abs(foot - other) < 32 for left, other in labels):
-        foot -= 4
+    feet = [y - 13, *[y + 36] * (y + 36 < BOTTOM), *(y - 13 - step for step in range(4, HEIGHT, 4))]
+    foot = next(
+        foot
+        for foot in feet
+        if all(abs(x - left) >= 115 or abs(foot - other) >= 30 for left, other in labels)
+    )
     labels.append((x, foot))
     colour = OURS if point.planner in EFFORTS else THEIRS
     figures = f"{point.cost - 1:+.1%}, {duration(point.seconds)}"
