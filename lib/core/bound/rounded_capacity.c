@@ -13,13 +13,11 @@ static sp_set holders_of(sp_packer *packer, size_t item, const bool *may_buy) {
     for (size_t k = 0; k < sp_eligible_count(instance, eligible); k++, packer->ticks += 5) {
         size_t o = sp_eligible_at(eligible, k);
         const sp_offer *offer = &instance->offers[o];
-        bool holds = false;
-        for (size_t b = 0; b < offer->bin_count && may_buy[o] && !holds; b++)
-            holds = sp_bin_holds(packer, offer->first_bin + b, item);
-        if (holds && !offer->cost)
+        if (!may_buy[o] || !sp_offer_holds(packer, offer, item))
+            continue;
+        if (!offer->cost)
             return (sp_set){0};
-        if (holds)
-            sp_set_append(packer->scratch, &holders, o);
+        sp_set_append(packer->scratch, &holders, o);
     }
     return holders;
 }

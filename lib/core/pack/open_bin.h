@@ -93,13 +93,19 @@ static inline int64_t sp_open_bin_fit_dense(const sp_open_bin *open, const sp_it
 }
 int64_t sp_open_bin_fit_sparse(const sp_open_bin *open, const sp_item *item, int64_t most);
 
+/* sp_open_bin_fit_count, for a hot loop in which `dense_count` is a constant. */
+static inline int64_t sp_open_bin_fit_count_in(const sp_open_bin *open, size_t item, int64_t most,
+                                               size_t dense_count) {
+    const sp_item *shape = &open->instance->items[item];
+    most = sp_open_bin_fit_dense(open, shape, most, dense_count);
+    return shape->term_count | shape->share_count ? sp_open_bin_fit_sparse(open, shape, most)
+                                                  : most;
+}
+
 /* How many more copies fit without moving a share, up to `most`. The bin must admit the item. For a
  * multi_share item this is only an upper bound. */
 static inline int64_t sp_open_bin_fit_count(const sp_open_bin *open, size_t item, int64_t most) {
-    const sp_item *shape = &open->instance->items[item];
-    most = sp_open_bin_fit_dense(open, shape, most, open->instance->dense_count);
-    return shape->term_count | shape->share_count ? sp_open_bin_fit_sparse(open, shape, most)
-                                                  : most;
+    return sp_open_bin_fit_count_in(open, item, most, open->instance->dense_count);
 }
 
 /* Adds up to `count` copies, which sp_open_bin_fit_count allows, and returns how many. */

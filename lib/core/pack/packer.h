@@ -65,6 +65,14 @@ static inline bool sp_bin_holds(sp_packer *packer, size_t bin, size_t item) {
            (!(shape->term_count | shape->share_count) || sp_bin_holds_sparse(packer, bin, item));
 }
 
+/* The same for any of the offer's bins. */
+static inline bool sp_offer_holds(sp_packer *packer, const sp_offer *offer, size_t item) {
+    for (size_t b = 0; b < offer->bin_count; b++)
+        if (sp_bin_holds(packer, offer->first_bin + b, item))
+            return true;
+    return false;
+}
+
 static inline uint64_t sp_packer_work(const sp_packer *packer) {
     return packer->ticks + packer->open_bin.ticks;
 }

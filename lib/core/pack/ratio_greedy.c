@@ -201,10 +201,7 @@ SP_INLINE double fill(sp_candidates *batch, size_t dense_count) {
         size_t entry = open_bin->entry_of[item];
         int64_t left = batch->packing->left[item] - packer->tally[item] -
                        (entry ? open_bin->entries.at[entry - 1].count : 0);
-        const sp_item *shape = &packer->instance->items[item];
-        int64_t fitting = sp_open_bin_fit_dense(open_bin, shape, left, dense_count);
-        if (shape->term_count | shape->share_count)
-            fitting = sp_open_bin_fit_sparse(open_bin, shape, fitting);
+        int64_t fitting = sp_open_bin_fit_count_in(open_bin, item, left, dense_count);
         /* Half at a time, so that another item may win the rest of the node. */
         int64_t added = sp_open_bin_add_fitting(open_bin, item, fitting - fitting / 2);
         value += (double)batch->values[best] * (double)added;

@@ -155,9 +155,8 @@ static bool holds_a_bundle(const sp_domain_walk *walk, const topology_domain *ow
     for (size_t i = 0; i < own->offers.count; i++) {
         const sp_offer *offer = &packer->instance->offers[own->offers.at[i]];
         packer->ticks += 20;
-        for (size_t b = 0; b < offer->bin_count; b++)
-            if (sp_bin_holds(packer, offer->first_bin + b, item))
-                return true;
+        if (sp_offer_holds(packer, offer, item))
+            return true;
     }
     return false;
 }
